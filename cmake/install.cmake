@@ -1,0 +1,36 @@
+include(CMakePackageConfigHelpers)
+
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/tickwalk)
+
+# A static library passes on what it links, so that plain `pkg-config --libs` works.
+function(tickwalk_install_library target pc_name pc_requires static_libs)
+  install(TARGETS ${target} EXPORT ${pc_name}-targets)
+  install(EXPORT ${pc_name}-targets NAMESPACE tickwalk:: DESTINATION ${package_dir})
+
+  file(RELATIVE_PATH pc_prefix ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
+  cmake_path(APPEND pc_libdir "\${prefix}" ${CMAKE_INSTALL_LIBDIR})
+  cmake_path(APPEND pc_includedir "\${prefix}" ${CMAKE_INSTALL_INCLUDEDIR})
+  if(NOT BUILD_SHARED_LIBS)
+    list(TRANSFORM static_libs PREPEND -l REGEX "^[^-]")
+    list(JOIN static_libs " " pc_libs)
+  endif()
+  configure_file(cmake/tickwalk.pc.in ${pc_name}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${pc_name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
+
+tickwalk_install_library(tickwalk_core tickwalk-core "" "${TICKWALK_PLATFORM_LIBRARIES}")
+if(NOT TICKWALK_CORE_ONLY)
+  if(BUILD_SHARED_LIBS)
+    tickwalk_install_library(tickwalk tickwalk tickwalk-core "")
+  else()
+    tickwalk_install_library(tickwalk tickwalk "tickwalk-core fmt libdw zlib" "")
+  endif()
+endif()
+
+configure_file(cmake/tickwalk-config.cmake.in tickwalk-config.cmake @ONLY)
+write_basic_package_version_file(tickwalk-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/tickwalk-config.cmake
+              ${PROJECT_BINARY_DIR}/tickwalk-config-version.cmake cmake/dependencies.cmake
+        DESTINATION ${package_dir})
+install(DIRECTORY include/tickwalk TYPE INCLUDE)
+install(FILES LICENSE TYPE DOC)

@@ -1,0 +1,43 @@
+# shellcheck shell=bash disable=SC2034
+# Shared by the scripts here, which run from the repository's root.
+
+readonly build_packages=(g++ cmake ninja-build pkg-config libfmt-dev libdw-dev zlib1g-dev)
+readonly example_packages=(libsqlite3-dev)
+readonly test_packages=(binutils ccache clang git libabsl-dev libbenchmark-dev libclang-rt-dev libgmock-dev
+  libgtest-dev liblua5.4-dev libunwind-dev lld llvm mold)
+
+# Installs those of the named Debian packages that are missing.
+install_missing() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian, so nothing is installed. Needed, by their Debian names: $*" >&2
+    return
+  fi
+  local package
+  local -a missing=() as_root=()
+  for package; do
+    [[ $(dpkg-query -W -f '<${db:Status-Status}>' "$package" 2>/dev/null) == *'<installed>'* ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  echo "Installing ${missing[*]}" >&2
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+  local output
+  output=$("$@" 2>&1) || {
+    echo "$output" >&2
+    return 1
+  }
+}
+
+# Configures a preset and builds it, or only the named targets.
+build_preset() {
+  local -r preset=$1
+  shift
+  echo "Building in build/$preset" >&2
+  quietly cmake --preset "$preset"
+  quietly cmake --build "build/$preset" -- "$@"
+}

@@ -1,0 +1,82 @@
+include(CheckCXXSourceCompiles)
+
+# Each library is built from an object library, so that tests can reach its
+# internals in a shared build too.
+function(tickwalk_add_library target objects export_name output_name)
+  tickwalk_set_library_options(${objects})
+  add_library(${target} $<TARGET_OBJECTS:${objects}>)
+  add_library(tickwalk::${export_name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES
+    EXPORT_NAME ${export_name} OUTPUT_NAME ${output_name} LINKER_LANGUAGE CXX
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+    WINDOWS_EXPORT_ALL_SYMBOLS ON INSTALL_RPATH "$ORIGIN")
+  target_compile_features(${target} PUBLIC cxx_std_17)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  if(BUILD_SHARED_LIBS)
+    target_link_options(${target} PRIVATE ${TICKWALK_SHARED_LINK_OPTIONS})
+  endif()
+endfunction()
+
+# Only the header is needed: the library is loaded if and when it is selected.
+check_cxx_source_compiles("#include <libunwind.h>
+  static_assert(sizeof(unw_context_t) == sizeof(ucontext_t));
+  int main() { return UNW_INIT_SIGNAL_FRAME; }" TICKWALK_HAS_LIBUNWIND_HEADERS)
+
+add_library(tickwalk_core_objects OBJECT
+  base/stack_registry.cc
+  base/thread_record.cc
+  arch/code_scan.cc
+  arch/frame_tracker.cc
+  ${TICKWALK_CPU_SOURCES}
+  ${TICKWALK_PLATFORM_SOURCES}
+  unwind/cfi_program.cc
+  unwind/dwarf_expression.cc
+  unwind/eh_frame.cc
+  unwind/libunwind_$<IF:$<BOOL:${TICKWALK_HAS_LIBUNWIND_HEADERS}>,walk,absent>.cc
+  unwind/module_table.cc
+  unwind/register_tracker.cc
+  unwind/rule_finder.cc
+  unwind/stack_reader.cc
+  unwind/unwind_row.cc
+  unwind/walk_stack.cc
+  unwind/walker.cc
+  sampling/process_sampler.cc
+  sampling/register_thread.cc
+  sampling/sample_record.cc
+  sampling/sampled_thread.cc
+  sampling/sampler.cc
+  sampling/tick_sender.cc
+  sampling/tick_slot.cc)
+target_link_libraries(tickwalk_core_objects PUBLIC ${TICKWALK_PLATFORM_LIBRARIES})
+tickwalk_add_library(tickwalk_core tickwalk_core_objects core tickwalk-core)
+target_link_libraries(tickwalk_core PRIVATE ${TICKWALK_PLATFORM_LIBRARIES})
+
+if(TICKWALK_CORE_ONLY)
+  return()
+endif()
+
+include(${PROJECT_SOURCE_DIR}/cmake/dependencies.cmake)
+if(TICKWALK_MISSING)
+  message(FATAL_ERROR "tickwalk needs ${TICKWALK_MISSING}, or -DTICKWALK_CORE_ONLY=ON")
+endif()
+include(profile/${TICKWALK_SYMBOL_READER}/sources.cmake)
+add_library(tickwalk_objects OBJECT
+  ${TICKWALK_PLATFORM_FILE_SOURCES}
+  ${TICKWALK_SYMBOL_SOURCES}
+  profile/aggregator.cc
+  profile/module_catalog.cc
+  profile/profile_builder.cc
+  profile/symbolize.cc
+  formats/call_tree.cc
+  formats/folded.cc
+  formats/format_table.cc
+  formats/named_stacks.cc
+  formats/text_report.cc
+  profiler/collector.cc
+  profiler/profile.cc
+  profiler/profiler.cc
+  profiler/replace_file.cc)
+target_link_libraries(tickwalk_objects PUBLIC ${TICKWALK_DEPENDENCIES})
+tickwalk_add_library(tickwalk tickwalk_objects tickwalk tickwalk)
+target_link_libraries(tickwalk PUBLIC tickwalk_core PRIVATE ${TICKWALK_DEPENDENCIES})

@@ -1,0 +1,78 @@
+#include "arch/frame_tracker.h"
+
+namespace tickwalk::internal {
+
+FrameTracker::Value FrameTracker::Plus(Reg base, int64_t offset) const {
+  Value value = Get(base);
+  if (offset == 0) return value;
+  const int64_t sum = value.offset + offset;
+  if (!value.is_address() || sum != static_cast<int32_t>(sum)) return {};
+  value.offset = static_cast<int32_t>(sum);
+  return value;
+}
+
+FrameTracker::Value FrameTracker::ContentAt(Reg base, int64_t offset) const {
+  Value slot = Plus(base, offset);
+  if (!slot.is_address()) return {};
+  slot.loaded = true;
+  return slot;
+}
+
+void FrameTracker::Add(Reg target, Reg source, int64_t offset) {
+  if (target != Reg::kOther) values_[Index(target)] = Plus(source, offset);
+}
+
+void FrameTracker::Load(Reg target, Reg base, int64_t offset) {
+  if (target == Reg::kOther) return;
+  const Value content = ContentAt(base, offset);
+  Value result = content;
+  for (const Spill& spill : spills_) {
+    if (content.loaded && spill.slot == content) result = spill.value;
+  }
+  values_[Index(target)] = result;
+}
+
+void FrameTracker::Store(Reg source, Reg base, int64_t offset) {
+  if (source == Reg::kOther || source == Reg::kSp) return;
+  // Later stores are of a scratch value: the prologue's comes first.
+  Spill& spill = spills_[Index(source) - 1];
+  if (!spill.slot.loaded) spill = {ContentAt(base, offset), Get(source)};
+}
+
+void FrameTracker::NoteCall() {
+  Clobber(Reg::kLink);
+  top_at_call_ = ContentAt(Reg::kSp, 0);
+  has_called_ = true;
+}
+
+std::optional<UnwindRule> FrameTracker::RuleAtReturn() const {
+  const Value cfa = Get(Reg::kSp);
+  if (!cfa.is_address() || cfa.origin == Reg::kLink || cfa.offset < 0)
+    return std::nullopt;
+
+  // Zero for a register that is unchanged.
+  const auto slot_of = [&](Reg reg) -> std::optional<uint32_t> {
+    const Value value = Get(reg);
+    if (value == Value{reg}) return 0;
+    if (!value.loaded || value.origin != cfa.origin ||
+        value.offset >= cfa.offset)
+      return std::nullopt;
+    return static_cast<uint32_t>(int64_t{cfa.offset} - value.offset);
+  };
+  const std::optional<uint32_t> return_slot = slot_of(Reg::kLink);
+  const std::optional<uint32_t> fp_slot = slot_of(Reg::kFp);
+  const std::optional<uint32_t> alt_fp_slot = slot_of(Reg::kAltFp);
+  if (!return_slot || !fp_slot || !alt_fp_slot) return std::nullopt;
+
+  using Kind = UnwindRule::Kind;
+  return UnwindRule{.kind = cfa.origin == Reg::kSp   ? Kind::kFromSp
+                            : cfa.origin == Reg::kFp ? Kind::kFromFp
+                                                     : Kind::kFromAltFp,
+                    .trust = UnwindRule::Trust::kGuessed,
+                    .cfa_offset = static_cast<uint32_t>(cfa.offset),
+                    .return_slot = *return_slot,
+                    .fp_slot = *fp_slot,
+                    .alt_fp_slot = *alt_fp_slot};
+}
+
+}  // namespace tickwalk::internal

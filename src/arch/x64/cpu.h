@@ -1,0 +1,30 @@
+#ifndef TICKWALK_ARCH_X64_CPU_H_
+#define TICKWALK_ARCH_X64_CPU_H_
+
+#include "arch/cpu_defaults.h"
+#include "arch/x86/instructions.h"
+
+namespace tickwalk::internal::x64 {
+
+struct Cpu : CpuDefaults {
+  // rax, rdx, rcx, rbx, rsi, rdi, rbp, rsp, r8 to r15, the return address.
+  static constexpr unsigned kRegisterCount = 17;
+  static constexpr unsigned kFp = 6;
+  static constexpr unsigned kSp = 7;
+  static constexpr uintptr_t kRedZone = 128;
+  static constexpr uintptr_t kCallAlignment = 16;
+
+  static constexpr UnwindRule FrameRecordRule(uintptr_t /*pc*/) {
+    return LinkedFrameRule(8);
+  }
+  static Flow Step(MemoryView& code, uintptr_t pc, FrameTracker& frame) {
+    return x86::Step(code, pc, frame, true);
+  }
+  static bool FollowsCall(MemoryView& code, uintptr_t address) {
+    return x86::FollowsCall(code, address, true);
+  }
+};
+
+}  // namespace tickwalk::internal::x64
+
+#endif  // TICKWALK_ARCH_X64_CPU_H_

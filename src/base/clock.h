@@ -1,0 +1,14 @@
+#ifndef TICKWALK_BASE_CLOCK_H_
+#define TICKWALK_BASE_CLOCK_H_
+
+#include <chrono>
+
+namespace tickwalk::internal {
+
+using Clock = std::chrono::steady_clock;  // Its now() is signal-safe.
+using TimePoint = Clock::time_point;
+using Nanos = std::chrono::nanoseconds;
+
+}  // namespace tickwalk::internal
+
+#endif  // TICKWALK_BASE_CLOCK_H_

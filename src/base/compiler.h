@@ -1,0 +1,28 @@
+// The few things that compilers spell differently.
+#ifndef TICKWALK_BASE_COMPILER_H_
+#define TICKWALK_BASE_COMPILER_H_
+
+#include "tickwalk/export.h"
+
+// For code that reads memory which belongs to others: a sanitizer would take
+// the red zones and padding on a sampled stack for faults of the host.
+#if defined(__clang__)
+#define TICKWALK_NO_SANITIZE \
+  __attribute__((no_sanitize("address", "hwaddress", "memory", "thread")))
+#elif defined(__GNUC__)
+#define TICKWALK_NO_SANITIZE __attribute__((no_sanitize("address", "thread")))
+#else
+#define TICKWALK_NO_SANITIZE __declspec(no_sanitize_address)
+#endif
+
+// Keeps a large frame out of its caller's, to stay within the handler's stack.
+#if defined(__GNUC__)
+#define TICKWALK_NOINLINE __attribute__((noinline))
+#else
+#define TICKWALK_NOINLINE __declspec(noinline)
+#endif
+
+// What the full library calls in the core. No public header declares these.
+#define TICKWALK_CORE_PRIVATE TICKWALK_API
+
+#endif  // TICKWALK_BASE_COMPILER_H_

@@ -1,0 +1,46 @@
+#ifndef TICKWALK_BASE_GUARDED_CALL_H_
+#define TICKWALK_BASE_GUARDED_CALL_H_
+
+#include <exception>
+#include <new>
+#include <string>
+
+#include "tickwalk/status.h"
+
+namespace tickwalk::internal {
+
+// The message fits a string's own storage, so this allocates nothing.
+inline Status OutOfMemory() noexcept {
+  return {StatusCode::kSystemError, "no memory"};
+}
+
+// Turns what the standard library throws into a Status, at the API's edge.
+template <typename Body>
+Status GuardedCall(Body&& body) noexcept {
+  try {
+    try {
+      return body();
+    } catch (const std::bad_alloc&) {
+      throw;
+    } catch (const std::exception& error) {
+      return {StatusCode::kSystemError,
+              std::string("the system refused: ") + error.what()};
+    }
+  } catch (...) {
+    return OutOfMemory();
+  }
+}
+
+// For a call that has no way to report running out of memory.
+template <typename Body>
+auto ValueOrEmpty(Body&& body) noexcept -> decltype(body()) {
+  try {
+    return body();
+  } catch (const std::exception&) {
+    return {};
+  }
+}
+
+}  // namespace tickwalk::internal
+
+#endif  // TICKWALK_BASE_GUARDED_CALL_H_

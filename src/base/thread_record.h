@@ -1,0 +1,31 @@
+#ifndef TICKWALK_BASE_THREAD_RECORD_H_
+#define TICKWALK_BASE_THREAD_RECORD_H_
+
+#include <cstdint>
+
+#include "base/address.h"
+#include "base/node_table.h"
+
+namespace tickwalk::internal {
+
+// What a walk needs to know about a registered thread. Only that thread writes
+// it, or another one while it is suspended.
+struct ThreadRecord {
+  AddressRange stack;
+  // The stack is known to be mapped from here to its end. Below lies space that
+  // is not mapped yet, or that the host has made a guard zone.
+  AtomicWord mapped_from{0};
+};
+
+// `key` is any non-zero word that tells live threads apart. A thread adds and
+// removes only its own record.
+ThreadRecord* AddThreadRecord(uintptr_t key, AddressRange stack) noexcept;
+void RemoveThreadRecord(uintptr_t key) noexcept;
+// For a forked child, in which the other threads are gone.
+void RemoveOtherThreadRecords(uintptr_t key) noexcept;
+// Signal-safe: uses no thread-local storage, whose first use may allocate.
+ThreadRecord* FindThreadRecord(uintptr_t key) noexcept;
+
+}  // namespace tickwalk::internal
+
+#endif  // TICKWALK_BASE_THREAD_RECORD_H_

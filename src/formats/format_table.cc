@@ -1,0 +1,56 @@
+#include "formats/format_table.h"
+
+#include <fmt/format.h>
+
+#include <string_view>
+#include <vector>
+
+#include "formats/folded.h"
+#include "formats/named_stacks.h"
+#include "formats/text_report.h"
+
+namespace tickwalk::internal {
+namespace {
+
+struct Entry {
+  std::string_view extension;
+  Format format;
+  std::string (*write)(const ProfileData&);
+};
+
+constexpr Entry kFormats[] = {
+    {".folded", Format::kFolded, WriteFolded},
+    {".txt", Format::kText, WriteTextReport},
+};
+
+}  // namespace
+
+Status FormatOfPath(const std::filesystem::path& path, Format* format) {
+  std::string name = path.filename().string();
+  for (char& letter : name)
+    letter = std::tolower(letter, std::locale::classic());
+  std::vector<std::string_view> extensions;
+  for (const Entry& entry : kFormats) {
+    if (name.ends_with(entry.extension)) {
+      *format = entry.format;
+      return {};
+    }
+    extensions.push_back(entry.extension);
+  }
+  return {StatusCode::kInvalidArgument,
+          fmt::format("unknown extension in '{}': use one of {}",
+                      Printable(path.string()), fmt::join(extensions, ", "))};
+}
+
+Status WriteFormat(const ProfileData& data, Format format, std::string* out) {
+  for (const Entry& entry : kFormats) {
+    if (entry.format == format) {
+      *out = entry.write(data);
+      return {};
+    }
+  }
+  return {StatusCode::kInvalidArgument,
+          fmt::format("unknown format {}", static_cast<int>(format))};
+}
+
+}  // namespace tickwalk::internal

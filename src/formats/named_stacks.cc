@@ -1,0 +1,53 @@
+#include "formats/named_stacks.h"
+
+#include <fmt/format.h>
+
+#include <unordered_map>
+
+#include "profile/symbolize.h"
+
+namespace tickwalk::internal {
+
+std::string Printable(std::string_view bytes) {
+  // fmt writes a string literal. Its quotes and backslashes are harmless as
+  // they were, and leaving them keeps a second pass from changing the text.
+  const std::string literal = fmt::format("{:?}", bytes);
+  std::string text;
+  for (size_t i = 1; i + 1 < literal.size(); ++i) {
+    if (literal[i] == '\\' && (literal[i + 1] == '\\' || literal[i + 1] == '"'))
+      ++i;
+    text += literal[i];
+  }
+  return text;
+}
+
+NamedStacks::NamedStacks(const ProfileData& data) : data_(data) {
+  std::unordered_map<std::string_view, uint32_t> ids;
+  for (const ProfileData::Function& function : data.functions) {
+    const auto [entry, is_new] =
+        ids.try_emplace(function.name, static_cast<uint32_t>(names_.size()));
+    if (is_new) names_.push_back({Printable(function.name), {}});
+    name_of_function_.push_back(entry->second);
+  }
+  for (const ProfileData::Location& location : data.locations) {
+    if (location.mapping == ProfileData::kNoMapping) continue;
+    for (const ProfileData::Line& line : location.lines) {
+      std::string& module = names_[name_of_function_[line.function]].module;
+      if (module.empty())
+        module = Printable(BaseName(data.mappings[location.mapping].path));
+    }
+  }
+}
+
+const std::vector<uint32_t>& NamedStacks::Expand(uint32_t stack) {
+  expanded_.clear();
+  for (const uint32_t location : data_.stacks[stack]) {
+    for (const ProfileData::Line& line : data_.locations[location].lines) {
+      expanded_.push_back(name_of_function_[line.function]);
+    }
+  }
+  std::reverse(expanded_.begin(), expanded_.end());
+  return expanded_;
+}
+
+}  // namespace tickwalk::internal

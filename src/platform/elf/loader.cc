@@ -1,0 +1,64 @@
+#include "platform/elf/loader.h"
+
+#include <link.h>
+#include <pthread.h>
+
+#include <exception>
+#include <mutex>
+
+namespace tickwalk::internal {
+namespace {
+
+// fork does not reset the lock that dl_iterate_phdr holds, so a child forked
+// during a listing would hang in its first dlopen. This makes fork wait.
+constinit std::mutex listing;
+
+[[gnu::constructor(101)]] void KeepForkOutOfListings() {
+  const auto unlock = [] { listing.unlock(); };
+  pthread_atfork([] { listing.lock(); }, unlock, unlock);
+}
+
+// Stops when `visit` returns false.
+template <typename Visitor>
+void Iterate(Visitor visit) {
+  struct Call {
+    Visitor& visit;
+    std::exception_ptr error;
+  } call = {visit, nullptr};
+  const std::lock_guard lock(listing);
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, size_t, void* data) {
+        // Not every loader unlocks when an exception passes through it.
+        auto& state = *static_cast<Call*>(data);
+        try {
+          return state.visit(*info) ? 0 : 1;
+        } catch (...) {
+          state.error = std::current_exception();
+          return 1;
+        }
+      },
+      &call);
+  if (call.error) std::rethrow_exception(call.error);
+}
+
+}  // namespace
+
+void ForEachLoadedImage(
+    const std::function<void(const ElfImage&, const char* name)>& visit) {
+  Iterate([&](const dl_phdr_info& info) {
+    visit(ReadListedImage(info.dlpi_addr, info.dlpi_phdr, info.dlpi_phnum),
+          info.dlpi_name != nullptr ? info.dlpi_name : "");
+    return true;
+  });
+}
+
+uint64_t LoaderVersion() {
+  uint64_t version = 1;
+  Iterate([&](const dl_phdr_info& info) {
+    version += info.dlpi_adds + info.dlpi_subs;
+    return false;
+  });
+  return version;
+}
+
+}  // namespace tickwalk::internal

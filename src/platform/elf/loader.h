@@ -1,0 +1,35 @@
+// The dynamic loader's list of modules.
+#ifndef TICKWALK_PLATFORM_ELF_LOADER_H_
+#define TICKWALK_PLATFORM_ELF_LOADER_H_
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "platform/elf/elf_image.h"
+
+namespace tickwalk::internal {
+
+// In the order of loading, the executable first. No module is unloaded during a
+// visit. `name` is as the loader has it: empty or relative at times.
+void ForEachLoadedImage(
+    const std::function<void(const ElfImage&, const char* name)>& visit);
+
+// Changes whenever a module is loaded or unloaded. Never 0.
+uint64_t LoaderVersion();
+
+// Each system's own folder defines these.
+struct ProcessStart {
+  uintptr_t program_entry = 0;
+  uintptr_t loader_base = 0;
+  uintptr_t vdso_base = 0;
+};
+ProcessStart QueryProcessStart() noexcept;
+// Opens the running executable, whatever has become of its name.
+std::string ExecutableLink();
+// The absolute path of the file mapped at `address`, or empty.
+std::string MappedFilePath(uintptr_t address);
+
+}  // namespace tickwalk::internal
+
+#endif  // TICKWALK_PLATFORM_ELF_LOADER_H_

@@ -1,0 +1,63 @@
+#include <algorithm>
+#include <utility>
+
+#include "platform/elf/elf_types.h"
+#include "platform/elf/loader.h"
+#include "platform/modules.h"
+
+namespace tickwalk::internal {
+namespace {
+
+std::string CopyBytes(AddressRange range) {
+  return {ToPointer<const char>(range.begin), range.size()};
+}
+
+// The kernel maps the whole file, which ends with its section headers.
+std::string CopyVdso(uintptr_t base) {
+  const auto& header = *ToPointer<const ElfHeader>(base);
+  return CopyBytes({base, base + header.e_shoff +
+                              uintptr_t{header.e_shnum} * header.e_shentsize});
+}
+
+}  // namespace
+
+bool ListModuleFiles(uint64_t* version, std::vector<ModuleFile>* files) {
+  const uint64_t current = LoaderVersion();
+  if (current == *version) return false;
+
+  const uintptr_t vdso_base = QueryProcessStart().vdso_base;
+  std::vector<ModuleFile> listed;
+  ForEachLoadedImage([&](const ElfImage& image, const char* name) {
+    const Module& module = image.module;
+    const auto known =
+        std::find_if(files->begin(), files->end(), [&](const ModuleFile& file) {
+          return file.base == module.base && file.identity == module.identity &&
+                 (name[0] != '/' || file.path == name);
+        });
+    if (known != files->end()) {
+      listed.push_back(*known);
+      return;
+    }
+    ModuleFile& file = listed.emplace_back();
+    file.path = name;
+    file.build_id = CopyBytes(image.build_id);
+    file.base = module.base;
+    file.identity = module.identity;
+    file.bias = image.bias;
+    file.code = module.code;
+    file.code_file_offset = image.code_file_offset;
+    if (listed.size() == 1) file.stable_path = ExecutableLink();
+    if (module.base == vdso_base) {
+      file.path = "[vdso]";
+      file.image = CopyVdso(vdso_base);
+    } else if (name[0] != '/') {
+      if (std::string path = MappedFilePath(module.code.begin); !path.empty())
+        file.path = std::move(path);
+    }
+  });
+  *files = std::move(listed);
+  *version = current;
+  return true;
+}
+
+}  // namespace tickwalk::internal

@@ -1,0 +1,20 @@
+#ifndef TICKWALK_PLATFORM_FILE_H_
+#define TICKWALK_PLATFORM_FILE_H_
+
+#include <filesystem>
+#include <string_view>
+#include <system_error>
+
+namespace tickwalk::internal {
+
+// Returns once `content` is on disk. `is_new` says whether the file must not
+// exist, or must.
+std::error_code WriteFile(const std::filesystem::path& path,
+                          std::string_view content, bool is_new) noexcept;
+
+// Why an existing file may not be written, if it may not.
+std::error_code CheckWritable(const std::filesystem::path& path) noexcept;
+
+}  // namespace tickwalk::internal
+
+#endif  // TICKWALK_PLATFORM_FILE_H_

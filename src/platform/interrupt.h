@@ -1,0 +1,37 @@
+// Stops a thread for a moment and shows its registers to a handler.
+#ifndef TICKWALK_PLATFORM_INTERRUPT_H_
+#define TICKWALK_PLATFORM_INTERRUPT_H_
+
+#include <cstdint>
+
+#include "tickwalk/registration.h"
+#include "tickwalk/status.h"
+
+namespace tickwalk::internal {
+
+struct Interruption {
+  ThreadId thread;
+  int signal;
+  const void* context;
+};
+
+// Runs in a signal handler, or while the thread is suspended. Returns whether a
+// tick was due on the thread.
+using InterruptHandler = bool (*)(const Interruption&) noexcept;
+
+// The signal that an option's value stands for.
+int ResolveSignal(int option) noexcept;
+
+// Calls nest for each signal. The caller keeps these three from overlapping.
+Status EnableInterrupts(int signal, InterruptHandler handler);
+// `undelivered` says that a tick may still be waiting for some thread.
+void DisableInterrupts(int signal, bool undelivered) noexcept;
+// Undoes every EnableInterrupts, in a forked child.
+void ResetInterrupts() noexcept;
+
+// False if the thread is gone.
+bool Interrupt(ThreadId thread, int signal) noexcept;
+
+}  // namespace tickwalk::internal
+
+#endif  // TICKWALK_PLATFORM_INTERRUPT_H_

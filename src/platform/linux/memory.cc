@@ -1,0 +1,52 @@
+#include "platform/memory.h"
+
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+
+#include "base/address.h"
+#include "platform/posix/errno_saver.h"
+
+// Raw system calls throughout: sanitizers check the arguments of libc's
+// wrappers.
+namespace tickwalk::internal {
+
+bool IsReadable(uintptr_t address) noexcept {
+  // The kernel reads the new mask before it rejects the operation, and every
+  // sandbox allows this call. A null mask would not be read at all.
+  constexpr int kNoSuchOperation = -1;
+  const uintptr_t page = AlignDown(address, kMinPageSize);
+  const ErrnoSaver errno_saver;
+  return page != 0 &&
+         syscall(SYS_rt_sigprocmask, kNoSuchOperation, page, nullptr,
+                 _NSIG / 8) != 0 &&
+         errno == EINVAL;
+}
+
+bool CopyWithoutFault(uintptr_t from, void* to, size_t size) noexcept {
+  static constinit std::atomic<bool> kernel_copies{true};
+  MarkInitialized(to, size);
+  if (kernel_copies.load(std::memory_order_relaxed)) {
+    const ErrnoSaver errno_saver;
+    const iovec local = {to, size};
+    const iovec remote = {ToPointer(from), size};
+    // By thread: the process's id stops working once its first thread exits.
+    const auto copied = syscall(SYS_process_vm_readv, syscall(SYS_gettid),
+                                &local, 1UL, &remote, 1UL, 0UL);
+    if (copied >= 0 || (errno != ENOSYS && errno != EPERM))
+      return copied == static_cast<ssize_t>(size);
+    kernel_copies.store(false, std::memory_order_relaxed);
+  }
+  // Under an emulator or a strict sandbox, a probe is the best that is left.
+  for (size_t i = 0; i < size; ++i) {
+    if ((i == 0 || (from + i) % kMinPageSize == 0) && !IsReadable(from + i))
+      return false;
+    static_cast<uint8_t*>(to)[i] = LoadForeign<uint8_t>(from + i);
+  }
+  return true;
+}
+
+}  // namespace tickwalk::internal

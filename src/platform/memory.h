@@ -1,0 +1,28 @@
+// Access to memory that may not be there. All signal-safe; all keep errno.
+#ifndef TICKWALK_PLATFORM_MEMORY_H_
+#define TICKWALK_PLATFORM_MEMORY_H_
+
+#include <cstddef>
+#include <cstdint>
+
+#include "tickwalk/status.h"
+
+namespace tickwalk::internal {
+
+// Whether the page that holds `address` can be read just now.
+bool IsReadable(uintptr_t address) noexcept;
+
+// Copies all of `size` bytes or returns false.
+bool CopyWithoutFault(uintptr_t from, void* to, size_t size) noexcept;
+
+// Tells a host's MemorySanitizer, if any, that tickwalk wrote these bytes.
+void MarkInitialized(const void* begin, size_t size) noexcept;
+
+inline void MarkInitialized(const Status& status) noexcept {
+  MarkInitialized(&status, sizeof status);
+  MarkInitialized(status.message().data(), status.message().size() + 1);
+}
+
+}  // namespace tickwalk::internal
+
+#endif  // TICKWALK_PLATFORM_MEMORY_H_

@@ -1,0 +1,40 @@
+#include "platform/file.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+namespace tickwalk::internal {
+namespace {
+
+std::error_code LastError() { return {errno, std::generic_category()}; }
+
+std::error_code WriteAll(int file, std::string_view content) {
+  while (!content.empty()) {
+    const ssize_t written = write(file, content.data(), content.size());
+    if (written < 0 && errno != EINTR) return LastError();
+    if (written > 0) content.remove_prefix(static_cast<size_t>(written));
+  }
+  // EINVAL: this file system has nothing to flush.
+  return fsync(file) == 0 || errno == EINVAL ? std::error_code() : LastError();
+}
+
+}  // namespace
+
+std::error_code WriteFile(const std::filesystem::path& path,
+                          std::string_view content, bool is_new) noexcept {
+  const int file =
+      open(path.c_str(), O_WRONLY | O_CLOEXEC | (is_new ? O_CREAT | O_EXCL : 0),
+           0666);
+  if (file < 0) return LastError();
+  const std::error_code error = WriteAll(file, content);
+  close(file);
+  return error;
+}
+
+std::error_code CheckWritable(const std::filesystem::path& path) noexcept {
+  return access(path.c_str(), W_OK) == 0 ? std::error_code() : LastError();
+}
+
+}  // namespace tickwalk::internal

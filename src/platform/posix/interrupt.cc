@@ -1,0 +1,204 @@
+#include "platform/interrupt.h"
+
+#include <pthread.h>
+
+#include <atomic>
+#include <csignal>
+#include <string>
+
+#include "base/compiler.h"
+#include "platform/memory.h"
+#include "platform/posix/errno_saver.h"
+#include "platform/posix/system.h"
+
+namespace tickwalk::internal {
+namespace {
+
+constexpr int kSignalLimit = 129;  // MIPS and FreeBSD have 128.
+
+struct SignalState {
+  int users = 0;
+  bool undelivered = false;
+  // The host once put its own handler over ours, and so may chain back to it.
+  std::atomic<bool> may_loop{false};
+  // Never freed: a handler may still be reading it after the last user is gone.
+  std::atomic<const struct sigaction*> host_action{nullptr};
+};
+
+constinit SignalState states[kSignalLimit];
+constinit std::atomic<InterruptHandler> interrupt_handler{nullptr};
+
+// A signal that the host does not handle is dropped rather than left to kill
+// it.
+TICKWALK_NOINLINE void ChainToHost(int signal, siginfo_t* info, void* context) {
+  constexpr int kChainingMark = 0x7477;
+  const SignalState& state = states[signal];
+  const struct sigaction& host =
+      *state.host_action.load(std::memory_order_acquire);
+  if (host.sa_handler == SIG_DFL || host.sa_handler == SIG_IGN) return;
+  if (info != nullptr && state.may_loop.load(std::memory_order_relaxed)) {
+    if (info->si_errno == kChainingMark) return;
+    info->si_errno = kChainingMark;
+  }
+
+  // Give it the mask that the kernel would have.
+  sigset_t own_mask;
+  if (context != nullptr) {
+    sigset_t mask = host.sa_mask;
+    const sigset_t& interrupted = static_cast<ucontext_t*>(context)->uc_sigmask;
+    for (int other = 1; other < NSIG; ++other) {
+      if (sigismember(&interrupted, other) == 1) sigaddset(&mask, other);
+    }
+    if ((host.sa_flags & SA_NODEFER) == 0) sigaddset(&mask, signal);
+    pthread_sigmask(SIG_SETMASK, &mask, &own_mask);
+  }
+  if ((host.sa_flags & SA_SIGINFO) != 0) {
+    host.sa_sigaction(signal, info, context);
+  } else {
+    host.sa_handler(signal);
+  }
+  if (context != nullptr) pthread_sigmask(SIG_SETMASK, &own_mask, nullptr);
+}
+
+bool TakeTick(int signal, const siginfo_t& info, const void* context) {
+  const ErrnoSaver errno_saver;
+  const SignalOrigin origin = ClassifySignal(info);
+  if (origin == SignalOrigin::kHost) return false;
+  const bool was_due = interrupt_handler.load(std::memory_order_acquire)(
+      {CurrentThreadId(), signal, context});
+  return was_due || origin == SignalOrigin::kTickwalk;
+}
+
+void OnSignal(int signal, siginfo_t* info, void* context) {
+  // A host that chains to this handler may pass no details.
+  if (info == nullptr || context == nullptr ||
+      !TakeTick(signal, *info, context)) {
+    ChainToHost(signal, info, context);
+  }
+}
+
+struct sigaction CurrentAction(int signal) {
+  struct sigaction action = {};
+  MarkInitialized(&action, sizeof action);
+  sigaction(signal, nullptr, &action);
+  return action;
+}
+
+bool IsOurs(const struct sigaction& action) {
+  return action.sa_sigaction == OnSignal;
+}
+
+bool SameAction(const struct sigaction& a, const struct sigaction& b) {
+  for (int signal = 1; signal < NSIG; ++signal) {
+    if (sigismember(&a.sa_mask, signal) != sigismember(&b.sa_mask, signal))
+      return false;
+  }
+  return a.sa_handler == b.sa_handler && a.sa_flags == b.sa_flags;
+}
+
+// Keeps one copy of each different action, however often sampling restarts.
+const struct sigaction* KeepForGood(const struct sigaction& action) {
+  struct Kept {
+    struct sigaction action;
+    const Kept* next;
+  };
+  static const Kept* all = nullptr;
+  for (const Kept* kept = all; kept != nullptr; kept = kept->next) {
+    if (SameAction(kept->action, action)) return &kept->action;
+  }
+  all = new Kept{action, all};
+  return &all->action;
+}
+
+constexpr int kFaultSignals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE,
+                                 SIGTRAP, SIGSYS, SIGABRT};
+
+Status Install(int signal) {
+  const struct sigaction current = CurrentAction(signal);
+  if (!IsOurs(current))
+    states[signal].host_action.store(KeepForGood(current),
+                                     std::memory_order_release);
+
+  struct sigaction action = {};
+  MarkInitialized(&action, sizeof action);
+  action.sa_sigaction = OnSignal;
+  action.sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK;
+  // No other handler may jump out of a tick, or Stop would wait for ever.
+  sigfillset(&action.sa_mask);
+  for (const int fault : kFaultSignals) sigdelset(&action.sa_mask, fault);
+  if (sigaction(signal, &action, nullptr) != 0) {
+    return {StatusCode::kInvalidArgument,
+            "signal " + std::to_string(signal) + " cannot be handled"};
+  }
+  return {};
+}
+
+void Uninstall(int signal) {
+  SignalState& state = states[signal];
+  if (!IsOurs(CurrentAction(signal))) {
+    state.may_loop.store(true, std::memory_order_relaxed);
+    return;
+  }
+  const struct sigaction* host =
+      state.host_action.load(std::memory_order_relaxed);
+  if (state.undelivered || host->sa_handler == SIG_DFL) {
+    // Ignoring a signal discards it wherever it is pending, blocked or not.
+    struct sigaction ignore = {};
+    MarkInitialized(&ignore, sizeof ignore);
+    ignore.sa_handler = SIG_IGN;
+    sigaction(signal, &ignore, nullptr);
+  }
+  state.undelivered = false;
+  sigaction(signal, host, nullptr);
+}
+
+bool CanCarryTicks(int signal) {
+  for (const int fault : kFaultSignals) {
+    if (signal == fault) return false;
+  }
+  // Ignoring SIGCHLD, even for a moment, loses the exit status of children.
+  return signal > 0 && signal < kSignalLimit && signal != SIGCHLD &&
+         signal != SIGCONT;
+}
+
+}  // namespace
+
+int ResolveSignal(int option) noexcept {
+  return option == 0 ? SIGPROF : option;
+}
+
+Status EnableInterrupts(int signal, InterruptHandler handler) {
+  if (!CanCarryTicks(signal)) {
+    return {StatusCode::kInvalidArgument,
+            "signal " + std::to_string(signal) +
+                " cannot carry ticks; use SIGPROF, SIGURG or a spare one"};
+  }
+  interrupt_handler.store(handler, std::memory_order_release);
+  if (states[signal].users == 0) {
+    if (Status status = Install(signal); !status.ok()) return status;
+  }
+  ++states[signal].users;
+  return {};
+}
+
+void DisableInterrupts(int signal, bool undelivered) noexcept {
+  states[signal].undelivered |= undelivered;
+  if (--states[signal].users == 0) Uninstall(signal);
+}
+
+void ResetInterrupts() noexcept {
+  for (int signal = 1; signal < kSignalLimit; ++signal) {
+    // The fork may have come between Install and the count.
+    const bool ever_installed = states[signal].host_action.load() != nullptr;
+    if (ever_installed && IsOurs(CurrentAction(signal))) Uninstall(signal);
+    states[signal].users = 0;
+  }
+}
+
+bool Interrupt(ThreadId thread, int signal) noexcept {
+  // A host that has reset the signal's action would die of the tick.
+  return CurrentAction(signal).sa_handler == SIG_DFL ||
+         SendTickSignal(thread, signal);
+}
+
+}  // namespace tickwalk::internal

@@ -1,0 +1,13 @@
+#include "platform/memory.h"
+
+// Present only in a host that was built with MemorySanitizer.
+extern "C" [[gnu::weak]] void __msan_unpoison(const volatile void* begin,
+                                              size_t size);  // NOLINT
+
+namespace tickwalk::internal {
+
+void MarkInitialized(const void* begin, size_t size) noexcept {
+  if (__msan_unpoison != nullptr) __msan_unpoison(begin, size);
+}
+
+}  // namespace tickwalk::internal

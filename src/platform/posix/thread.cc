@@ -1,0 +1,74 @@
+#include "platform/thread.h"
+
+#include <pthread.h>
+
+#include <csignal>
+#include <utility>
+
+#include "base/node_table.h"
+#include "platform/dynamic_library.h"
+#include "platform/memory.h"
+#include "platform/posix/system.h"
+
+namespace tickwalk::internal {
+namespace {
+
+constinit AtomicWord fork_generation{0};
+
+[[gnu::constructor(101)]] void CountForks() {
+  CallInForkedChild([] { fork_generation.fetch_add(1); });
+}
+
+class AllSignalsBlocked {
+ public:
+  AllSignalsBlocked() {
+    sigset_t all;
+    MarkInitialized(&all, sizeof all);
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before_);
+  }
+  ~AllSignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+  AllSignalsBlocked(const AllSignalsBlocked&) = delete;
+  AllSignalsBlocked& operator=(const AllSignalsBlocked&) = delete;
+
+ private:
+  sigset_t before_;
+};
+
+}  // namespace
+
+// pthread_t is a number on some systems and a pointer on others.
+uintptr_t CurrentThreadKey() noexcept { return uintptr_t(pthread_self()); }
+
+uintptr_t SampledThreadKey() noexcept { return CurrentThreadKey(); }
+ThreadId SampledThreadId() noexcept { return CurrentThreadId(); }
+
+bool CallAtThreadExit(void (*callback)()) noexcept {
+  // A key, unlike a thread_local, also serves a thread that is already exiting.
+  static pthread_key_t key;
+  static const bool created = pthread_key_create(&key, [](void* value) {
+                                reinterpret_cast<void (*)()>(value)();
+                              }) == 0;
+  PinOwnModule();
+  return created &&
+         pthread_setspecific(key, reinterpret_cast<void*>(callback)) == 0;
+}
+
+void CallInForkedChild(void (*callback)()) noexcept {
+  pthread_atfork(nullptr, nullptr, callback);
+}
+
+uintptr_t ForkGeneration() noexcept {
+  return fork_generation.load(std::memory_order_relaxed);
+}
+
+std::thread StartHelperThread(const char* name, std::function<void()> body) {
+  PinOwnModule();
+  const AllSignalsBlocked inherited_by_the_thread;
+  return std::thread([name, body = std::move(body)] {
+    SetUpHelperThread(name);
+    body();
+  });
+}
+
+}  // namespace tickwalk::internal

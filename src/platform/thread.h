@@ -1,0 +1,42 @@
+// The calling thread, and threads that tickwalk starts.
+#ifndef TICKWALK_PLATFORM_THREAD_H_
+#define TICKWALK_PLATFORM_THREAD_H_
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <thread>
+
+#include "base/address.h"
+#include "base/compiler.h"
+#include "tickwalk/registration.h"
+
+namespace tickwalk::internal {
+
+// Tells live threads apart, with no system call. Never 0. Signal-safe.
+uintptr_t CurrentThreadKey() noexcept;
+
+// The thread that a walk from here is about: this one, unless it is running a
+// tick's callback for a thread that it has suspended. Signal-safe.
+uintptr_t SampledThreadKey() noexcept;
+ThreadId SampledThreadId() noexcept;
+
+std::optional<AddressRange> CurrentStackBounds() noexcept;
+
+// Has `callback` run on this thread as it exits. Every call passes the same
+// one.
+bool CallAtThreadExit(void (*callback)()) noexcept;
+
+// Has `callback` run in each forked child, before fork returns there.
+void CallInForkedChild(void (*callback)()) noexcept;
+
+// Differs between a process and its forked child. Signal-safe.
+TICKWALK_CORE_PRIVATE uintptr_t ForkGeneration() noexcept;
+
+// Starts a thread that takes none of the host's signals. Throws as std::thread.
+TICKWALK_CORE_PRIVATE std::thread StartHelperThread(const char* name,
+                                                    std::function<void()> body);
+
+}  // namespace tickwalk::internal
+
+#endif  // TICKWALK_PLATFORM_THREAD_H_

@@ -1,0 +1,81 @@
+#ifndef TICKWALK_PROFILE_AGGREGATOR_H_
+#define TICKWALK_PROFILE_AGGREGATOR_H_
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "profile/module_catalog.h"
+#include "profile/profile_data.h"
+#include "profile/symbol_reader.h"
+#include "sampling/sample_record.h"
+
+namespace tickwalk::internal {
+
+// A profile whose addresses have no names yet.
+struct RawProfile {
+  ProfileData data;
+  std::vector<SymbolSource> sources;  // Indexed like the mappings.
+
+  // Reads symbols, which is slow.
+  Profile Name() &&;
+};
+
+// Sums this process's samples by stack. Memory grows with distinct stacks
+// alone.
+class Aggregator final : public SampleSink {
+ public:
+  explicit Aggregator(Nanos period);
+
+  // Call it before each batch of samples.
+  void UpdateModules() { modules_.Update(); }
+  void AddSample(const SampleView& sample) override;
+  void AddLost(ThreadId thread, uint64_t samples, Nanos weight) override;
+
+  // Hands over what has gathered, and starts afresh.
+  RawProfile Take();
+
+ private:
+  static constexpr uintptr_t kOutsideModules = 0;  // As an identity.
+
+  using Key = std::pair<uint64_t, uint64_t>;
+  struct KeyHash {
+    size_t operator()(const Key& key) const {
+      return static_cast<size_t>(MixHash(MixHash(0, key.first), key.second));
+    }
+  };
+  struct ThreadInfo {
+    std::string name;
+    TimePoint next_look;
+  };
+  struct Batch {
+    ProfileData data;
+    std::unordered_map<Key, uint32_t, KeyHash>
+        locations;  // By identity and offset.
+    std::map<const char*, uint32_t> markers;
+    std::unordered_map<Key, uint32_t, KeyHash>
+        contexts;  // By thread and state.
+    std::unordered_map<Key, uint32_t, KeyHash>
+        samples;  // By stack and context.
+    std::unordered_map<ThreadId, ThreadInfo> threads;
+  };
+
+  uint32_t LocationOf(const SampleView& sample, size_t index);
+  uint32_t MarkerLocation(const char* name);
+  void NoteThread(ThreadId thread, TimePoint time);
+  void Charge(ThreadId thread, VmState state, uint64_t ticks, Nanos weight);
+
+  Nanos period_;
+  ModuleCatalog modules_;
+  Batch batch_;
+  std::vector<uint32_t> stack_;  // The one being added.
+};
+
+}  // namespace tickwalk::internal
+
+#endif  // TICKWALK_PROFILE_AGGREGATOR_H_

@@ -1,0 +1,99 @@
+#include "profile/symbol_reader.h"
+
+#include <utility>
+
+#include "profile/demangle.h"
+#include "profile/libdw/dwarf_index.h"
+#include "profile/libdw/elf_file.h"
+#include "profile/libdw/symbol_table.h"
+#include "unwind/eh_frame.h"
+
+namespace tickwalk::internal {
+namespace {
+
+RangeIndex<bool> IndexUnwindRecords(const ElfFile& file) {
+  RangeIndex<bool> index;
+  Elf_Scn* section = file.FindSection(".eh_frame");
+  const Elf_Data* data = elf_rawdata(section, nullptr);
+  GElf_Shdr header;
+  if (data == nullptr || gelf_getshdr(section, &header) == nullptr)
+    return index;
+  const auto begin = static_cast<uintptr_t>(header.sh_addr);
+  for (const AddressRange& range :
+       ListFdeRanges({begin, begin + data->d_size}, data->d_buf)) {
+    index.Add(range.begin, range.end, true);
+  }
+  index.Sort();
+  return index;
+}
+
+class ElfSymbolReader final : public SymbolReader {
+ public:
+  ElfSymbolReader(std::unique_ptr<ElfFile> file,
+                  std::unique_ptr<ElfFile> debug_file, uint64_t code_address)
+      : file_(std::move(file)),
+        debug_file_(std::move(debug_file)),
+        code_address_(code_address),
+        symbols_({file_.get(), debug_file_.get()}),
+        dwarf_((debug_file_ ? debug_file_ : file_)->elf()) {}
+
+  std::vector<SourceFrame> Describe(uint64_t offset) override {
+    std::vector<SourceFrame> frames = dwarf_.Describe(code_address_ + offset);
+    std::string_view symbol = symbols_.Find(code_address_ + offset);
+    if (symbol.empty() && frames.back().function.empty())
+      symbol = symbols_.Find(FunctionStart(offset));
+    if (!symbol.empty()) frames.back().function = Demangle(std::string(symbol));
+    return frames;
+  }
+
+  uint64_t FunctionStart(uint64_t offset) override {
+    if (!unwind_records_) unwind_records_ = IndexUnwindRecords(*file_);
+    const auto* record = unwind_records_->Find(code_address_ + offset);
+    return record != nullptr ? record->begin : code_address_ + offset;
+  }
+
+ private:
+  std::unique_ptr<ElfFile> file_;
+  std::unique_ptr<ElfFile> debug_file_;
+  uint64_t code_address_;
+  SymbolTable symbols_;
+  DwarfIndex dwarf_;
+  std::optional<RangeIndex<bool>> unwind_records_;
+};
+
+// Without a build id, the layout is all that can be compared.
+bool Fits(const ElfFile& file, const ProfileData::Mapping& mapping) {
+  const std::optional<GElf_Phdr> code = file.FirstCodeSegment();
+  return code && file.BuildId() == mapping.build_id &&
+         (!mapping.build_id.empty() ||
+          (code->p_offset == mapping.file_offset &&
+           code->p_memsz == mapping.limit - mapping.start));
+}
+
+std::unique_ptr<ElfFile> OpenModule(const ProfileData::Mapping& mapping,
+                                    const SymbolSource& source) {
+  if (!source.image.empty()) return ElfFile::FromImage(source.image);
+  for (const std::string& path : {source.stable_path, mapping.path}) {
+    std::unique_ptr<ElfFile> file = ElfFile::Open(path);
+    if (file && Fits(*file, mapping)) return file;
+  }
+  return FindDebugFileByBuildId(mapping.build_id);
+}
+
+}  // namespace
+
+std::unique_ptr<SymbolReader> SymbolReader::Open(
+    const ProfileData::Mapping& mapping, const SymbolSource& source) {
+  std::unique_ptr<ElfFile> file = OpenModule(mapping, source);
+  const std::optional<GElf_Phdr> code =
+      file ? file->FirstCodeSegment() : std::nullopt;
+  if (!code) return nullptr;
+  std::unique_ptr<ElfFile> debug_file =
+      file->FindSection(".debug_info") == nullptr
+          ? file->FindDebugFile(mapping.path)
+          : nullptr;
+  return std::make_unique<ElfSymbolReader>(
+      std::move(file), std::move(debug_file), code->p_vaddr);
+}
+
+}  // namespace tickwalk::internal

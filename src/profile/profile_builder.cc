@@ -1,0 +1,99 @@
+#include "tickwalk/profile_builder.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "base/guarded_call.h"
+#include "profile/aggregator.h"
+
+namespace tickwalk {
+
+using namespace internal;
+
+class ProfileBuilder::Impl {
+ public:
+  explicit Impl(int rate_hz) : rate_hz_(rate_hz) {
+    if (rate_hz >= 1 && rate_hz <= kMaxRate) aggregator_.emplace(period());
+  }
+
+  Status Add(const TickSample& tick, Nanos weight) {
+    if (!aggregator_) return BadRate();
+    if (weight < Nanos() || tick.frames_count > TickSample::kMaxFramesCount ||
+        tick.libraries.count > LibraryMarks::kCapacity) {
+      return {StatusCode::kInvalidArgument,
+              "the tick has a negative weight or too many frames"};
+    }
+    aggregator_->UpdateModules();
+    aggregator_->AddSample(
+        {.thread = tick.thread,
+         .time = tick.timestamp,
+         .weight = weight != Nanos() ? weight : period(),
+         .end = tick.end,
+         .state = tick.state,
+         .frames = {tick.frames, tick.pc != nullptr ? tick.frames_count : 0},
+         .kinds = tick.frame_kinds,
+         .libraries = {tick.libraries.marks, tick.libraries.count}});
+    first_ = std::min(first_, tick.timestamp);
+    last_ = std::max(last_, tick.timestamp);
+    return {};
+  }
+
+  Status AddLost(uint64_t count) {
+    if (!aggregator_) return BadRate();
+    if (count > UINT32_MAX)
+      return {StatusCode::kInvalidArgument,
+              "more than 2^32 lost ticks in one call"};
+    if (count != 0)
+      aggregator_->AddLost(0, count, static_cast<int64_t>(count) * period());
+    return {};
+  }
+
+  Profile Build() {
+    if (!aggregator_) return {};
+    RawProfile raw = aggregator_->Take();
+    if (first_ <= last_) raw.data.stats.duration = last_ - first_ + period();
+    first_ = TimePoint::max();
+    last_ = TimePoint::min();
+    return std::move(raw).Name();
+  }
+
+ private:
+  static constexpr int kMaxRate = 1'000'000;
+
+  Nanos period() const { return Nanos(std::chrono::seconds(1)) / rate_hz_; }
+  Status BadRate() const {
+    return {StatusCode::kInvalidArgument,
+            fmt::format("rate_hz {} is out of range: use 1 to {}", rate_hz_,
+                        kMaxRate)};
+  }
+
+  int rate_hz_;
+  std::optional<Aggregator> aggregator_;
+  TimePoint first_ = TimePoint::max();
+  TimePoint last_ = TimePoint::min();
+};
+
+ProfileBuilder::ProfileBuilder(ProfileBuilderOptions options) noexcept
+    : impl_(ValueOrEmpty(
+          [&] { return std::make_unique<Impl>(options.rate_hz); })) {}
+
+ProfileBuilder::~ProfileBuilder() = default;
+
+Status ProfileBuilder::Add(const TickSample& tick,
+                           std::chrono::nanoseconds weight) noexcept {
+  return impl_ ? GuardedCall([&] { return impl_->Add(tick, weight); })
+               : OutOfMemory();
+}
+
+Status ProfileBuilder::AddLost(uint64_t count) noexcept {
+  return impl_ ? GuardedCall([&] { return impl_->AddLost(count); })
+               : OutOfMemory();
+}
+
+Profile ProfileBuilder::Build() noexcept {
+  return impl_ ? ValueOrEmpty([this] { return impl_->Build(); }) : Profile();
+}
+
+}  // namespace tickwalk

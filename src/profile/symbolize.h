@@ -1,0 +1,35 @@
+#ifndef TICKWALK_PROFILE_SYMBOLIZE_H_
+#define TICKWALK_PROFILE_SYMBOLIZE_H_
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "profile/profile_data.h"
+#include "profile/symbol_reader.h"
+
+namespace tickwalk::internal {
+
+// Adds functions to a profile, each once.
+class FunctionInterner {
+ public:
+  explicit FunctionInterner(ProfileData& data);
+  uint32_t Intern(const std::string& name, const std::string& file = {});
+
+ private:
+  ProfileData& data_;
+  std::map<std::pair<std::string, std::string>, uint32_t> ids_;
+};
+
+// Names every location that has no name. `sources` is indexed like the
+// mappings.
+void Symbolize(ProfileData& data, const std::vector<SymbolSource>& sources);
+
+// The last part of a path, from any system.
+std::string BaseName(const std::string& path);
+
+}  // namespace tickwalk::internal
+
+#endif  // TICKWALK_PROFILE_SYMBOLIZE_H_

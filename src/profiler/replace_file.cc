@@ -1,0 +1,63 @@
+#include "profiler/replace_file.h"
+
+#include <fmt/format.h>
+
+#include <system_error>
+
+#include "base/clock.h"
+#include "formats/named_stacks.h"
+#include "platform/file.h"
+#include "tickwalk/registration.h"
+
+namespace tickwalk::internal {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Follows links even to a file that is not there yet.
+fs::path FollowLinks(fs::path path) {
+  constexpr int kMaxLinks = 40;
+  std::error_code error;
+  for (int i = 0; i < kMaxLinks && fs::is_symlink(path, error); ++i) {
+    path = path.parent_path() / fs::read_symlink(path, error);
+  }
+  return path;
+}
+
+std::error_code Replace(const fs::path& path, std::string_view content) {
+  std::error_code error;
+  const fs::file_status older = fs::status(path, error);
+  if (error && older.type() != fs::file_type::not_found) return error;
+  if (fs::is_directory(older))
+    return std::make_error_code(std::errc::is_a_directory);
+  // A device or a pipe has nothing to keep, and must not be renamed over.
+  if (fs::is_other(older)) return WriteFile(path, content, /*is_new=*/false);
+  if (const std::error_code denied =
+          fs::exists(older) ? CheckWritable(path) : std::error_code())
+    return denied;
+
+  const fs::path target = FollowLinks(path);
+  const fs::path temporary =
+      target.parent_path() /
+      fmt::format(".tickwalk-{}-{:x}", CurrentThreadId(),
+                  Clock::now().time_since_epoch().count());
+  std::error_code ignored;
+  error = WriteFile(temporary, content, /*is_new=*/true);
+  if (!error && fs::exists(older))
+    fs::permissions(temporary, older.permissions(), ignored);
+  if (!error) fs::rename(temporary, target, error);
+  if (error) fs::remove(temporary, ignored);
+  return error;
+}
+
+}  // namespace
+
+Status ReplaceFile(const fs::path& path, std::string_view content) {
+  const std::error_code error = Replace(path, content);
+  if (!error) return {};
+  return {StatusCode::kIoError,
+          fmt::format("cannot write '{}': {}", Printable(path.string()),
+                      error.message())};
+}
+
+}  // namespace tickwalk::internal

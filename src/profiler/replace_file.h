@@ -1,0 +1,17 @@
+#ifndef TICKWALK_PROFILER_REPLACE_FILE_H_
+#define TICKWALK_PROFILER_REPLACE_FILE_H_
+
+#include <filesystem>
+#include <string_view>
+
+#include "tickwalk/status.h"
+
+namespace tickwalk::internal {
+
+// Writes beside `path` and renames, so that an older file is replaced whole or
+// not at all. It keeps that file's permissions, and a link to it.
+Status ReplaceFile(const std::filesystem::path& path, std::string_view content);
+
+}  // namespace tickwalk::internal
+
+#endif  // TICKWALK_PROFILER_REPLACE_FILE_H_

@@ -1,0 +1,79 @@
+#include "sampling/tick_slot.h"
+
+#include <chrono>
+#include <new>
+#include <thread>
+
+namespace tickwalk::internal {
+namespace {
+
+constinit NodeTable<TickSlot, 512> slots;
+
+}  // namespace
+
+bool TickSlot::Move(State from, State to) {
+  uintptr_t expected = from;
+  return state_.compare_exchange_strong(expected, to,
+                                        std::memory_order_acq_rel);
+}
+
+TickSlot* TickSlot::Open(ThreadId thread, int signal, Receiver receiver,
+                         void* data) {
+  TickSlot* slot = slots.Acquire(thread, [](TickSlot& candidate) {
+    return candidate.Move(kFree, kFilling);
+  });
+  if (slot == nullptr) throw std::bad_alloc();
+  slot->thread_.store(static_cast<uintptr_t>(thread),
+                      std::memory_order_relaxed);
+  slot->due_.store(0, std::memory_order_relaxed);
+  slot->signal_ = signal;
+  slot->receiver_ = receiver;
+  slot->data_ = data;
+  slot->state_.store(kIdle, std::memory_order_release);
+  return slot;
+}
+
+bool TickSlot::Close() noexcept {
+  // Sleeps, since the handler's thread may have the lower priority.
+  while (!Move(kIdle, kFilling))
+    std::this_thread::sleep_for(std::chrono::microseconds(20));
+  const bool undelivered = has_due();
+  state_.store(kFree, std::memory_order_release);
+  return undelivered;
+}
+
+bool TickSlot::Send(uintptr_t periods) noexcept {
+  due_.fetch_add(periods, std::memory_order_release);
+  if (Interrupt(thread_.load(std::memory_order_relaxed), signal_)) return true;
+  due_.store(0, std::memory_order_relaxed);
+  return false;
+}
+
+bool TickSlot::Run(const Interruption& interruption) {
+  const auto is_addressee = [&] {
+    return thread_.load(std::memory_order_relaxed) == interruption.thread;
+  };
+  if (!is_addressee() || !Move(kIdle, kRunning)) return false;
+  // The slot may have been reused between those two steps.
+  const uintptr_t periods =
+      is_addressee() && signal_ == interruption.signal ? due_.exchange(0) : 0;
+  if (periods != 0)
+    receiver_(data_, RegisterStateFromContext(interruption.context), periods);
+  state_.store(kIdle, std::memory_order_release);
+  return periods != 0;
+}
+
+bool TickSlot::Deliver(const Interruption& interruption) noexcept {
+  bool was_due = false;
+  slots.Find(interruption.thread, [&](TickSlot& slot) {
+    was_due |= slot.Run(interruption);
+    return false;
+  });
+  return was_due;
+}
+
+void TickSlot::AbandonAll() noexcept {
+  slots.ForEach([](TickSlot& slot) { slot.state_.store(kFree); });
+}
+
+}  // namespace tickwalk::internal

@@ -1,0 +1,205 @@
+#include "unwind/eh_frame.h"
+
+#include <algorithm>
+
+namespace tickwalk::internal {
+namespace {
+
+// DW_EH_PE_*: the low half is the value's form, the high half what it is from.
+enum : uint8_t {
+  kNativePointer = 0x00,
+  kUleb128 = 0x01,
+  kUdata2 = 0x02,
+  kUdata4 = 0x03,
+  kUdata8 = 0x04,
+  kSleb128 = 0x09,
+  kSdata2 = 0x0a,
+  kSdata4 = 0x0b,
+  kSdata8 = 0x0c,
+  kFormMask = 0x0f,
+  kFromHere = 0x10,
+  kFromHeader = 0x30,
+};
+
+uint64_t ReadValue(ByteCursor& cursor, uint8_t encoding) {
+  switch (encoding & kFormMask) {
+    case kSdata4:
+      return static_cast<uint64_t>(int64_t{cursor.Read<int32_t>()});
+    case kNativePointer:
+      return cursor.Read<uintptr_t>();
+    case kUleb128:
+      return cursor.ReadUleb128();
+    case kUdata2:
+      return cursor.Read<uint16_t>();
+    case kUdata4:
+      return cursor.Read<uint32_t>();
+    case kUdata8:
+    case kSdata8:
+      return cursor.Read<uint64_t>();
+    case kSleb128:
+      return static_cast<uint64_t>(cursor.ReadSleb128());
+    case kSdata2:
+      return static_cast<uint64_t>(int64_t{cursor.Read<int16_t>()});
+    default:
+      cursor.Fail();
+      return 0;
+  }
+}
+
+// A cursor over the record's content, after its length.
+ByteCursor OpenRecord(MemoryView& frames, uintptr_t address) {
+  ByteCursor cursor(frames, {address, frames.range().end});
+  uint64_t length = cursor.Read<uint32_t>();
+  if (length == UINT32_MAX) length = cursor.Read<uint64_t>();
+  ByteCursor content(frames, cursor.Skip(length));
+  if (!cursor.ok() || length == 0) content.Fail();
+  return content;
+}
+
+// Returns whether the function records carry augmentation data.
+bool ReadCie(ByteCursor& cie, MemoryView& frames, Fde* fde) {
+  const auto id = cie.Read<uint32_t>();
+  const auto version = cie.Read<uint8_t>();
+  if (id != 0 || (version != 1 && version != 3)) cie.Fail();
+  uint64_t letters = 0;  // The augmentation string, first letter lowest.
+  for (unsigned shift = 0; const auto letter = cie.Read<uint8_t>();
+       shift += 8) {
+    shift < 64 ? static_cast<void>(letters |= uint64_t{letter} << shift)
+               : cie.Fail();
+  }
+  fde->code_alignment = cie.ReadUleb128();
+  fde->data_alignment = cie.ReadSleb128();
+  fde->return_register = version == 1 ? cie.Read<uint8_t>() : cie.ReadUleb128();
+  fde->pointer_encoding = kNativePointer;
+  fde->is_signal_frame = false;
+  if (letters == 0) return false;
+  if ((letters & 0xff) != 'z') cie.Fail();
+
+  ByteCursor data(frames, cie.Skip(cie.ReadUleb128()));
+  while ((letters >>= 8) != 0) {
+    switch (letters & 0xff) {
+      case 'R':
+        fde->pointer_encoding = data.Read<uint8_t>();
+        break;
+      case 'S':
+        fde->is_signal_frame = true;
+        break;
+      case 'L':
+        data.Skip(1);
+        break;
+      case 'P':
+        ReadValue(data, data.Read<uint8_t>());
+        break;
+      case 'B':
+      case 'G':
+        break;  // AArch64's signing key and memory tags.
+      default:
+        data.Fail();
+    }
+  }
+  if (!data.ok()) cie.Fail();
+  return true;
+}
+
+template <typename Visitor>
+void ForEachFde(MemoryView& frames, AddressRange section, Visitor visit) {
+  for (uintptr_t address = section.begin;
+       section.Contains(address, sizeof(uint32_t));) {
+    Fde fde;
+    if (ReadFde(frames, address, &fde) && !fde.code.empty())
+      visit(address, fde);
+    // A zero length ends one object's records, and others may follow.
+    const ByteCursor record = OpenRecord(frames, address);
+    if (!record.ok() && frames.Read<uint32_t>(address) != 0U) break;
+    address = record.rest().end;
+  }
+}
+
+}  // namespace
+
+uintptr_t ReadEncodedPointer(ByteCursor& cursor, uint8_t encoding) noexcept {
+  const uintptr_t here = cursor.position();
+  const auto value = static_cast<uintptr_t>(ReadValue(cursor, encoding));
+  if ((encoding & ~kFormMask) == kFromHere) return here + value;
+  if ((encoding & ~kFormMask) != 0) cursor.Fail();
+  return value;
+}
+
+bool ReadFde(MemoryView& frames, uintptr_t address, Fde* fde) noexcept {
+  ByteCursor record = OpenRecord(frames, address);
+  const uintptr_t here = record.position();
+  const auto cie_distance = record.Read<uint32_t>();
+  if (cie_distance == 0) return false;
+  ByteCursor cie = OpenRecord(frames, here - cie_distance);
+  const bool has_augmentation = ReadCie(cie, frames, fde);
+  fde->initial_instructions = cie.rest();
+  fde->code.begin = ReadEncodedPointer(record, fde->pointer_encoding);
+  fde->code.end = fde->code.begin + static_cast<uintptr_t>(ReadValue(
+                                        record, fde->pointer_encoding));
+  if (has_augmentation) record.Skip(record.ReadUleb128());
+  fde->instructions = record.rest();
+  return cie.ok() && record.ok();
+}
+
+FdeIndex ReadFdeIndex(MemoryView& header, uintptr_t address) noexcept {
+  ByteCursor cursor(header, {address, header.range().end});
+  const auto version = cursor.Read<uint8_t>();
+  const auto section_encoding = cursor.Read<uint8_t>();
+  const auto count_encoding = cursor.Read<uint8_t>();
+  const auto entry_encoding = cursor.Read<uint8_t>();
+  ReadValue(cursor, section_encoding);
+  const uint64_t count = ReadValue(cursor, count_encoding);
+  if (version != 1 || entry_encoding != (kFromHeader | kSdata4) ||
+      count > UINT32_MAX)
+    return {};
+  const AddressRange entries = cursor.Skip(count * sizeof(FdeIndex::Entry));
+  return cursor.ok() ? FdeIndex{address, entries} : FdeIndex{};
+}
+
+uintptr_t SearchFdeIndex(MemoryView& entries, const FdeIndex& index,
+                         uintptr_t pc) noexcept {
+  using Entry = FdeIndex::Entry;
+  const auto wanted = static_cast<intptr_t>(pc - index.base);
+  uintptr_t first = index.entries.begin;
+  size_t count = index.entries.size() / sizeof(Entry);
+  if (count == 0) return 0;
+  while (count > 1) {
+    const uintptr_t middle = first + count / 2 * sizeof(Entry);
+    const std::optional<int32_t> function = entries.Read<int32_t>(middle);
+    if (!function) return 0;
+    const bool is_before = *function <= wanted;
+    if (is_before) first = middle;
+    count = is_before ? count - count / 2 : count / 2;
+  }
+  const std::optional<Entry> entry = entries.Read<Entry>(first);
+  return entry && entry->function <= wanted ? Displace(index.base, entry->fde)
+                                            : 0;
+}
+
+std::vector<FdeIndex::Entry> BuildFdeIndex(MemoryView& frames,
+                                           AddressRange section) {
+  std::vector<FdeIndex::Entry> entries;
+  ForEachFde(frames, section, [&](uintptr_t address, const Fde& fde) {
+    const auto function = static_cast<intptr_t>(fde.code.begin - section.begin);
+    if (function != static_cast<int32_t>(function)) return;
+    entries.push_back({static_cast<int32_t>(function),
+                       static_cast<int32_t>(address - section.begin)});
+  });
+  std::sort(entries.begin(), entries.end(), [](const auto& a, const auto& b) {
+    return a.function < b.function;
+  });
+  return entries;
+}
+
+std::vector<AddressRange> ListFdeRanges(AddressRange section,
+                                        const void* bytes) {
+  MemoryView frames(section, bytes);
+  std::vector<AddressRange> ranges;
+  ForEachFde(frames, section,
+             [&](uintptr_t, const Fde& fde) { ranges.push_back(fde.code); });
+  std::sort(ranges.begin(), ranges.end(),
+            [](const auto& a, const auto& b) { return a.begin < b.begin; });
+  return ranges;
+}
+
+}  // namespace tickwalk::internal

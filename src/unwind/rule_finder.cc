@@ -1,0 +1,204 @@
+#include "unwind/rule_finder.h"
+
+#include "arch/code_scan.h"
+#include "base/hash.h"
+#include "platform/context.h"
+#include "platform/memory.h"
+#include "unwind/rule_cache.h"
+
+namespace tickwalk::internal {
+namespace {
+
+using Kind = UnwindRule::Kind;
+using Trust = UnwindRule::Trust;
+
+MemoryView CodeView(const IndexedModule* module, uintptr_t address) {
+  return module != nullptr ? module->View(address)
+                           : MemoryView(kAllAddresses, CopyWithoutFault);
+}
+
+TICKWALK_NOINLINE std::optional<UnwindRule> ScanCode(
+    const IndexedModule* module, const Frame& frame) {
+  MemoryView code = CodeView(module, frame.lookup_address());
+  return ScanToReturn(Cpu::Step, code, frame.pc, !frame.interrupted);
+}
+
+// What the bytes at the pc say before any table is read.
+struct Site {
+  bool is_plausible = false;  // Readable, and after a call unless interrupted.
+  std::optional<UnwindRule> rule;
+};
+
+TICKWALK_NOINLINE Site InspectSite(const IndexedModule* module,
+                                   const Frame& frame) {
+  MemoryView code = CodeView(module, frame.lookup_address());
+  if (!frame.interrupted && frame.pc == FiberReturnAddress()) {
+    return {true, UnwindRule{.kind = Kind::kFiberStart}};
+  }
+  if (!frame.interrupted && Cpu::FollowsCall(code, frame.pc))
+    return {true, std::nullopt};
+  if (const std::optional<SignalFrameLayout> layout =
+          MatchSignalTrampoline(code, frame.pc)) {
+    return {true, UnwindRule{.kind = Kind::kSignalFrame,
+                             .cfa_offset = layout->context_offset}};
+  }
+  return {frame.interrupted &&
+              (module != nullptr || code.Fetch(frame.address(), 1) != nullptr),
+          std::nullopt};
+}
+
+// Padding that is executed belongs to no record, but changes no register.
+TICKWALK_NOINLINE uintptr_t AddressAfterPadding(const IndexedModule& module,
+                                                const Frame& frame) {
+  MemoryView code = module.View(frame.address());
+  return SkipPadding(Cpu::Step, code, frame.pc) & ~Cpu::kModeBits;
+}
+
+bool FindFrameRow(const IndexedModule& module, const Frame& frame,
+                  UnwindRow* row) {
+  if (module.FindRow(frame.lookup_address(), row)) return true;
+  if (!frame.interrupted) return false;
+  const uintptr_t next = AddressAfterPadding(module, frame);
+  return next != frame.address() && module.FindRow(next, row);
+}
+
+// A routine that raises an exception ends by overwriting its saved registers
+// with the catching frame's, while its table stays as it was.
+TICKWALK_NOINLINE bool IsInstallingHandler(const IndexedModule& module,
+                                           const Frame& frame) {
+  MemoryView code = module.View(frame.lookup_address());
+  return SoonLeavesElsewhere(Cpu::Step, code, frame.pc);
+}
+
+TICKWALK_NOINLINE std::optional<UnwindRule> TableRule(
+    const IndexedModule& module, const Frame& frame,
+    bool must_be_signal_frame) {
+  UnwindRow row;
+  if (!FindFrameRow(module, frame, &row) ||
+      (must_be_signal_frame && !row.is_signal_frame))
+    return std::nullopt;
+  UnwindRule rule = ToRule(row);
+  if (row.registers[Cpu::kExceptionRegister].kind ==
+          UnwindRow::Recipe::Kind::kAtOffset &&
+      IsInstallingHandler(module, frame)) {
+    rule.trust = Trust::kGuessed;
+  }
+  return rule;
+}
+
+TICKWALK_NOINLINE bool IsInEntryRoutine(const IndexedModule& module,
+                                        const Frame& frame) {
+  MemoryView code = module.View(frame.lookup_address());
+  return module.entry_point != 0 &&
+         RunsStraightTo(Cpu::Step, code, module.entry_point, frame.pc);
+}
+
+// Code that belongs to no module was generated, and may change at any time, so
+// its rules are not cached. Scanning every caller would then cost too much.
+std::optional<UnwindRule> DeriveOutsideModules(const Frame& frame) {
+  if (frame.address() < kMinPageSize) return std::nullopt;
+  const Site site = InspectSite(nullptr, frame);
+  if (!site.is_plausible || site.rule) return site.rule;
+  const UnwindRule frame_record = Cpu::FrameRecordRule(frame.pc);
+  if (!frame.interrupted && frame_record.has_base()) return frame_record;
+  return ScanCode(nullptr, frame).value_or(frame_record);
+}
+
+}  // namespace
+
+std::optional<UnwindRule> RuleFinder::Find(const Frame& frame) noexcept {
+  const uintptr_t frame_salt =
+      base_salt_ ^ (frame.interrupted ? kInterruptedSalt : 0);
+  module_salt_ = 0;
+  if (const PackedRule cached = rule_cache.Find(frame.pc, frame_salt))
+    return cached.Unpack();
+  return FindUncached(frame, frame_salt);
+}
+
+TICKWALK_NOINLINE std::optional<UnwindRule> RuleFinder::FindUncached(
+    const Frame& frame, uintptr_t frame_salt) {
+  const uintptr_t address = frame.lookup_address();
+  const IndexedModule* module = FindPermanentModule(address);
+  bool is_cacheable = true;
+  if (module == nullptr) {
+    const std::optional<LibraryMarks::Mark> mark = MarkLibraryAt(address);
+    if (!mark) return DeriveOutsideModules(frame);
+    is_cacheable = (mark->identity & Module::kHasBuildId) != 0;
+    module_salt_ =
+        static_cast<uintptr_t>(MixHash(MixHash(0, mark->identity), mark->base));
+    if (const PackedRule cached =
+            rule_cache.Find(frame.pc, frame_salt ^ module_salt_))
+      return cached.Unpack();
+    module = ModuleAt(address);
+    if (module == nullptr || module->identity != mark->identity)
+      return std::nullopt;
+  }
+
+  const std::optional<UnwindRule> rule = Derive(frame, *module);
+  if (!rule) return rule;
+  if (!module->permanent) {
+    // If it was replaced meanwhile, the rule may stem from either library.
+    const uintptr_t identity = module->identity;
+    last_library_.reset();
+    module = ModuleAt(address);
+    if (module == nullptr || module->identity != identity) return std::nullopt;
+  }
+  if (const PackedRule packed = PackedRule::Pack(*rule);
+      packed && is_cacheable) {
+    rule_cache.Insert(frame.pc, frame_salt ^ module_salt_, packed);
+  }
+  return rule;
+}
+
+std::optional<UnwindRule> RuleFinder::Derive(
+    const Frame& frame, const IndexedModule& module) const {
+  const Site site = InspectSite(&module, frame);
+  if (site.rule) return site.rule;
+  const bool use_tables = base_salt_ == 0;
+  if (use_tables) {
+    if (const std::optional<UnwindRule> rule =
+            TableRule(module, frame, !site.is_plausible))
+      return rule;
+  }
+  if (!site.is_plausible) return std::nullopt;
+  if (IsInEntryRoutine(module, frame))
+    return UnwindRule{.kind = Kind::kOutermost, .trust = Trust::kGuessed};
+  const UnwindRule frame_record = Cpu::FrameRecordRule(frame.pc);
+  if (!use_tables && !frame.interrupted) return frame_record;
+  return ScanCode(&module, frame).value_or(frame_record);
+}
+
+std::optional<UnwindRule> RuleFinder::Scan(const Frame& frame) noexcept {
+  if (base_salt_ != 0 && !frame.interrupted) return std::nullopt;
+  return ScanCode(ModuleAt(frame.lookup_address()), frame);
+}
+
+const IndexedModule* RuleFinder::FindRow(const Frame& frame,
+                                         UnwindRow* row) noexcept {
+  const IndexedModule* module = ModuleAt(frame.lookup_address());
+  return module != nullptr && FindFrameRow(*module, frame, row) ? module
+                                                                : nullptr;
+}
+
+const IndexedModule* RuleFinder::ModuleAt(uintptr_t address) {
+  if (!last_library_) last_library_.emplace();
+  return last_library_->code.Contains(address)
+             ? &*last_library_
+             : FindModule(address, &*last_library_);
+}
+
+std::optional<LibraryMarks::Mark> RuleFinder::MarkLibraryAt(uintptr_t address) {
+  for (size_t i = 0; i < libraries_.count; ++i) {
+    const LibraryMarks::Mark& mark = libraries_.marks[i];
+    if (address >= mark.begin && address < mark.end) return mark;
+  }
+  const IndexedModule* module = ModuleAt(address);
+  if (module == nullptr) return std::nullopt;
+  const LibraryMarks::Mark mark = {module->code.begin, module->code.end,
+                                   module->base, module->identity};
+  if (libraries_.count < LibraryMarks::kCapacity)
+    libraries_.marks[libraries_.count++] = mark;
+  return mark;
+}
+
+}  // namespace tickwalk::internal

@@ -1,0 +1,51 @@
+#include "unwind/stack_reader.h"
+
+#include <algorithm>
+
+#include "base/stack_registry.h"
+#include "platform/memory.h"
+
+namespace tickwalk::internal {
+
+void StackReader::Enter(uintptr_t sp) noexcept {
+  is_threads_own_ = thread_ != nullptr && thread_->stack.Contains(sp);
+  if (is_threads_own_) {
+    is_known_ = true;
+    bounds_ = thread_->stack;
+    proved_ = {thread_->mapped_from.load(std::memory_order_relaxed),
+               bounds_.end};
+    // If the walk itself runs on this stack, all above it is in use.
+    const uintptr_t here = ToAddress(this);
+    if (here < proved_.begin && bounds_.Contains(here)) NoteMappedFrom(here);
+    return;
+  }
+  proved_ = FindRegisteredStack(sp);
+  is_known_ = !proved_.empty();
+  bounds_ = is_known_ ? proved_ : kAllAddresses;
+}
+
+void StackReader::NoteMappedFrom(uintptr_t address) {
+  proved_.begin = std::max(AlignDown(address, kMinPageSize), bounds_.begin);
+  thread_->mapped_from.store(proved_.begin, std::memory_order_relaxed);
+}
+
+bool StackReader::Prove(uintptr_t address) noexcept {
+  if (!bounds_.Contains(address, kWordSize) || !IsReadable(address))
+    return false;
+  if (is_threads_own_) {
+    // Remember some of the way down, so that later walks need not ask.
+    constexpr int kMaxProbes = 16;
+    for (int i = 0; i < kMaxProbes && proved_.begin > address &&
+                    IsReadable(proved_.begin - 1);
+         ++i) {
+      NoteMappedFrom(proved_.begin - 1);
+    }
+    return true;
+  }
+  const uintptr_t page = AlignDown(address, kMinPageSize);
+  if (page != proved_.end) proved_.begin = page;
+  proved_.end = page + kMinPageSize;
+  return true;
+}
+
+}  // namespace tickwalk::internal

@@ -1,0 +1,56 @@
+#ifndef TICKWALK_UNWIND_STACK_READER_H_
+#define TICKWALK_UNWIND_STACK_READER_H_
+
+#include <cstdint>
+#include <optional>
+
+#include "base/address.h"
+#include "base/thread_record.h"
+
+namespace tickwalk::internal {
+
+// Reads a sampled stack, and only what it has proved readable: by the thread's
+// record, by a host's registration, or by asking the kernel page by page.
+// Signal-safe.
+class StackReader {
+ public:
+  // `thread` is the sampled thread's record, if it has one.
+  explicit StackReader(ThreadRecord* thread) : thread_(thread) {}
+
+  // Chooses the stack that holds `sp`.
+  void Enter(uintptr_t sp) noexcept;
+
+  // Whether a caller's sp can be on the same stack as its callee's.
+  bool MayStep(uintptr_t from, uintptr_t to) const {
+    return to >= from && to <= bounds_.end && to % kWordSize == 0 &&
+           (is_known_ || to - from <= kMaxFrameOnUnknownStack);
+  }
+
+  std::optional<uintptr_t> Read(uintptr_t address) {
+    if (address % kWordSize != 0) return std::nullopt;
+    if (!proved_.Contains(address, kWordSize) && !Prove(address))
+      return std::nullopt;
+    return LoadForeign(address);
+  }
+
+  // All from `sp` up to the result can be read with no further check.
+  uintptr_t ProvedEnd(uintptr_t sp) const {
+    return proved_.Contains(sp) ? proved_.end : sp;
+  }
+
+ private:
+  static constexpr uintptr_t kMaxFrameOnUnknownStack = uintptr_t{16} << 20;
+
+  bool Prove(uintptr_t address) noexcept;
+  void NoteMappedFrom(uintptr_t address);
+
+  ThreadRecord* thread_;
+  AddressRange bounds_;
+  AddressRange proved_;
+  bool is_known_ = false;
+  bool is_threads_own_ = false;
+};
+
+}  // namespace tickwalk::internal
+
+#endif  // TICKWALK_UNWIND_STACK_READER_H_

@@ -1,0 +1,108 @@
+#include "unwind/walk_stack.h"
+
+#include "base/guarded_call.h"
+#include "platform/context.h"
+#include "platform/memory.h"
+#include "platform/thread.h"
+#include "unwind/libunwind_walk.h"
+#include "unwind/walker.h"
+
+namespace tickwalk {
+namespace internal {
+
+bool WalkStack(const RegisterState& registers, ThreadRecord* thread,
+               const WalkOptions& options, const WalkOutput& output) noexcept {
+  Walker walker(thread, options.unwinder != Unwinder::kFramePointer,
+                output.libraries);
+  SampleInfo& info = output.info;
+  info = {};
+  if (!walker.Start(registers)) {
+    info.end = walker.end();
+    return false;
+  }
+  if (output.top_of_stack != nullptr)
+    *output.top_of_stack = ToPointer(walker.TopOfStack().value_or(0));
+  if (options.unwinder == Unwinder::kLibunwind && output.frames_limit > 0) {
+    output.frames[info.frames_count++] = registers.pc;
+    if (options.frame_kinds != nullptr) options.frame_kinds[0] = walker.kind();
+    WalkWithLibunwind(registers.context, output.frames, options.frame_kinds,
+                      output.frames_limit, &info);
+    return true;
+  }
+  info.frames_count =
+      walker.Collect(output.frames, options.frame_kinds, output.frames_limit);
+  info.end = walker.end();
+  return true;
+}
+
+}  // namespace internal
+
+using namespace internal;
+
+RegisterState RegisterStateFromContext(const void* context) noexcept {
+  RegisterState state;
+  if (context != nullptr) {
+    RegisterFile registers;
+    ReadContext(context, &registers);
+    const Frame frame = Frame::From(registers, true);
+    const bool uses_alt_fp =
+        Cpu::FrameRecordRule(frame.pc).kind == UnwindRule::Kind::kFromAltFp;
+    state = {ToPointer(frame.address()), ToPointer(frame.sp),
+             ToPointer(uses_alt_fp ? frame.alt_fp : frame.fp),
+             ToPointer(frame.lr), context};
+  }
+  MarkInitialized(&state, sizeof state);
+  return state;
+}
+
+bool GetStackSample(const RegisterState& registers, void** frames,
+                    size_t frames_limit, SampleInfo* info,
+                    const WalkOptions& options) noexcept {
+  SampleInfo unwanted;
+  SampleInfo& result = info != nullptr ? *info : unwanted;
+  LibraryMarks libraries;
+  const bool trusted = WalkStack(
+      registers, FindThreadRecord(SampledThreadKey()), options,
+      {frames, frames != nullptr ? frames_limit : 0, result, libraries});
+  MarkInitialized(&result, sizeof result);
+  MarkInitialized(frames, result.frames_count * sizeof *frames);
+  if (options.frame_kinds != nullptr)
+    MarkInitialized(options.frame_kinds, result.frames_count);
+  return trusted;
+}
+
+void TickSample::Init(const RegisterState& registers,
+                      const WalkOptions& options) noexcept {
+  WalkOptions own_options = options;
+  own_options.frame_kinds = frame_kinds;
+  SampleInfo info;
+  tos = nullptr;
+  const bool trusted =
+      WalkStack(registers, FindThreadRecord(SampledThreadKey()), own_options,
+                {frames, kMaxFramesCount, info, libraries, &tos});
+  pc = trusted ? registers.pc : nullptr;
+  external_callback_entry = info.external_callback_entry;
+  state = info.vm_state;
+  end = info.end;
+  frames_count = info.frames_count;
+  thread = SampledThreadId();
+  timestamp = std::chrono::steady_clock::now();
+  MarkInitialized(this, sizeof *this);
+}
+
+Status PrepareUnwinder(Unwinder unwinder) noexcept {
+  Status result = GuardedCall([unwinder]() -> Status {
+    PrepareModules();
+    if (unwinder == Unwinder::kAuto || unwinder == Unwinder::kFramePointer)
+      return {};
+    if (unwinder != Unwinder::kLibunwind)
+      return {StatusCode::kInvalidArgument, "no such unwinder"};
+    Status status = LoadLibunwind();
+    WarmUpLibunwind();
+    return status;
+  });
+  MarkInitialized(result);
+  return result;
+}
+
+}  // namespace tickwalk

@@ -1,0 +1,240 @@
+#include "unwind/walker.h"
+
+#include "platform/context.h"
+#include "unwind/rule_cache.h"
+
+namespace tickwalk::internal {
+namespace {
+
+using Kind = UnwindRule::Kind;
+using Trust = UnwindRule::Trust;
+
+Frame FirstFrame(const RegisterState& state) {
+  Frame frame = {ToAddress(state.pc), ToAddress(state.sp), ToAddress(state.fp),
+                 ToAddress(state.fp), ToAddress(state.lr), true};
+  // A RegisterState has no room for a second frame pointer or a mode.
+  if (kHasAltFp && state.context != nullptr) {
+    RegisterFile registers;
+    ReadContext(state.context, &registers);
+    const Frame native = Frame::From(registers, true);
+    if (native.address() == frame.pc && native.sp == frame.sp) return native;
+  }
+  return frame;
+}
+
+}  // namespace
+
+bool Walker::Start(const RegisterState& registers) noexcept {
+  const Frame first = FirstFrame(registers);
+  stack_.Enter(first.sp);
+  tracker_.Anchor(first, registers.context);
+  return MoveTo(first);
+}
+
+bool Walker::Step() noexcept {
+  if (rule_.kind == Kind::kOutermost || rule_.kind == Kind::kFiberStart) {
+    return Fail(guessed_ || rule_.trust != Trust::kExact ? WalkEnd::kGuessed
+                                                         : WalkEnd::kComplete);
+  }
+  if (frame_.sp % kWordSize != 0) return Fail(WalkEnd::kBadStack);
+  return StepBy(rule_) || StepByGuess();
+}
+
+bool Walker::StepBy(const UnwindRule& rule) {
+  if (rule.has_base()) return StepByOffsets(rule);
+  if (rule.kind == Kind::kNeedsRow) return StepByRow();
+  if (rule.kind == Kind::kSignalFrame)
+    return StepBySignalFrame(rule.cfa_offset);
+  return Fail(WalkEnd::kNoRule);
+}
+
+// A table can be wrong, as hand-written ones are, and so can a guess. Where the
+// table is trusted the frame pointer is not tried: it could skip a caller.
+TICKWALK_NOINLINE bool Walker::StepByGuess() {
+  const WalkEnd first_failure = end_;
+  if (first_failure == WalkEnd::kGuessed || rule_.kind == Kind::kSignalFrame)
+    return false;
+  const UnwindRule frame_record = Cpu::FrameRecordRule(frame_.pc);
+  const bool is_from_table =
+      rule_.trust == Trust::kExact && rule_.kind != Kind::kNone;
+  if (is_from_table || rule_ == frame_record) {
+    const std::optional<UnwindRule> scanned = rules_.Scan(frame_);
+    if (scanned && StepBy(*scanned)) return true;
+  } else if (StepBy(frame_record)) {
+    return true;
+  }
+  return Fail(end_ == WalkEnd::kGuessed ? end_ : first_failure);
+}
+
+bool Walker::StepByOffsets(const UnwindRule& rule) {
+  const uintptr_t base = rule.kind == Kind::kFromSp   ? frame_.sp
+                         : rule.kind == Kind::kFromFp ? frame_.fp
+                                                      : frame_.alt_fp;
+  // A chain of frame pointers ends in zero.
+  if (base == 0 && !frame_.interrupted &&
+      rule == Cpu::FrameRecordRule(frame_.pc))
+    return Fail(WalkEnd::kGuessed);
+  const uintptr_t cfa = base + rule.cfa_offset;
+  if (!frame_.MayHaveCallerAt(cfa) || !stack_.MayStep(frame_.sp, cfa) ||
+      (rule.trust == Trust::kDoubtful && cfa % Cpu::kCallAlignment != 0)) {
+    return Fail(WalkEnd::kBadStack);
+  }
+  // A register whose slot is dead has been restored, though not every table
+  // says so.
+  const auto restore = [&](uint32_t slot, std::optional<uintptr_t> current) {
+    if (slot != 0 && !frame_.IsDead(cfa - slot)) return stack_.Read(cfa - slot);
+    return slot == 0 || frame_.interrupted ? current : std::nullopt;
+  };
+  const bool has_link = kHasLinkRegister && frame_.interrupted;
+  const std::optional<uintptr_t> pc = restore(
+      rule.return_slot, has_link ? std::optional(frame_.lr) : std::nullopt);
+  const std::optional<uintptr_t> fp = restore(rule.fp_slot, frame_.fp);
+  const std::optional<uintptr_t> alt_fp =
+      restore(rule.alt_fp_slot, frame_.alt_fp);
+  if (!pc || !fp || !alt_fp) return Fail(WalkEnd::kBadStack);
+
+  const bool is_guess = rule.trust != Trust::kExact;  // MoveTo replaces `rule`.
+  if (!MoveTo({Cpu::StripReturnAddress(*pc), cfa, *fp, *alt_fp, 0, false}))
+    return false;
+  guessed_ |= is_guess;
+  return true;
+}
+
+TICKWALK_NOINLINE bool Walker::StepByRow() {
+  const std::optional<RegisterTracker::Step> step =
+      tracker_.StepByRow(frame_, rules_, stack_);
+  if (!step) return Fail(WalkEnd::kNoRule);
+  if (step->caller.interrupted) return MoveAcrossSignal(step->caller);
+  if (!frame_.MayHaveCallerAt(step->caller.sp) ||
+      !stack_.MayStep(frame_.sp, step->caller.sp)) {
+    return Fail(WalkEnd::kBadStack);
+  }
+  guessed_ |= step->switches_context || rule_.trust != Trust::kExact;
+  return MoveTo(step->caller);
+}
+
+TICKWALK_NOINLINE bool Walker::StepBySignalFrame(uint32_t context_offset) {
+  // A context is smaller than a page, so its two ends prove all of it.
+  const uintptr_t context = frame_.sp + context_offset;
+  if (!stack_.Read(context) ||
+      !stack_.Read(AlignDown(context + ContextSize() - 1, kWordSize))) {
+    return Fail(WalkEnd::kBadStack);
+  }
+  RegisterFile registers;
+  ReadContext(ToPointer(context), &registers);
+  const Frame interrupted = Frame::From(registers, true);
+  tracker_.Anchor(interrupted, ToPointer(context));
+  return MoveAcrossSignal(interrupted);
+}
+
+// Only here may a walk move inward or change stacks, so only here could it
+// loop.
+bool Walker::MoveAcrossSignal(const Frame& interrupted) {
+  if (++signal_frames_ > kMaxSignalFrames) return Fail(WalkEnd::kBadStack);
+  if (!MoveTo(interrupted)) return false;
+  stack_.Enter(interrupted.sp);
+  return true;
+}
+
+bool Walker::MoveTo(const Frame& caller) {
+  const std::optional<UnwindRule> rule = rules_.Find(caller);
+  if (!rule) return Fail(WalkEnd::kBadAddress);
+  Settle(caller, *rule);
+  return true;
+}
+
+void Walker::Settle(const Frame& frame, const UnwindRule& rule) {
+  frame_ = frame;
+  rule_ = rule;
+  kind_ = rule.kind == Kind::kSignalFrame  ? FrameKind::kSignal
+          : rule.kind == Kind::kFiberStart ? FrameKind::kFiberStart
+                                           : FrameKind::kNative;
+}
+
+// Step, for as long as rules are plain and cached and the stack is proved. It
+// leaves any frame that it is unsure of to Step, which checks it afresh.
+void** Walker::StepWhileCached(void** out, void** const out_end) {
+  using Route = PackedRule::Route;
+  constexpr PackedRule kFrameRecord =
+      PackedRule::Pack(LinkedFrameRule(kWordSize)).without_trust();
+  void** const first = out;
+  const uintptr_t salt = rules_.salt();
+  const uintptr_t end = stack_.ProvedEnd(frame_.sp);
+  uintptr_t sp = frame_.sp;
+  uintptr_t fp = frame_.fp;
+  uintptr_t alt_fp = frame_.alt_fp;
+  uintptr_t pc = frame_.pc;
+  PackedRule rule = PackedRule::Pack(rule_);
+  uintptr_t rules_used = 0;
+
+  for (; out != out_end; ++out) {
+    uintptr_t cfa = 0;
+    uintptr_t next_pc = 0;
+    uintptr_t next_fp = fp;
+    uintptr_t next_alt_fp = alt_fp;
+    if (rule.without_trust().bits() == kFrameRecord.bits()) {
+      // With constant offsets, the loads need not wait for the rule.
+      if (fp - sp >= end - sp || end - fp < 2 * kWordSize ||
+          fp % kWordSize != 0)
+        break;
+      cfa = fp + 2 * kWordSize;
+      next_pc = LoadForeign(fp + kWordSize);
+      next_fp = LoadForeign(fp);
+    } else {
+      if (rule.route() == Route::kFromSp) [[likely]] {
+        if (rule.cfa_offset() > end - sp) break;
+        cfa = sp + rule.cfa_offset();
+      } else {
+        if (rule.route() != Route::kFromFp || fp - sp >= end - sp ||
+            rule.cfa_offset() > end - fp || fp % kWordSize != 0) {
+          break;
+        }
+        cfa = fp + rule.cfa_offset();
+      }
+      next_pc = LoadForeign(
+          cfa - (kHasLinkRegister ? rule.return_slot() : kWordSize));
+      if (rule.fp_slot() != 0) next_fp = LoadForeign(cfa - rule.fp_slot());
+      if (rule.alt_fp_slot() != 0)
+        next_alt_fp = LoadForeign(cfa - rule.alt_fp_slot());
+    }
+    next_pc = Cpu::StripReturnAddress(next_pc);
+    const PackedRule next_rule = rule_cache.Find(next_pc, salt);
+    if (!next_rule) break;
+    *out = ToPointer(next_pc & ~Cpu::kModeBits);
+    rules_used |= rule.bits();
+    rule = next_rule;
+    pc = next_pc;
+    sp = cfa;
+    fp = next_fp;
+    alt_fp = next_alt_fp;
+  }
+  if (out != first) {
+    guessed_ |= PackedRule(rules_used).is_guess();
+    Settle({pc, sp, fp, alt_fp, 0, false}, rule.Unpack());
+  }
+  return out;
+}
+
+size_t Walker::Collect(void** frames, FrameKind* kinds, size_t limit) noexcept {
+  size_t count = 0;
+  do {
+    if (count == limit) {
+      end_ = WalkEnd::kFrameLimit;
+      break;
+    }
+    const size_t run_start = count;
+    frames[count++] = ToPointer(frame_.address());
+    if (!frame_.interrupted)
+      count = static_cast<size_t>(
+          StepWhileCached(frames + count, frames + limit) - frames);
+    if (kinds != nullptr) {
+      // A run goes only through plain frames, so only its last can be another
+      // kind.
+      for (size_t i = run_start; i < count; ++i) kinds[i] = FrameKind::kNative;
+      kinds[count - 1] = kind_;
+    }
+  } while (Step());
+  return count;
+}
+
+}  // namespace tickwalk::internal

@@ -1,0 +1,70 @@
+#ifndef TICKWALK_UNWIND_WALKER_H_
+#define TICKWALK_UNWIND_WALKER_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "base/thread_record.h"
+#include "tickwalk/register_state.h"
+#include "tickwalk/stack_sample.h"
+#include "unwind/frame.h"
+#include "unwind/register_tracker.h"
+#include "unwind/rule_finder.h"
+#include "unwind/stack_reader.h"
+
+namespace tickwalk::internal {
+
+// Steps from frame to caller on any thread's stack. It moves to a caller only
+// once that has passed every check: inside the stack, aligned, further out, and
+// at a return address in code. Signal-safe.
+class Walker {
+ public:
+  // `thread` is the record of the thread that the registers are from, or null.
+  Walker(ThreadRecord* thread, bool use_tables, LibraryMarks& libraries)
+      : stack_(thread), rules_(use_tables, libraries) {}
+
+  // False if the pc is not code.
+  bool Start(const RegisterState& registers) noexcept;
+  // False at the end of the walk.
+  bool Step() noexcept;
+  // Writes this frame and its callers, and returns how many. `kinds` may be
+  // null.
+  size_t Collect(void** frames, FrameKind* kinds, size_t limit) noexcept;
+
+  const Frame& frame() const { return frame_; }
+  FrameKind kind() const { return kind_; }
+  WalkEnd end() const { return end_; }
+  std::optional<uintptr_t> TopOfStack() { return stack_.Read(frame_.sp); }
+
+ private:
+  static constexpr int kMaxSignalFrames = 32;
+
+  bool Fail(WalkEnd end) {
+    end_ = end;
+    return false;
+  }
+  bool StepBy(const UnwindRule& rule);
+  bool StepByOffsets(const UnwindRule& rule);
+  bool StepByRow();
+  bool StepBySignalFrame(uint32_t context_offset);
+  bool StepByGuess();
+  bool MoveTo(const Frame& caller);
+  void Settle(const Frame& frame, const UnwindRule& rule);
+  bool MoveAcrossSignal(const Frame& interrupted);
+  void** StepWhileCached(void** out, void** out_end);
+
+  Frame frame_;
+  UnwindRule rule_;  // The frame's.
+  FrameKind kind_ = FrameKind::kNative;
+  WalkEnd end_ = WalkEnd::kBadAddress;
+  bool guessed_ = false;
+  int signal_frames_ = 0;
+  StackReader stack_;
+  RuleFinder rules_;
+  RegisterTracker tracker_;
+};
+
+}  // namespace tickwalk::internal
+
+#endif  // TICKWALK_UNWIND_WALKER_H_

@@ -1,0 +1,68 @@
+enable_language(C)
+add_subdirectory(hosts)
+if(TICKWALK_CORE_ONLY)
+  return()
+endif()
+
+find_package(GTest REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_package(ZLIB REQUIRED)
+pkg_search_module(LUA REQUIRED IMPORTED_TARGET GLOBAL lua5.4 lua-5.4 lua)
+find_program(GCC gcc REQUIRED)
+find_program(CLANG clang REQUIRED)
+include(GoogleTest)
+add_subdirectory(fixtures)
+
+add_library(test_workloads STATIC support/workloads.cc)
+tickwalk_set_options(test_workloads)
+target_include_directories(test_workloads PUBLIC .)
+target_link_libraries(test_workloads PRIVATE SQLite::SQLite3 ZLIB::ZLIB PkgConfig::LUA)
+
+add_library(test_support STATIC support/helpers.cc support/profiles.cc support/single_stepper.cc
+  $<TARGET_OBJECTS:tickwalk_core_objects> $<TARGET_OBJECTS:tickwalk_objects>)
+tickwalk_use_internals(test_support)
+target_link_libraries(test_support PUBLIC test_workloads tickwalk_core_objects tickwalk_objects
+                                          GTest::gmock GTest::gtest_main)
+
+execute_process(COMMAND ${GCC} -print-file-name=libc.so.6 OUTPUT_VARIABLE libc_path
+                OUTPUT_STRIP_TRAILING_WHITESPACE)
+
+function(tickwalk_add_test name)
+  add_executable(${name} ${ARGN})
+  tickwalk_use_internals(${name})
+  target_link_libraries(${name} PRIVATE test_support)
+  target_compile_definitions(${name} PRIVATE FIXTURES="${CMAKE_CURRENT_BINARY_DIR}/fixtures"
+                                             LIBC_PATH="${libc_path}")
+  add_dependencies(${name} fixtures)
+  gtest_discover_tests(${name} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300
+                       ENVIRONMENT "TSAN_OPTIONS=die_after_fork=0")
+endfunction()
+
+tickwalk_add_test(concurrent_tests
+  profiler/profiler_test.cc
+  sampling/ring_test.cc
+  sampling/sampler_test.cc)
+
+# ThreadSanitizer delays signals, so under it a tick's registers are out of date.
+if(TICKWALK_SANITIZER STREQUAL "thread")
+  return()
+endif()
+
+tickwalk_add_test(unit_tests
+  arch/x86_test.cc
+  base/stack_registry_test.cc
+  formats/text_formats_test.cc
+  profile/profile_builder_test.cc
+  profile/symbols_test.cc
+  profiler/save_test.cc
+  unwind/single_step_test.cc
+  unwind/tables_test.cc
+  unwind/walker_test.cc)
+target_link_libraries(unit_tests PRIVATE frame_shapes)
+
+# These replace the allocator, or build programs of their own.
+if(NOT TICKWALK_SANITIZER)
+  tickwalk_add_test(signal_safety_tests unwind/signal_safety_test.cc)
+  add_subdirectory(package)
+endif()

@@ -1,0 +1,128 @@
+#!/usr/bin/env bash
+# Uses tickwalk from outside, as its users do. Usage: check.sh CHECK SOURCE BUILD
+set -euo pipefail
+readonly check=$1 source=$2 build=$3
+readonly here=$source/tests/package
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+
+fail() {
+  echo "FAILED: $*" >&2
+  exit 1
+}
+
+# Builds the outside project in ./outside, with these CMake options.
+build_outside() {
+  cp -r "$here/outside" outside_source
+  cmake -G Ninja -S outside_source -B outside "$@"
+  cmake --build outside
+}
+
+expect_profile_from() {
+  rm -f out.folded
+  "$1" out.folded
+  grep -q 'main;Spin' out.folded || fail "$1 saved no named stack"
+}
+
+expect_no_third_party_in() {
+  "$1"
+  if ldd "$1" | grep -Ev 'linux-vdso|ld-linux|lib(c|m|gcc_s|stdc\+\+|tickwalk-core)\.so'; then
+    fail "$1 needs those libraries"
+  fi
+}
+
+check_installed() {
+  build_outside -DCMAKE_PREFIX_PATH="$scratch/prefix"
+  expect_profile_from outside/full
+  expect_no_third_party_in outside/core
+
+  local pc_file flags
+  pc_file=$(find "$scratch/prefix" -name tickwalk.pc)
+  export PKG_CONFIG_PATH=${pc_file%/*} LD_LIBRARY_PATH=${pc_file%/*/*}
+  read -ra flags <<<"$(pkg-config --cflags --libs tickwalk)"
+  c++ -std=c++17 outside_source/full.cc "${flags[@]}" -o full
+  expect_profile_from ./full
+  read -ra flags <<<"$(pkg-config --cflags --libs tickwalk-core)"
+  c++ -std=c++17 outside_source/core.cc "${flags[@]}" -Wl,--no-as-needed -o core
+  expect_no_third_party_in ./core
+}
+
+# Builds and installs a copy without tests, with these CMake options.
+install_fresh() {
+  cmake -G Ninja -S "$source" -B fresh -DBUILD_TESTING=OFF -DCMAKE_BUILD_TYPE=None "$@"
+  cmake --build fresh
+  cmake --install fresh --prefix prefix
+}
+
+core_library() { find "$build/src" -maxdepth 1 -name 'libtickwalk-core.a' -o -name 'libtickwalk-core.so'; }
+
+case $check in
+  demo)
+    "$build/examples/self_profile" demo.folded >report
+    cat report
+    for wanted in 'Top functions' 'Call tree' sqlite3VdbeExec deflate; do
+      grep -q "$wanted" report || fail "the report lacks $wanted"
+    done
+    awk '{ all += $NF } /^_start;.*;main[; ]/ || /^(__)?clone3?[; ]/ || /^libc.so.6\+/ { whole += $NF }
+         END { print whole " of " all " reach main or a thread start"; exit !(all > 300 && whole >= 0.999 * all) }' demo.folded
+    ;;
+  own_handler)
+    "$build/examples/own_handler" own.folded
+    grep -q ';main;.*ShuffleAndSort' own.folded || fail "no named stack"
+    ;;
+  headers)
+    for compiler in g++ clang++; do
+      "$compiler" -std=c++17 -fno-exceptions -fno-rtti -Wall -Wextra -Wpedantic -Werror -fsyntax-only \
+        -I"$source/include" -x c++ "$source"/include/tickwalk/*.h
+    done
+    ;;
+  static_install)
+    cmake --install "$build" --prefix moved
+    mv moved prefix
+    check_installed
+    ;;
+  shared_install)
+    install_fresh -DBUILD_SHARED_LIBS=ON
+    check_installed
+    for library in prefix/lib*/libtickwalk*.so; do
+      readelf -d "$library" | grep -q 'NOW NODELETE' || fail "$library binds lazily or can be unloaded"
+    done
+    ;;
+  fetch_content)
+    # A repository of the files as they are now, committed or not.
+    mkdir repository
+    cp -r "$source"/{CMakeLists.txt,LICENSE,cmake,include,src} repository
+    git -C repository init -q -b main
+    git -C repository add .
+    git -C repository -c user.name=test -c user.email=test@example.invalid commit -q -m Snapshot
+    build_outside -DTICKWALK_GIT_URL="file://$scratch/repository"
+    expect_profile_from outside/full
+    ;;
+  core_alone)
+    readonly hidden=(-DCMAKE_DISABLE_FIND_PACKAGE_{fmt,ZLIB,GTest,benchmark}=ON)
+    cmake --install "$build" --prefix whole
+    build_outside -DCMAKE_PREFIX_PATH="$scratch/whole" -DCORE_ONLY=ON "${hidden[@]}"
+    expect_no_third_party_in outside/core
+    install_fresh -DTICKWALK_CORE_ONLY=ON "${hidden[@]}"
+    cmake -G Ninja -S outside_source -B alone -DCMAKE_PREFIX_PATH="$scratch/prefix" -DCORE_ONLY=ON "${hidden[@]}"
+    cmake --build alone
+    expect_no_third_party_in alone/core
+    ;;
+  sanitized_hosts)
+    # The library is built without the sanitizer, as a packaged one is.
+    for sanitizer in address memory; do
+      clang++ -std=c++17 -O1 -g -fsanitize=$sanitizer -I"$source/include" "$here/sanitized_host.cc" \
+        "$(core_library)" -Wl,-rpath,"$build/src" -o host
+      setarch -R ./host  # Older sanitizers cannot cope with the widest address randomisation.
+    done
+    ;;
+  unloaded_plugin)
+    c++ -std=c++17 -fPIC -shared -I"$source/include" -Dmain=PluginMain "$here/outside/core.cc" \
+      "$(core_library)" -Wl,-rpath,"$build/src" -o plugin.so
+    c++ "$here/plugin_host.cc" -o host
+    ./host ./plugin.so
+    if nm -u "$(core_library)" | grep __tls_get_addr; then fail "the core uses thread-local storage"; fi
+    ;;
+  *) fail "no check named $check" ;;
+esac

@@ -1,0 +1,18 @@
+cmake_minimum_required(VERSION 3.21)
+project(outside CXX)
+
+if(TICKWALK_GIT_URL)
+  include(FetchContent)
+  FetchContent_Declare(tickwalk GIT_REPOSITORY ${TICKWALK_GIT_URL} GIT_TAG main)
+  FetchContent_MakeAvailable(tickwalk)
+else()
+  find_package(tickwalk 0.1 REQUIRED)
+endif()
+
+add_executable(core core.cc)
+target_link_libraries(core PRIVATE tickwalk::core)
+target_link_options(core PRIVATE LINKER:--no-as-needed)
+if(NOT CORE_ONLY)
+  add_executable(full full.cc)
+  target_link_libraries(full PRIVATE tickwalk::tickwalk)
+endif()

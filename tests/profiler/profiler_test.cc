@@ -1,0 +1,198 @@
+#include <dlfcn.h>
+#include <gmock/gmock.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <thread>
+
+#include "sampling/process_sampler.h"
+#include "support/helpers.h"
+#include "support/profiles.h"
+
+namespace tickwalk::test {
+namespace {
+
+using std::chrono::nanoseconds;
+using testing::HasSubstr;
+
+template <int kId>
+[[gnu::noinline]] nanoseconds Work(nanoseconds time) {
+  const nanoseconds used = Burn(time);
+  asm volatile("" ::"r"(kId));  // Keeps the instances from being merged.
+  return used;
+}
+
+void ExpectCharged(const Profile& profile, const std::string& name,
+                   nanoseconds used) {
+  const auto periods = static_cast<double>(used / 1ms);
+  EXPECT_NEAR(static_cast<double>(CountOf(profile, name)), periods,
+              0.15 * periods + 15)
+      << name;
+}
+
+TEST(Profiler, ChargesEachThreadItsOwnCpuTimeAndASleeperNone) {
+  Profiler profiler;
+  int interrupted = 0;
+  std::thread sleeper([&] { interrupted = poll(nullptr, 0, 500); });
+  std::this_thread::sleep_for(50ms);
+  ASSERT_OK(profiler.Start());
+  nanoseconds used[3];
+  std::thread registered([&] {
+    RegisterThread();
+    used[1] = Work<1>(200ms);
+  });
+  std::thread found([&] {
+    std::this_thread::sleep_for(100ms);
+    used[2] = Work<2>(400ms);
+  });
+  used[0] = Work<0>(100ms);
+  for (std::thread* thread : {&registered, &found, &sleeper}) thread->join();
+  const Profile profile = profiler.Stop();
+  ExpectCharged(profile, "Work<0>", used[0]);
+  ExpectCharged(profile, "Work<1>", used[1]);
+  ExpectCharged(profile, "Work<2>", used[2]);
+  EXPECT_EQ(interrupted, 0);
+  EXPECT_EQ(CountOf(profile, "poll"), 0);
+}
+
+TEST(Profiler, FlushLeavesNoGap) {
+  Profiler profiler;
+  ASSERT_OK(profiler.Start());
+  std::atomic<bool> done{false};
+  nanoseconds used;
+  std::thread worker([&] {
+    RegisterThread();
+    used = Work<3>(600ms);
+    done = true;
+  });
+  int64_t charged = 0;
+  while (!done) charged += CountOf(profiler.Flush(), "Work<3>");
+  worker.join();
+  charged += CountOf(profiler.Stop(), "Work<3>");
+  EXPECT_NEAR(static_cast<double>(charged), static_cast<double>(used / 1ms),
+              40);
+}
+
+TEST(Profiler, ReportsTheTimeOfAThreadThatBlocksTheSignalAsMissed) {
+  Profiler profiler;
+  ASSERT_OK(profiler.Start());
+  std::thread([] {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, nullptr);
+    Work<4>(200ms);
+    pthread_sigmask(SIG_UNBLOCK, &all, nullptr);
+  }).join();
+  const ProfileStats stats = profiler.Stop().stats();
+  EXPECT_GT(stats.missed_time, 150ms);
+  EXPECT_LT(stats.sampled_time, 50ms);
+}
+
+TEST(Profiler, MarksStacksDeeperThanTheLimit) {
+  Profiler profiler({.max_frames = 2});
+  ASSERT_OK(profiler.Start());
+  Work<5>(50ms);
+  const ProfileStats stats = profiler.Stop().stats();
+  EXPECT_GT(stats.samples, 0U);
+  EXPECT_EQ(stats.truncated_samples + stats.spoiled_samples, stats.samples);
+}
+
+TEST(Profiler, CountsWhatAFullRingLoses) {
+  struct Sink : internal::SampleSink {
+    void AddSample(const internal::SampleView& sample) override {
+      time += sample.weight;
+    }
+    void AddLost(ThreadId /*thread*/, uint64_t samples,
+                 nanoseconds weight) override {
+      lost += samples;
+      time += weight;
+    }
+    uint64_t lost = 0;
+    nanoseconds time{};
+  } sink;
+  std::unique_ptr<internal::ProcessSampler> sampler;
+  ASSERT_OK(internal::StartProcessSampler({.period = 1ms, .max_frames = 4},
+                                          &sampler));
+  const nanoseconds used = Burn(600ms);
+  sampler->Stop();
+  sampler->Drain(sink);
+  EXPECT_GT(sink.lost, 0U);
+  EXPECT_NEAR(static_cast<double>(sink.time / 1ms),
+              static_cast<double>(used / 1ms), 40);
+}
+
+TEST(Profiler, NamesWhatIsWrong) {
+  for (const int rate : {-1, 0, 10'001}) {
+    const Status status = Profiler({.rate_hz = rate}).Start();
+    EXPECT_EQ(status.code(), StatusCode::kInvalidArgument);
+    EXPECT_THAT(status.message(), HasSubstr("rate_hz " + std::to_string(rate) +
+                                            " is out of range"));
+  }
+  EXPECT_THAT(Profiler({.max_frames = 0}).Start().message(),
+              HasSubstr("max_frames 0"));
+  EXPECT_THAT(Profiler({.signal = SIGKILL}).Start().message(),
+              HasSubstr("signal 9"));
+  Profiler profiler;
+  EXPECT_EQ(profiler.Stop().stats().samples, 0U);
+  ASSERT_OK(profiler.Start());
+  const Status second = profiler.Start();
+  EXPECT_EQ(second.code(), StatusCode::kAlreadyRunning);
+  EXPECT_THAT(second.message(), HasSubstr("already running"));
+}
+
+TEST(Profiler, StartsAndStopsRaceSafelyWithThreadsThatComeAndGo) {
+  std::atomic<bool> done{false};
+  std::thread spawner([&] {
+    for (int i = 0; !done; ++i) {
+      std::thread([i] {
+        if (i % 2 == 0) RegisterThread();
+        Burn(1ms);
+      }).join();
+    }
+  });
+  Profiler steady({.rate_hz = 2000});
+  ASSERT_OK(steady.Start());
+  for (int i = 0; i < 30; ++i) {
+    Profiler brief({.rate_hz = 10'000});
+    ASSERT_OK(brief.Start());
+    Burn(i * 1ms);
+  }
+  done = true;
+  spawner.join();
+  EXPECT_GT(steady.Stop().stats().samples, 50U);
+}
+
+TEST(Profiler, IsStoppedInAForkedChildWhichMayStartItsOwn) {
+  Profiler profiler({.rate_hz = 10'000});
+  ASSERT_OK(profiler.Start());
+  Work<6>(20ms);
+  EXPECT_EQ(
+      InChild([&] {
+        if (profiler.Stop().stats().samples != 0 || !profiler.Start().ok())
+          return false;
+        Work<7>(50ms);
+        const Profile profile = profiler.Stop();
+        return CountOf(profile, "Work<7>") > 100 &&
+               CountOf(profile, "Work<6>") == 0;
+      }),
+      0);
+  EXPECT_GT(CountOf(profiler.Stop(), "Work<6>"), 0);
+}
+
+TEST(Profiler, NeverTakesADescriptorNumberFromTheHost) {
+  Profiler profiler({.rate_hz = 10'000});
+  ASSERT_OK(profiler.Start());
+  const int lowest_free = dup(STDERR_FILENO);
+  int surprises = 0;
+  for (const auto start = OwnCpuTime(); OwnCpuTime() - start < 300ms;) {
+    close(lowest_free);
+    surprises += dup(STDERR_FILENO) != lowest_free ? 1 : 0;
+  }
+  close(lowest_free);
+  EXPECT_EQ(surprises, 0);
+}
+
+}  // namespace
+}  // namespace tickwalk::test

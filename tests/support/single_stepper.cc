@@ -1,0 +1,169 @@
+#include "support/single_stepper.h"
+
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <ucontext.h>
+
+#include <algorithm>
+#include <csignal>
+#include <sstream>
+
+#include "base/address.h"
+
+namespace tickwalk::test {
+namespace {
+
+using internal::kWordSize;
+using internal::LoadForeign;
+using internal::ToAddress;
+
+constexpr greg_t kTrapFlag = 0x100;
+constexpr size_t kMaxDepth = 512;
+
+struct Stack {
+  void* frames[kMaxDepth];
+  size_t count;
+};
+
+struct Miss {
+  Stack expected, walked;
+  WalkEnd end;
+};
+
+struct State {
+  StepOptions options;
+  StepResult result;
+  volatile bool is_done = false;
+  Stack outer;  // The callers of the function that sets the flag.
+  struct {
+    uintptr_t slot;
+    void* return_address;
+  } calls[kMaxDepth];
+  size_t depth = 0;
+  uintptr_t last_pc = 0;
+  Miss now;
+  Miss misses[8];
+  size_t miss_count = 0;
+} * state;
+
+bool IsCall(uintptr_t pc) {
+  auto byte = LoadForeign<uint8_t>(pc);
+  while (byte == 0x66 || byte == 0x67 || byte == 0x2e || byte == 0x3e ||
+         byte == 0x65 || byte == 0xf2 ||
+         (kWordSize == 8 && (byte & 0xf0) == 0x40)) {
+    byte = LoadForeign<uint8_t>(++pc);
+  }
+  return byte == 0xe8 ||
+         (byte == 0xff && (LoadForeign<uint8_t>(pc + 1) & 0x38) == 0x10);
+}
+
+void Compare(const RegisterState& registers) {
+  Stack& expected = state->now.expected;
+  Stack& walked = state->now.walked;
+  expected.count = 0;
+  expected.frames[expected.count++] = registers.pc;
+  for (size_t i = state->depth; i-- > 0;)
+    expected.frames[expected.count++] = state->calls[i].return_address;
+  for (size_t i = 1; i < state->outer.count; ++i)
+    expected.frames[expected.count++] = state->outer.frames[i];
+
+  SampleInfo info;
+  WalkOptions options;
+  options.unwinder = state->options.unwinder;
+  GetStackSample(registers, walked.frames, kMaxDepth, &info, options);
+  walked.count = info.frames_count;
+  state->now.end = info.end;
+
+  StepResult& result = state->result;
+  ++result.steps;
+  // Frame pointers alone lose their way in the harness, which has none.
+  const bool whole = options.unwinder != Unwinder::kFramePointer;
+  const size_t compared =
+      whole ? expected.count : std::max<size_t>(state->depth, 2) - 1;
+  const bool is_exact =
+      (whole ? walked.count == compared : walked.count >= compared) &&
+      std::equal(expected.frames, expected.frames + compared, walked.frames);
+  result.exact += is_exact ? 1 : 0;
+  if (info.end == WalkEnd::kComplete)
+    ++(is_exact ? result.exact_and_complete : result.wrong_but_complete);
+  if (!is_exact && state->miss_count < std::size(state->misses))
+    state->misses[state->miss_count++] = state->now;
+}
+
+void OnTrap(int /*signal*/, siginfo_t* /*info*/, void* context) {
+  greg_t& flags = static_cast<ucontext_t*>(context)
+                      ->uc_mcontext.gregs[kWordSize == 8 ? 17 : 16];
+  if (state->is_done || state->result.steps >= state->options.max_steps) {
+    flags &= ~kTrapFlag;
+    return;
+  }
+  flags |= kTrapFlag;
+
+  const RegisterState registers = RegisterStateFromContext(context);
+  const uintptr_t pc = ToAddress(registers.pc);
+  const uintptr_t sp = ToAddress(registers.sp);
+  while (state->depth > 0 && state->calls[state->depth - 1].slot < sp)
+    --state->depth;
+  const bool was_call = state->last_pc != 0 && IsCall(state->last_pc);
+  if (was_call && LoadForeign(sp) != pc)
+    state->calls[state->depth++] = {sp, LoadForeign<void*>(sp)};
+  state->last_pc = pc;
+  if (!state->options.only_at_calls || was_call || IsCall(pc))
+    Compare(registers);
+}
+
+[[gnu::noinline]] void RunTrapped(const std::function<void()>& body) {
+  Stack& outer = state->outer;
+  outer.count = static_cast<size_t>(backtrace(outer.frames, kMaxDepth));
+  // A sanitizer's wrapper around backtrace adds a frame.
+  void** own = std::find(outer.frames, outer.frames + outer.count,
+                         __builtin_return_address(0)) -
+               1;
+  outer.count = static_cast<size_t>(
+      std::move(own, outer.frames + outer.count, outer.frames) - outer.frames);
+  asm volatile("int3" ::: "memory");
+  body();
+  state->is_done = true;
+}
+
+void Print(std::ostream& out, const char* title, const Stack& stack) {
+  out << title << " (" << stack.count << "):";
+  for (size_t i = 0; i < std::min<size_t>(stack.count, 5); ++i) {
+    Dl_info module = {};
+    dladdr(stack.frames[i], &module);
+    const std::string path =
+        module.dli_fname != nullptr ? module.dli_fname : "?";
+    out << ' ' << path.substr(path.rfind('/') + 1) << "+0x" << std::hex
+        << ToAddress(stack.frames[i]) - ToAddress(module.dli_fbase) << std::dec;
+  }
+  out << '\n';
+}
+
+}  // namespace
+
+StepResult SingleStep(const std::function<void()>& body,
+                      const StepOptions& options) {
+  RegisterThread();
+  const auto owner = std::make_unique<State>();
+  state = owner.get();
+  state->options = options;
+  struct sigaction action = {};
+  struct sigaction before = {};
+  action.sa_sigaction = OnTrap;
+  action.sa_flags = SA_SIGINFO;
+  sigaction(SIGTRAP, &action, &before);
+  RunTrapped(body);
+  sigaction(SIGTRAP, &before, nullptr);
+
+  std::ostringstream misses;
+  for (size_t i = 0; i < state->miss_count; ++i) {
+    misses << "end " << static_cast<int>(state->misses[i].end) << '\n';
+    Print(misses, "  expected", state->misses[i].expected);
+    Print(misses, "  walked  ", state->misses[i].walked);
+  }
+  state->result.misses = misses.str();
+  state = nullptr;
+  return owner->result;
+}
+
+}  // namespace tickwalk::test
