@@ -90,24 +90,29 @@ void Warm(benchmark::State& state, const Contender& contender, int depth,
   });
 }
 
-// The contenders take ticks in turn, so that none warms the stack for another.
+// The contenders take turns, so that none warms the stack for another. A turn
+// is many ticks, so that each runs once a millisecond, as it would in a
+// profiler.
 void RealTicks(benchmark::State& state) {
-  constexpr size_t kTicksEach = 2000;
+  constexpr size_t kTicksEach = 5000;
+  constexpr size_t kTurn = 50;
   constexpr size_t kCount = std::size(kContenders);
   std::vector<double> times[kCount];
   double depths[kCount] = {};
-  for (std::vector<double>& list : times) list.resize(kTicksEach);
+  for (std::vector<double>& list : times)
+    list.assign(kTicksEach, 0), list.clear();
   Libunwind({}, 4);  // libunwind allocates at first.
   size_t tick = 0;
   tickwalk::Sampler sampler([&](const RegisterState& registers) {
     if (tick == kCount * kTicksEach) return;
+    const size_t turn = tick++ / kTurn % kCount;
+    const auto walk = kContenders[turn].walk;
     Clock::now();  // Warms the clock.
     const auto start = Clock::now();
-    depths[tick % kCount] +=
-        kContenders[tick % kCount].walk(registers, kMaxFrames);
-    times[tick % kCount][tick / kCount] =
-        std::chrono::duration<double, std::nano>(Clock::now() - start).count();
-    ++tick;
+    const int depth = walk(registers, kMaxFrames);
+    const std::chrono::duration<double, std::nano> time = Clock::now() - start;
+    times[turn].push_back(time.count());
+    depths[turn] += depth;
   });
   if (!sampler.Start().ok())
     return state.SkipWithError("cannot start the sampler");
@@ -121,6 +126,7 @@ void RealTicks(benchmark::State& state) {
     std::sort(times[i].begin(), times[i].end());
     nanoseconds["SQLite ticks, mean"][name] =
         std::accumulate(times[i].begin(), times[i].end(), 0.0) / kTicksEach;
+    nanoseconds["SQLite ticks, median"][name] = times[i][kTicksEach / 2];
     nanoseconds["SQLite ticks, 99th percentile"][name] =
         times[i][kTicksEach * 99 / 100];
     state.counters[name + " frames"] = depths[i] / kTicksEach;

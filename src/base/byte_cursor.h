@@ -2,7 +2,7 @@
 #define TICKWALK_BASE_BYTE_CURSOR_H_
 
 #include <cstdint>
-#include <optional>
+#include <cstring>
 
 #include "base/memory_view.h"
 
@@ -16,54 +16,84 @@ class ByteCursor {
       : memory_(&memory),
         position_(range.begin),
         end_(range.end),
-        ok_(range.begin <= range.end) {}
+        ok_(range.begin <= range.end) {
+    if (const uint8_t* bytes = memory.InPlace(range)) {
+      bias_ = ToAddress(bytes) - range.begin;
+      in_place_end_ = range.end;
+    }
+  }
 
   bool ok() const { return ok_; }
   bool AtEnd() const { return !ok_ || position_ == end_; }
   uintptr_t position() const { return position_; }
   AddressRange rest() const { return {position_, end_}; }
-  void Fail() { ok_ = false; }
+  void Fail() {
+    ok_ = false;
+    in_place_end_ = 0;
+  }
 
   // Returns the range that it passed over.
   AddressRange Skip(uint64_t size) {
     const uintptr_t begin = position_;
-    if (size > end_ - position_) ok_ = false;
+    if (size > end_ - position_) Fail();
     if (ok_) position_ += static_cast<uintptr_t>(size);
     return {begin, position_};
   }
 
   template <typename T>
   T Read() {
-    const uintptr_t address = Skip(sizeof(T)).begin;
-    if (ok_) [[likely]] {
-      if (const std::optional<T> value = memory_->Read<T>(address))
-        return *value;
+    static_assert(sizeof(T) <= sizeof kZeros);
+    const uint8_t* bytes = nullptr;
+    if (position_ < in_place_end_ && sizeof(T) <= in_place_end_ - position_)
+        [[likely]] {
+      bytes = ToPointer<const uint8_t>(position_ + bias_);
+      position_ += sizeof(T);
+    } else {
+      bytes = FetchOrFail(sizeof(T));
     }
-    ok_ = false;
-    return T{};
+    T value;
+    std::memcpy(&value, bytes, sizeof value);
+    return value;
   }
 
-  uint64_t ReadUleb128() { return ReadLeb128(false); }
-  int64_t ReadSleb128() { return static_cast<int64_t>(ReadLeb128(true)); }
+  uint64_t ReadUleb128() {
+    const auto first = Read<uint8_t>();
+    return first < 0x80 ? first : FinishLeb128(first, false);
+  }
+  int64_t ReadSleb128() {
+    return static_cast<int64_t>(FinishLeb128(Read<uint8_t>(), true));
+  }
 
  private:
-  uint64_t ReadLeb128(bool is_signed) {
+  static constexpr uint8_t kZeros[8] = {};
+
+  // Out of line: a tick finds the parsers' code cold, so its size is its cost.
+  TICKWALK_NOINLINE const uint8_t* FetchOrFail(size_t size) {
+    const uintptr_t address = Skip(size).begin;
+    if (const uint8_t* bytes = ok_ ? memory_->Fetch(address, size) : nullptr)
+      return bytes;
+    Fail();
+    return kZeros;
+  }
+
+  TICKWALK_NOINLINE uint64_t FinishLeb128(uint8_t byte, bool is_signed) {
     uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64; shift += 7) {
-      const auto byte = Read<uint8_t>();
+    for (unsigned shift = 0; shift < 64; shift += 7, byte = Read<uint8_t>()) {
       value |= uint64_t{byte & 0x7fU} << shift;
       if ((byte & 0x80) == 0) {
         const bool negative = is_signed && (byte & 0x40) != 0 && shift + 7 < 64;
         return negative ? value | (UINT64_MAX << (shift + 7)) : value;
       }
     }
-    ok_ = false;
+    Fail();
     return 0;
   }
 
   MemoryView* memory_;
   uintptr_t position_;
   uintptr_t end_;
+  uintptr_t bias_ = 0;          // From an address to where its byte really is.
+  uintptr_t in_place_end_ = 0;  // `end_` while the bytes can be read directly.
   bool ok_;
 };
 

@@ -22,6 +22,12 @@
 #define TICKWALK_NOINLINE __declspec(noinline)
 #endif
 
+#if defined(__GNUC__)
+#define TICKWALK_PREFETCH(address) __builtin_prefetch(address)
+#else
+#define TICKWALK_PREFETCH(address) static_cast<void>(address)
+#endif
+
 // What the full library calls in the core. No public header declares these.
 #define TICKWALK_CORE_PRIVATE TICKWALK_API
 

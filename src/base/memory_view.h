@@ -32,6 +32,14 @@ class MemoryView {
 
   AddressRange range() const { return range_; }
 
+  // The content of `part`, if all of it can be read without copying.
+  const uint8_t* InPlace(AddressRange part) const {
+    const bool is_inside =
+        part.begin <= part.end && range_.Contains(part.begin, part.size());
+    return copy_ == nullptr && is_inside ? bytes_ + (part.begin - range_.begin)
+                                         : nullptr;
+  }
+
   // Null if the bytes cannot be read. They are valid until the next call.
   const uint8_t* Fetch(uintptr_t address, size_t size) {
     if (!window_.Contains(address, size) && !MoveWindow(address, size))

@@ -7,6 +7,7 @@
 #include "tickwalk/registration.h"
 #include "unwind/libunwind_walk.h"
 #include "unwind/module_table.h"
+#include "unwind/rule_cache.h"
 
 namespace tickwalk {
 
@@ -17,8 +18,9 @@ namespace {
 bool AddOwnRecord() {
   const uintptr_t key = CurrentThreadKey();
   if (FindThreadRecord(key) != nullptr) return true;
-  static constinit std::atomic<bool> resets_after_fork{false};
-  if (!resets_after_fork.exchange(true)) {
+  static constinit std::atomic<bool> had_first_thread{false};
+  if (!had_first_thread.exchange(true)) {
+    rule_cache.Touch();
     CallInForkedChild([] { RemoveOtherThreadRecords(CurrentThreadKey()); });
   }
   const std::optional<AddressRange> stack = CurrentStackBounds();

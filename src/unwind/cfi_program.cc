@@ -1,5 +1,7 @@
 #include "unwind/cfi_program.h"
 
+#include <algorithm>
+
 namespace tickwalk::internal {
 namespace {
 
@@ -52,7 +54,10 @@ class Interpreter {
     if (!Execute(fde_.initial_instructions)) return false;
     for (unsigned i = 0; i < Cpu::kRegisterCount; ++i)
       initial_[i] = row_.registers[i];
-    return Execute(fde_.instructions) && row_.cfa_register != kNoDwarfRegister;
+    const bool is_valid = Execute(fde_.instructions);
+    row_.code.end =
+        location_ > pc_ ? std::min(location_, fde_.code.end) : fde_.code.end;
+    return is_valid && row_.cfa_register != kNoDwarfRegister;
   }
 
  private:
@@ -63,7 +68,11 @@ class Interpreter {
     cursor_ = ByteCursor(frames_, instructions);
     location_ = fde_.code.begin;
     for (int rewinds = 0; rewinds < kMaxRewinds; ++rewinds) {
-      while (!cursor_.AtEnd() && location_ <= pc_) ExecuteOne();
+      while (location_ <= pc_) {
+        row_.code.begin = location_;
+        if (cursor_.AtEnd()) break;
+        ExecuteOne();
+      }
       if (skip_depth_ == 0 || !cursor_.ok()) return cursor_.ok();
       cursor_ = ByteCursor(frames_, {skipped_from_, instructions.end});
       location_ = skipped_location_;

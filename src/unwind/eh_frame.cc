@@ -163,13 +163,21 @@ uintptr_t SearchFdeIndex(MemoryView& entries, const FdeIndex& index,
   uintptr_t first = index.entries.begin;
   size_t count = index.entries.size() / sizeof(Entry);
   if (count == 0) return 0;
+  // Splits in eight, not two: the table is seldom in a cache, and these loads
+  // do not wait for each other. Each load of a copied table costs a system
+  // call.
+  const size_t parts = entries.InPlace(index.entries) != nullptr ? 8 : 2;
   while (count > 1) {
-    const uintptr_t middle = first + count / 2 * sizeof(Entry);
-    const std::optional<int32_t> function = entries.Read<int32_t>(middle);
-    if (!function) return 0;
-    const bool is_before = *function <= wanted;
-    if (is_before) first = middle;
-    count = is_before ? count - count / 2 : count / 2;
+    const size_t stride = (count + parts - 1) / parts;
+    size_t skipped = 0;
+    for (size_t i = stride; i < count; i += stride) {
+      skipped += entries.Read<int32_t>(first + i * sizeof(Entry))
+                             .value_or(INT32_MAX) <= wanted
+                     ? stride
+                     : 0;
+    }
+    first += skipped * sizeof(Entry);
+    count = std::min(stride, count - skipped);
   }
   const std::optional<Entry> entry = entries.Read<Entry>(first);
   return entry && entry->function <= wanted ? Displace(index.base, entry->fde)

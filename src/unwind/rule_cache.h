@@ -10,6 +10,8 @@
 #ifndef TICKWALK_UNWIND_RULE_CACHE_H_
 #define TICKWALK_UNWIND_RULE_CACHE_H_
 
+#include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -141,6 +143,56 @@ class RuleCache {
     Write(ways[0], rule.bits(), pc ^ salt ^ Scramble(rule.bits()));
   }
 
+  // A tick seldom lands on the same instruction twice, so a rule for
+  // interrupted code is kept for the largest aligned block around `pc` that it
+  // holds for.
+  PackedRule FindBlock(uintptr_t pc, uintptr_t salt) const {
+    uintptr_t rule = 0;
+    // No early exit: the cache misses then overlap.
+    const auto look = [&](unsigned bits) {
+      const uintptr_t key = BlockKey(pc, bits);
+      const Entry* ways = sets_[SetOf(key)].ways;
+      const uintptr_t older =
+          RuleIfMatching(ways[1], key ^ BlockSalt(salt, bits));
+      rule = std::max(
+          {rule, older, RuleIfMatching(ways[0], key ^ BlockSalt(salt, bits))});
+    };
+    look(kBlockBits[0]);
+    look(kBlockBits[1]);
+    look(kBlockBits[2]);
+    return PackedRule(rule);
+  }
+
+  // Starts the loads of FindBlock, to overlap them with a walk's set-up.
+  void PrefetchBlock(uintptr_t pc) const {
+    TICKWALK_PREFETCH(&sets_[SetOf(BlockKey(pc, kBlockBits[0]))]);
+    TICKWALK_PREFETCH(&sets_[SetOf(BlockKey(pc, kBlockBits[1]))]);
+    TICKWALK_PREFETCH(&sets_[SetOf(BlockKey(pc, kBlockBits[2]))]);
+  }
+
+  // Fills in the block's neighbours too, which share its cache lines.
+  void InsertBlock(uintptr_t pc, AddressRange holds_for, uintptr_t salt,
+                   PackedRule rule) {
+    constexpr uintptr_t kNeighbours = 8;
+    if (!holds_for.Contains(pc)) holds_for = {pc, pc + 1};
+    for (const unsigned bits : kBlockBits) {
+      const uintptr_t size = uintptr_t{1} << bits;
+      if (!holds_for.Contains(AlignDown(pc, size), size)) continue;
+      for (uintptr_t i = 0; i < kNeighbours; ++i) {
+        const uintptr_t block = AlignDown(pc, kNeighbours * size) + i * size;
+        if (holds_for.Contains(block, size))
+          Insert(BlockKey(block, bits), BlockSalt(salt, bits), rule);
+      }
+      return;
+    }
+  }
+
+  // Has the kernel back the whole table now, rather than during ticks.
+  void Touch() {
+    for (size_t i = 0; i < kSets; i += kMinPageSize / sizeof(Set))
+      sets_[i].ways[0].rule.fetch_add(0);
+  }
+
   void Clear() {
     for (Set& set : sets_) {
       for (Entry& entry : set.ways) Write(entry, 0, 0);
@@ -149,6 +201,7 @@ class RuleCache {
 
  private:
   static constexpr size_t kSets = 8192;
+  static constexpr unsigned kBlockBits[] = {8, 5, 0};
 
   struct Entry {
     AtomicWord rule{0};
@@ -161,8 +214,19 @@ class RuleCache {
   // Plain address bits: a hash would lengthen every step of a walk, and calls
   // that are close in the code share cache lines this way.
   static size_t SetOf(uintptr_t pc) { return (pc >> 2) % kSets; }
+  static uintptr_t BlockKey(uintptr_t pc, unsigned bits) {
+    return std::rotl(pc >> bits, 2);
+  }
+  static uintptr_t BlockSalt(uintptr_t salt, unsigned bits) {
+    return salt ^ Scramble(Scramble(bits + 1));
+  }
   static uintptr_t Scramble(uintptr_t rule) {
     return rule * static_cast<uintptr_t>(0x9e3779b97f4a7c15);
+  }
+  static uintptr_t RuleIfMatching(const Entry& entry, uintptr_t wanted) {
+    const uintptr_t rule = entry.rule.load(std::memory_order_relaxed);
+    return rule * ((entry.check.load(std::memory_order_relaxed) ^
+                    Scramble(rule)) == wanted);
   }
   static void Write(Entry& entry, uintptr_t rule, uintptr_t check) {
     entry.rule.store(rule, std::memory_order_relaxed);

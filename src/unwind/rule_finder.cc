@@ -4,7 +4,6 @@
 #include "base/hash.h"
 #include "platform/context.h"
 #include "platform/memory.h"
-#include "unwind/rule_cache.h"
 
 namespace tickwalk::internal {
 namespace {
@@ -71,16 +70,17 @@ TICKWALK_NOINLINE bool IsInstallingHandler(const IndexedModule& module,
 }
 
 TICKWALK_NOINLINE std::optional<UnwindRule> TableRule(
-    const IndexedModule& module, const Frame& frame,
-    bool must_be_signal_frame) {
+    const IndexedModule& module, const Frame& frame, bool must_be_signal_frame,
+    AddressRange* holds_for) {
   UnwindRow row;
   if (!FindFrameRow(module, frame, &row) ||
       (must_be_signal_frame && !row.is_signal_frame))
     return std::nullopt;
   UnwindRule rule = ToRule(row);
-  if (row.registers[Cpu::kExceptionRegister].kind ==
-          UnwindRow::Recipe::Kind::kAtOffset &&
-      IsInstallingHandler(module, frame)) {
+  if (row.registers[Cpu::kExceptionRegister].kind !=
+      UnwindRow::Recipe::Kind::kAtOffset) {
+    *holds_for = row.code;
+  } else if (IsInstallingHandler(module, frame)) {
     rule.trust = Trust::kGuessed;
   }
   return rule;
@@ -106,17 +106,8 @@ std::optional<UnwindRule> DeriveOutsideModules(const Frame& frame) {
 
 }  // namespace
 
-std::optional<UnwindRule> RuleFinder::Find(const Frame& frame) noexcept {
-  const uintptr_t frame_salt =
-      base_salt_ ^ (frame.interrupted ? kInterruptedSalt : 0);
-  module_salt_ = 0;
-  if (const PackedRule cached = rule_cache.Find(frame.pc, frame_salt))
-    return cached.Unpack();
-  return FindUncached(frame, frame_salt);
-}
-
 TICKWALK_NOINLINE std::optional<UnwindRule> RuleFinder::FindUncached(
-    const Frame& frame, uintptr_t frame_salt) {
+    const Frame& frame) {
   const uintptr_t address = frame.lookup_address();
   const IndexedModule* module = FindPermanentModule(address);
   bool is_cacheable = true;
@@ -126,15 +117,14 @@ TICKWALK_NOINLINE std::optional<UnwindRule> RuleFinder::FindUncached(
     is_cacheable = (mark->identity & Module::kHasBuildId) != 0;
     module_salt_ =
         static_cast<uintptr_t>(MixHash(MixHash(0, mark->identity), mark->base));
-    if (const PackedRule cached =
-            rule_cache.Find(frame.pc, frame_salt ^ module_salt_))
-      return cached.Unpack();
+    if (FindCached(frame)) return last_cached_.Unpack();
     module = ModuleAt(address);
     if (module == nullptr || module->identity != mark->identity)
       return std::nullopt;
   }
 
-  const std::optional<UnwindRule> rule = Derive(frame, *module);
+  AddressRange holds_for;
+  const std::optional<UnwindRule> rule = Derive(frame, *module, &holds_for);
   if (!rule) return rule;
   if (!module->permanent) {
     // If it was replaced meanwhile, the rule may stem from either library.
@@ -145,19 +135,30 @@ TICKWALK_NOINLINE std::optional<UnwindRule> RuleFinder::FindUncached(
   }
   if (const PackedRule packed = PackedRule::Pack(*rule);
       packed && is_cacheable) {
-    rule_cache.Insert(frame.pc, frame_salt ^ module_salt_, packed);
+    last_cached_ = packed;
+    frame.interrupted
+        ? rule_cache.InsertBlock(frame.pc, holds_for, salt(), packed)
+        : rule_cache.Insert(frame.pc, salt(), packed);
   }
   return rule;
 }
 
-std::optional<UnwindRule> RuleFinder::Derive(
-    const Frame& frame, const IndexedModule& module) const {
+std::optional<UnwindRule> RuleFinder::Derive(const Frame& frame,
+                                             const IndexedModule& module,
+                                             AddressRange* holds_for) const {
+  const bool use_tables = base_salt_ == 0;
+  // The usual miss, which need not read the code.
+  if (use_tables && frame.interrupted) {
+    const std::optional<UnwindRule> rule =
+        TableRule(module, frame, false, holds_for);
+    if (rule && rule->has_base()) return rule;
+    *holds_for = {};
+  }
   const Site site = InspectSite(&module, frame);
   if (site.rule) return site.rule;
-  const bool use_tables = base_salt_ == 0;
   if (use_tables) {
     if (const std::optional<UnwindRule> rule =
-            TableRule(module, frame, !site.is_plausible))
+            TableRule(module, frame, !site.is_plausible, holds_for))
       return rule;
   }
   if (!site.is_plausible) return std::nullopt;

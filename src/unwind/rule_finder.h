@@ -8,6 +8,7 @@
 #include "tickwalk/tick_sample.h"
 #include "unwind/frame.h"
 #include "unwind/module_table.h"
+#include "unwind/rule_cache.h"
 
 namespace tickwalk::internal {
 
@@ -23,7 +24,14 @@ class RuleFinder {
   }
 
   // Unset if the pc is not code, or is a return address that follows no call.
-  std::optional<UnwindRule> Find(const Frame& frame) noexcept;
+  std::optional<UnwindRule> Find(const Frame& frame) noexcept {
+    module_salt_ = 0;
+    if (FindCached(frame)) [[likely]]
+      return last_cached_.Unpack();
+    return FindUncached(frame);
+  }
+  // The rule last found, if it is in the cache.
+  PackedRule last_cached() const { return last_cached_; }
   // Under which return addresses near the last one found are cached.
   uintptr_t salt() const { return base_salt_ ^ module_salt_; }
 
@@ -36,18 +44,22 @@ class RuleFinder {
  private:
   static constexpr auto kWithoutTablesSalt =
       static_cast<uintptr_t>(0xc2b2ae3d27d4eb4f);
-  static constexpr auto kInterruptedSalt =
-      static_cast<uintptr_t>(0xa0761d6478bd642f);
 
+  bool FindCached(const Frame& frame) {
+    last_cached_ = frame.interrupted ? rule_cache.FindBlock(frame.pc, salt())
+                                     : rule_cache.Find(frame.pc, salt());
+    return static_cast<bool>(last_cached_);
+  }
   const IndexedModule* ModuleAt(uintptr_t address);
   std::optional<LibraryMarks::Mark> MarkLibraryAt(uintptr_t address);
-  std::optional<UnwindRule> FindUncached(const Frame& frame,
-                                         uintptr_t frame_salt);
+  std::optional<UnwindRule> FindUncached(const Frame& frame);
   std::optional<UnwindRule> Derive(const Frame& frame,
-                                   const IndexedModule& module) const;
+                                   const IndexedModule& module,
+                                   AddressRange* holds_for) const;
 
   uintptr_t base_salt_;
   uintptr_t module_salt_ = 0;
+  PackedRule last_cached_;
   LibraryMarks& libraries_;
   std::optional<IndexedModule> last_library_;
 };

@@ -32,6 +32,7 @@ struct UnwindRow {
   int32_t cfa_offset = 0;
   bool is_signal_frame = false;
   uintptr_t origin = 0;  // The address that expressions are located from.
+  AddressRange code;     // All the instructions that this row holds for.
   Recipe registers[Cpu::kRegisterCount];
 };
 

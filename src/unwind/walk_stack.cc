@@ -58,6 +58,7 @@ RegisterState RegisterStateFromContext(const void* context) noexcept {
 bool GetStackSample(const RegisterState& registers, void** frames,
                     size_t frames_limit, SampleInfo* info,
                     const WalkOptions& options) noexcept {
+  rule_cache.PrefetchBlock(ToAddress(registers.pc));
   SampleInfo unwanted;
   SampleInfo& result = info != nullptr ? *info : unwanted;
   LibraryMarks libraries;

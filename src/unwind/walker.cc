@@ -1,5 +1,7 @@
 #include "unwind/walker.h"
 
+#include <algorithm>
+
 #include "platform/context.h"
 #include "unwind/rule_cache.h"
 
@@ -157,6 +159,7 @@ void** Walker::StepWhileCached(void** out, void** const out_end) {
   using Route = PackedRule::Route;
   constexpr PackedRule kFrameRecord =
       PackedRule::Pack(LinkedFrameRule(kWordSize)).without_trust();
+  if (frame_.sp % kWordSize != 0) return out;
   void** const first = out;
   const uintptr_t salt = rules_.salt();
   const uintptr_t end = stack_.ProvedEnd(frame_.sp);
@@ -164,7 +167,7 @@ void** Walker::StepWhileCached(void** out, void** const out_end) {
   uintptr_t fp = frame_.fp;
   uintptr_t alt_fp = frame_.alt_fp;
   uintptr_t pc = frame_.pc;
-  PackedRule rule = PackedRule::Pack(rule_);
+  PackedRule rule = rules_.last_cached();
   uintptr_t rules_used = 0;
 
   for (; out != out_end; ++out) {
@@ -193,7 +196,10 @@ void** Walker::StepWhileCached(void** out, void** const out_end) {
       }
       next_pc = LoadForeign(
           cfa - (kHasLinkRegister ? rule.return_slot() : kWordSize));
-      if (rule.fp_slot() != 0) next_fp = LoadForeign(cfa - rule.fp_slot());
+      // Without a branch, which a real tick could not predict.
+      const uintptr_t saved_fp =
+          LoadForeign(cfa - std::max<uintptr_t>(rule.fp_slot(), kWordSize));
+      next_fp = rule.fp_slot() != 0 ? saved_fp : fp;
       if (rule.alt_fp_slot() != 0)
         next_alt_fp = LoadForeign(cfa - rule.alt_fp_slot());
     }
@@ -224,9 +230,8 @@ size_t Walker::Collect(void** frames, FrameKind* kinds, size_t limit) noexcept {
     }
     const size_t run_start = count;
     frames[count++] = ToPointer(frame_.address());
-    if (!frame_.interrupted)
-      count = static_cast<size_t>(
-          StepWhileCached(frames + count, frames + limit) - frames);
+    count = static_cast<size_t>(
+        StepWhileCached(frames + count, frames + limit) - frames);
     if (kinds != nullptr) {
       // A run goes only through plain frames, so only its last can be another
       // kind.

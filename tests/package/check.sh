@@ -100,7 +100,7 @@ case $check in
     expect_profile_from outside/full
     ;;
   core_alone)
-    readonly hidden=(-DCMAKE_DISABLE_FIND_PACKAGE_{fmt,ZLIB,GTest,benchmark}=ON)
+    readonly hidden=(-DCMAKE_DISABLE_FIND_PACKAGE_{fmt,ZLIB,GTest,benchmark}"=ON")
     cmake --install "$build" --prefix whole
     build_outside -DCMAKE_PREFIX_PATH="$scratch/whole" -DCORE_ONLY=ON "${hidden[@]}"
     expect_no_third_party_in outside/core

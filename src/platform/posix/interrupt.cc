@@ -107,6 +107,7 @@ const struct sigaction* KeepForGood(const struct sigaction& action) {
     if (SameAction(kept->action, action)) return &kept->action;
   }
   all = new Kept{action, all};
+  MarkInitialized(all, sizeof *all);
   return &all->action;
 }
 
