@@ -140,7 +140,7 @@ ElfImage ReadListedImage(uintptr_t bias, const void* program_headers,
 
 bool ReadUnloadableImage(uintptr_t base, Module* module) noexcept {
   // Enough for the headers and the build id of a usual library, in one copy.
-  uint8_t copy[1024];
+  uint8_t copy[768];
   if (!CopyWithoutFault(base, copy, sizeof copy)) return false;
   const ImageMemory memory = {{base, base + sizeof copy}, copy};
 
