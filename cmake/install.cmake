@@ -23,7 +23,8 @@ if(NOT TICKWALK_CORE_ONLY)
   if(BUILD_SHARED_LIBS)
     tickwalk_install_library(tickwalk tickwalk tickwalk-core "")
   else()
-    tickwalk_install_library(tickwalk tickwalk "tickwalk-core fmt libdw zlib" "")
+    tickwalk_install_library(tickwalk tickwalk "tickwalk-core fmt zlib ${TICKWALK_SYMBOL_PACKAGE}"
+                             "${TICKWALK_SYMBOL_LIBRARY}")
   endif()
 endif()
 

@@ -6,6 +6,9 @@ readonly example_packages=(libsqlite3-dev)
 readonly test_packages=(binutils ccache clang git libabsl-dev libbenchmark-dev libclang-rt-dev libgmock-dev
   libgtest-dev liblua5.4-dev libunwind-dev lld llvm mold)
 
+declare -a as_root=()
+((EUID == 0)) || as_root=(sudo)
+
 # Installs those of the named Debian packages that are missing.
 install_missing() {
   if ! command -v dpkg-query >/dev/null; then
@@ -13,13 +16,12 @@ install_missing() {
     return
   fi
   local package
-  local -a missing=() as_root=()
+  local -a missing=()
   for package; do
     [[ $(dpkg-query -W -f '<${db:Status-Status}>' "$package" 2>/dev/null) == *'<installed>'* ]] || missing+=("$package")
   done
   ((${#missing[@]} > 0)) || return 0
   echo "Installing ${missing[*]}" >&2
-  ((EUID == 0)) || as_root=(sudo)
   "${as_root[@]}" apt-get update -qq >&2
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }

@@ -1,6 +1,8 @@
 enable_language(C)
 add_subdirectory(hosts)
-if(TICKWALK_CORE_ONLY)
+add_subdirectory(platform)
+# The rest single-steps and links real libraries, so it is for one machine.
+if(TICKWALK_CORE_ONLY OR CMAKE_CROSSCOMPILING OR NOT "${TICKWALK_OS} ${TICKWALK_CPU}" STREQUAL "linux x64")
   return()
 endif()
 
@@ -50,11 +52,18 @@ if(TICKWALK_SANITIZER STREQUAL "thread")
 endif()
 
 tickwalk_add_test(unit_tests
+  ${PROJECT_SOURCE_DIR}/src/arch/aarch64/instructions.cc
+  ${PROJECT_SOURCE_DIR}/src/arch/arm/a32.cc
+  ${PROJECT_SOURCE_DIR}/src/arch/arm/exidx.cc
+  ${PROJECT_SOURCE_DIR}/src/arch/arm/thumb.cc
+  ${PROJECT_SOURCE_DIR}/src/arch/mips/instructions.cc
+  arch/cpus_test.cc
   arch/x86_test.cc
   base/stack_registry_test.cc
   formats/text_formats_test.cc
   profile/profile_builder_test.cc
   profile/symbols_test.cc
+  profiler/attribution_test.cc
   profiler/save_test.cc
   unwind/single_step_test.cc
   unwind/tables_test.cc

@@ -110,11 +110,9 @@ class Search {
   std::optional<UnwindRule> Finish(const FrameTracker& frame,
                                    bool surely_leaves) {
     std::optional<UnwindRule> rule = frame.RuleAtReturn();
-    const bool frameless_call = frame.ReturnsThroughCallersTop();
-    if (!rule || (surely_leaves && !frameless_call)) return rule;
+    if (!rule || surely_leaves) return rule;
     // The largest frame wins: that jump came after an epilogue.
-    if ((surely_leaves || !frameless_call) &&
-        (!doubtful_ || rule->cfa_offset > doubtful_->cfa_offset)) {
+    if (!doubtful_ || rule->cfa_offset > doubtful_->cfa_offset) {
       rule->trust = UnwindRule::Trust::kDoubtful;
       doubtful_ = rule;
     }
@@ -140,6 +138,26 @@ std::optional<UnwindRule> ScanToReturn(StepFunction step, MemoryView& code,
   start.after_call = after_call;
   if (after_call) start.frame.NoteCall();
   return Search(step, code).Run(start);
+}
+
+std::optional<UnwindRule> ScanPrologue(StepFunction step, MemoryView& code,
+                                       uintptr_t start, uintptr_t pc) noexcept {
+  constexpr int kMaxLength = 48;
+  FrameTracker frame;
+  std::optional<UnwindRule> rule;
+  for (int i = 0; i < kMaxLength && start < pc; ++i) {
+    const Flow flow = step(code, start, frame);
+    // Compilers mix the prologue with the body, so keep the fullest frame seen.
+    const std::optional<UnwindRule> now = frame.RuleAfterPrologue();
+    if (now && (!rule || now->kind != rule->kind ||
+                now->cfa_offset >= rule->cfa_offset))
+      rule = now;
+    if (flow.kind != Flow::Kind::kNext && flow.kind != Flow::Kind::kPadding &&
+        flow.kind != Flow::Kind::kBranch)
+      break;
+    start = flow.next;
+  }
+  return rule;
 }
 
 bool RunsStraightTo(StepFunction step, MemoryView& code, uintptr_t start,

@@ -23,7 +23,7 @@ struct Flow {
     kJump,          // To `target`.
     kBranch,        // To `target` or `next`.
     kReturn,        // To kLink, or a tail call that will return there.
-    kIndirectJump,  // A switch or a tail call; the tracker assumes the latter.
+    kIndirectJump,  // May be a return or a tail call, as the tracker assumes.
     kStop,          // A trap, or bytes that are not understood.
   };
   Kind kind = Kind::kStop;
@@ -39,6 +39,10 @@ using StepFunction = Flow (*)(MemoryView& code, uintptr_t pc,
 // Signal-safe.
 std::optional<UnwindRule> ScanToReturn(StepFunction step, MemoryView& code,
                                        uintptr_t pc, bool after_call) noexcept;
+
+// The rule at `pc`, from the prologue that starts at `start`. Signal-safe.
+std::optional<UnwindRule> ScanPrologue(StepFunction step, MemoryView& code,
+                                       uintptr_t start, uintptr_t pc) noexcept;
 
 // Whether `pc` is a few instructions after `start`, with no jump or return
 // between them. Signal-safe.

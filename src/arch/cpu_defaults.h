@@ -10,6 +10,27 @@ namespace tickwalk::internal {
 
 inline constexpr unsigned kNoDwarfRegister = 0xffff;
 
+// A module's unwind table in a format that belongs to its CPU.
+struct OwnTable {
+  MemoryView& data;
+  MemoryView& code;
+  AddressRange index;  // Of sorted entries.
+  uintptr_t base;      // The module's.
+};
+
+// The address of the last entry for which `is_at_or_before` holds, or 0.
+template <typename Predicate>
+uintptr_t FindLastEntry(AddressRange index, uintptr_t entry_size,
+                        Predicate is_at_or_before) {
+  uintptr_t low = 0;
+  for (uintptr_t high = index.size() / entry_size; low < high;) {
+    const uintptr_t middle = low + (high - low) / 2;
+    is_at_or_before(index.begin + middle * entry_size) ? low = middle + 1
+                                                       : high = middle;
+  }
+  return low == 0 ? 0 : index.begin + (low - 1) * entry_size;
+}
+
 // Each CPU's folder has a `cpu.h` with a `struct Cpu` derived from this one. It
 // overrides what differs, and adds:
 //
@@ -31,6 +52,25 @@ struct CpuDefaults {
 
   // Follows the frame pointer, for a frame at `pc`.
   static constexpr UnwindRule FrameRecordRule(uintptr_t /*pc*/) { return {}; }
+  // The same, where compilers differ.
+  static constexpr UnwindRule OtherFrameRecordRule(uintptr_t /*pc*/) {
+    return {};
+  }
+
+  // Where the function at `pc` saves its return address and makes its frame, or
+  // 0. It serves functions that never return, on CPUs that can be read
+  // backward.
+  static constexpr uintptr_t kMaxPrologueDistance = 16384;
+  static uintptr_t FindPrologue(MemoryView& /*code*/, uintptr_t /*pc*/) {
+    return 0;
+  }
+
+  static std::optional<UnwindRule> ReadOwnTable(const OwnTable& /*table*/,
+                                                uintptr_t /*pc*/,
+                                                bool /*interrupted*/) {
+    return std::nullopt;
+  }
+
   // Removes what is not address from a saved return address.
   static constexpr uintptr_t StripReturnAddress(uintptr_t value) {
     return value;

@@ -2,6 +2,17 @@
 
 namespace tickwalk::internal {
 
+namespace {
+
+UnwindRule::Kind KindFrom(Reg base) {
+  using Kind = UnwindRule::Kind;
+  return base == Reg::kSp   ? Kind::kFromSp
+         : base == Reg::kFp ? Kind::kFromFp
+                            : Kind::kFromAltFp;
+}
+
+}  // namespace
+
 FrameTracker::Value FrameTracker::Plus(Reg base, int64_t offset) const {
   Value value = Get(base);
   if (offset == 0) return value;
@@ -23,8 +34,13 @@ void FrameTracker::Add(Reg target, Reg source, int64_t offset) {
 }
 
 void FrameTracker::Load(Reg target, Reg base, int64_t offset) {
+  LoadAsIn(*this, target, base, offset);
+}
+
+void FrameTracker::LoadAsIn(const FrameTracker& earlier, Reg target, Reg base,
+                            int64_t offset) {
   if (target == Reg::kOther) return;
-  const Value content = ContentAt(base, offset);
+  const Value content = earlier.ContentAt(base, offset);
   Value result = content;
   for (const Spill& spill : spills_) {
     if (content.loaded && spill.slot == content) result = spill.value;
@@ -64,15 +80,36 @@ std::optional<UnwindRule> FrameTracker::RuleAtReturn() const {
   const std::optional<uint32_t> alt_fp_slot = slot_of(Reg::kAltFp);
   if (!return_slot || !fp_slot || !alt_fp_slot) return std::nullopt;
 
-  using Kind = UnwindRule::Kind;
-  return UnwindRule{.kind = cfa.origin == Reg::kSp   ? Kind::kFromSp
-                            : cfa.origin == Reg::kFp ? Kind::kFromFp
-                                                     : Kind::kFromAltFp,
+  return UnwindRule{.kind = KindFrom(cfa.origin),
                     .trust = UnwindRule::Trust::kGuessed,
                     .cfa_offset = static_cast<uint32_t>(cfa.offset),
                     .return_slot = *return_slot,
                     .fp_slot = *fp_slot,
                     .alt_fp_slot = *alt_fp_slot};
+}
+
+std::optional<UnwindRule> FrameTracker::RuleAfterPrologue() const {
+  const auto is_in_frame = [this](Reg reg) {
+    return Get(reg).is_address() && Get(reg).origin == Reg::kSp &&
+           Get(reg).offset <= 0;
+  };
+  const auto slot_of = [this](Reg reg) {
+    const Spill& spill = spills_[Index(reg) - 1];
+    const bool is_saved = spill.slot.origin == Reg::kSp &&
+                          spill.slot.offset < 0 && spill.value == Value{reg};
+    return is_saved ? 0 - static_cast<uint32_t>(spill.slot.offset) : 0;
+  };
+  // sp may move again, by alloca, and a frame pointer does not.
+  const Reg base = is_in_frame(Reg::kFp)   ? Reg::kFp
+                   : is_in_frame(Reg::kSp) ? Reg::kSp
+                                           : Reg::kAltFp;
+  if (!is_in_frame(base) || slot_of(Reg::kLink) == 0) return std::nullopt;
+  return UnwindRule{KindFrom(base),
+                    UnwindRule::Trust::kGuessed,
+                    0 - static_cast<uint32_t>(Get(base).offset),
+                    slot_of(Reg::kLink),
+                    slot_of(Reg::kFp),
+                    slot_of(Reg::kAltFp)};
 }
 
 }  // namespace tickwalk::internal

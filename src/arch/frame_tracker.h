@@ -22,6 +22,9 @@ class FrameTracker {
   void Add(Reg target, Reg source, int64_t offset);  // target = source + offset
   void Load(Reg target, Reg base, int64_t offset);   // target = [base + offset]
   void Store(Reg source, Reg base, int64_t offset);  // [base + offset] = source
+  // Load, with `base` as it was in `earlier`.
+  void LoadAsIn(const FrameTracker& earlier, Reg target, Reg base,
+                int64_t offset);
   void Clobber(Reg target) { Add(target, Reg::kOther, 0); }
 
   // The path has come back from a call.
@@ -36,6 +39,8 @@ class FrameTracker {
 
   // The rule that holds at the path's start, if the path now returns to kLink.
   std::optional<UnwindRule> RuleAtReturn() const;
+  // The rule that holds now, if the path started at the function's prologue.
+  std::optional<UnwindRule> RuleAfterPrologue() const;
 
  private:
   // `origin`'s first value plus `offset`, or what memory held there.

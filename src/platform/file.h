@@ -10,10 +10,10 @@ namespace tickwalk::internal {
 // Returns once `content` is on disk. `is_new` says whether the file must not
 // exist, or must.
 std::error_code WriteFile(const std::filesystem::path& path,
-                          std::string_view content, bool is_new) noexcept;
+                          std::string_view content, bool is_new);
 
 // Why an existing file may not be written, if it may not.
-std::error_code CheckWritable(const std::filesystem::path& path) noexcept;
+std::error_code CheckWritable(const std::filesystem::path& path);
 
 }  // namespace tickwalk::internal
 

@@ -5,12 +5,16 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "base/address.h"
 #include "tickwalk/status.h"
 
 namespace tickwalk::internal {
 
 // Whether the page that holds `address` can be read just now.
 bool IsReadable(uintptr_t address) noexcept;
+
+// The readable part of the stack from `sp` up, where the system can tell.
+AddressRange QueryStackRegion(uintptr_t sp) noexcept;
 
 // Copies all of `size` bytes or returns false.
 bool CopyWithoutFault(uintptr_t from, void* to, size_t size) noexcept;

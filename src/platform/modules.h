@@ -21,10 +21,27 @@ struct Module {
   uintptr_t identity = 0;  // The same wherever the file is loaded.
   AddressRange code;       // From its first instruction to its last.
   AddressRange readable[kMaxRanges];
-  uintptr_t entry_point = 0;  // Where the process starts, if it is in here.
+  uintptr_t entry_point = 0;     // Where the process starts, if it is in here.
+  uintptr_t thread_routine = 0;  // The same for threads.
+  AddressRange own_table;        // .ARM.exidx or .pdata
   AddressRange eh_frame_hdr;
   AddressRange eh_frame;   // Known only where there is no header.
   bool permanent = false;  // Never unloaded, so safe to read in place.
+
+  // Segments come in rising order. Those on touching pages become one range.
+  void AddReadable(AddressRange segment) {
+    for (AddressRange& range : readable) {
+      if (range.empty()) {
+        range = segment;
+        return;
+      }
+      if (AlignDown(segment.begin, kMinPageSize) <=
+          AlignUp(range.end, kMinPageSize)) {
+        range.end = segment.end;
+        return;
+      }
+    }
+  }
 
   AddressRange ReadableAround(uintptr_t address) const {
     for (const AddressRange& range : readable) {
@@ -47,7 +64,7 @@ struct ModuleFile {
   std::string build_id;  // Raw bytes; empty if it has none.
   uintptr_t base = 0;
   uintptr_t identity = 0;
-  uintptr_t bias = 0;  // An address as loaded, less the file's own for it.
+
   AddressRange code;
   uint64_t code_file_offset = 0;
   std::string image;  // The whole file, if it is only in memory: the vDSO.

@@ -23,6 +23,10 @@ ThreadId SampledThreadId() noexcept;
 
 std::optional<AddressRange> CurrentStackBounds() noexcept;
 
+// Whether a null return address is this system's mark of a thread's first
+// frame. Signal-safe.
+bool ThreadsEndInNull() noexcept;
+
 // Has `callback` run on this thread as it exits. Every call passes the same
 // one.
 bool CallAtThreadExit(void (*callback)()) noexcept;

@@ -62,8 +62,9 @@ bool ReadCie(ByteCursor& cie, MemoryView& frames, Fde* fde) {
   const auto version = cie.Read<uint8_t>();
   if (id != 0 || (version != 1 && version != 3)) cie.Fail();
   uint64_t letters = 0;  // The augmentation string, first letter lowest.
-  for (unsigned shift = 0; const auto letter = cie.Read<uint8_t>();
-       shift += 8) {
+  for (unsigned shift = 0; cie.ok(); shift += 8) {
+    const auto letter = cie.Read<uint8_t>();
+    if (letter == 0) break;
     shift < 64 ? static_cast<void>(letters |= uint64_t{letter} << shift)
                : cie.Fail();
   }

@@ -22,6 +22,14 @@ TICKWALK_NOINLINE std::optional<UnwindRule> ScanCode(
   return ScanToReturn(Cpu::Step, code, frame.pc, !frame.interrupted);
 }
 
+TICKWALK_NOINLINE std::optional<UnwindRule> ReadPrologue(
+    const IndexedModule* module, const Frame& frame) {
+  MemoryView code = CodeView(module, frame.lookup_address());
+  const uintptr_t start = Cpu::FindPrologue(code, frame.pc);
+  return start != 0 ? internal::ScanPrologue(Cpu::Step, code, start, frame.pc)
+                    : std::nullopt;
+}
+
 // What the bytes at the pc say before any table is read.
 struct Site {
   bool is_plausible = false;  // Readable, and after a call unless interrupted.
@@ -34,7 +42,10 @@ TICKWALK_NOINLINE Site InspectSite(const IndexedModule* module,
   if (!frame.interrupted && frame.pc == FiberReturnAddress()) {
     return {true, UnwindRule{.kind = Kind::kFiberStart}};
   }
-  if (!frame.interrupted && Cpu::FollowsCall(code, frame.pc))
+  // Code that can be run but not read has to be taken on trust.
+  const bool is_execute_only = module != nullptr && code.range().empty();
+  if (is_execute_only ||
+      (!frame.interrupted && Cpu::FollowsCall(code, frame.pc)))
     return {true, std::nullopt};
   if (const std::optional<SignalFrameLayout> layout =
           MatchSignalTrampoline(code, frame.pc)) {
@@ -84,6 +95,22 @@ TICKWALK_NOINLINE std::optional<UnwindRule> TableRule(
     rule.trust = Trust::kGuessed;
   }
   return rule;
+}
+
+TICKWALK_NOINLINE std::optional<UnwindRule> OwnTableRule(
+    const IndexedModule& module, const Frame& frame) {
+  if (module.own_table.empty()) return std::nullopt;
+  MemoryView data = module.View(module.own_table.begin);
+  MemoryView code = module.View(frame.lookup_address());
+  return Cpu::ReadOwnTable({data, code, module.own_table, module.base},
+                           frame.pc, frame.interrupted);
+}
+
+// Its call of the thread's function comes early, and it never returns.
+bool MayBeInThreadRoutine(const IndexedModule& module, const Frame& frame) {
+  constexpr uintptr_t kMaxLength = 256;
+  return module.thread_routine != 0 &&
+         frame.pc - module.thread_routine < kMaxLength;
 }
 
 TICKWALK_NOINLINE bool IsInEntryRoutine(const IndexedModule& module,
@@ -162,16 +189,35 @@ std::optional<UnwindRule> RuleFinder::Derive(const Frame& frame,
       return rule;
   }
   if (!site.is_plausible) return std::nullopt;
-  if (IsInEntryRoutine(module, frame))
-    return UnwindRule{.kind = Kind::kOutermost, .trust = Trust::kGuessed};
+  constexpr UnwindRule kOutermost = {.kind = Kind::kOutermost,
+                                     .trust = Trust::kGuessed};
+  if (IsInEntryRoutine(module, frame)) return kOutermost;
+  if (const std::optional<UnwindRule> rule =
+          use_tables ? OwnTableRule(module, frame) : std::nullopt)
+    return rule;
   const UnwindRule frame_record = Cpu::FrameRecordRule(frame.pc);
-  if (!use_tables && !frame.interrupted) return frame_record;
-  return ScanCode(&module, frame).value_or(frame_record);
+  if (!use_tables && !frame.interrupted && frame_record.has_base())
+    return frame_record;
+  const std::optional<UnwindRule> scanned = ScanCode(&module, frame);
+  if (scanned && scanned->trust != Trust::kDoubtful) return scanned;
+  if (!frame.interrupted && MayBeInThreadRoutine(module, frame))
+    return kOutermost;
+  // An interrupted function may be a leaf, whose nearest prologue is another's.
+  const std::optional<UnwindRule> prologue = scanned && frame.interrupted
+                                                 ? std::nullopt
+                                                 : ReadPrologue(&module, frame);
+  return prologue.value_or(scanned.value_or(frame_record));
 }
 
 std::optional<UnwindRule> RuleFinder::Scan(const Frame& frame) noexcept {
   if (base_salt_ != 0 && !frame.interrupted) return std::nullopt;
   return ScanCode(ModuleAt(frame.lookup_address()), frame);
+}
+
+std::optional<UnwindRule> RuleFinder::ScanPrologue(
+    const Frame& frame) noexcept {
+  const IndexedModule* module = ModuleAt(frame.lookup_address());
+  return module != nullptr ? ReadPrologue(module, frame) : std::nullopt;
 }
 
 const IndexedModule* RuleFinder::FindRow(const Frame& frame,

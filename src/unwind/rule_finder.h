@@ -37,6 +37,7 @@ class RuleFinder {
 
   // What the instructions alone say, for a frame whose rule has failed.
   std::optional<UnwindRule> Scan(const Frame& frame) noexcept;
+  std::optional<UnwindRule> ScanPrologue(const Frame& frame) noexcept;
 
   // The frame's whole row, and the module that its expressions are in.
   const IndexedModule* FindRow(const Frame& frame, UnwindRow* row) noexcept;

@@ -20,6 +20,7 @@ void StackReader::Enter(uintptr_t sp) noexcept {
     return;
   }
   proved_ = FindRegisteredStack(sp);
+  if (proved_.empty()) proved_ = QueryStackRegion(sp);
   is_known_ = !proved_.empty();
   bounds_ = is_known_ ? proved_ : kAllAddresses;
 }

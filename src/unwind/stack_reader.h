@@ -33,6 +33,11 @@ class StackReader {
     return LoadForeign(address);
   }
 
+  // Whether only a thread's first few frames could lie above `sp`.
+  bool IsNearEnd(uintptr_t sp) const {
+    return is_known_ && bounds_.end - sp <= 2 * kMinPageSize;
+  }
+
   // All from `sp` up to the result can be read with no further check.
   uintptr_t ProvedEnd(uintptr_t sp) const {
     return proved_.Contains(sp) ? proved_.end : sp;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "platform/context.h"
+#include "platform/thread.h"
 #include "unwind/rule_cache.h"
 
 namespace tickwalk::internal {
@@ -54,18 +55,23 @@ bool Walker::StepBy(const UnwindRule& rule) {
 // table is trusted the frame pointer is not tried: it could skip a caller.
 TICKWALK_NOINLINE bool Walker::StepByGuess() {
   const WalkEnd first_failure = end_;
-  if (first_failure == WalkEnd::kGuessed || rule_.kind == Kind::kSignalFrame)
-    return false;
-  const UnwindRule frame_record = Cpu::FrameRecordRule(frame_.pc);
+  const auto is_over = [this] { return end_ <= WalkEnd::kGuessed; };
+  if (is_over() || rule_.kind == Kind::kSignalFrame) return false;
+  const auto works = [&](const std::optional<UnwindRule>& rule) {
+    return !is_over() && rule && rule->has_base() && rule != rule_ &&
+           StepBy(*rule);
+  };
   const bool is_from_table =
       rule_.trust == Trust::kExact && rule_.kind != Kind::kNone;
-  if (is_from_table || rule_ == frame_record) {
-    const std::optional<UnwindRule> scanned = rules_.Scan(frame_);
-    if (scanned && StepBy(*scanned)) return true;
-  } else if (StepBy(frame_record)) {
+  const bool is_scanned =
+      !is_from_table && rule_ != Cpu::FrameRecordRule(frame_.pc);
+  if ((!is_scanned && works(rules_.Scan(frame_))) ||
+      (!is_from_table && (works(rules_.ScanPrologue(frame_)) ||
+                          works(Cpu::FrameRecordRule(frame_.pc)) ||
+                          works(Cpu::OtherFrameRecordRule(frame_.pc))))) {
     return true;
   }
-  return Fail(end_ == WalkEnd::kGuessed ? end_ : first_failure);
+  return Fail(is_over() ? end_ : first_failure);
 }
 
 bool Walker::StepByOffsets(const UnwindRule& rule) {
@@ -73,9 +79,7 @@ bool Walker::StepByOffsets(const UnwindRule& rule) {
                          : rule.kind == Kind::kFromFp ? frame_.fp
                                                       : frame_.alt_fp;
   // A chain of frame pointers ends in zero.
-  if (base == 0 && !frame_.interrupted &&
-      rule == Cpu::FrameRecordRule(frame_.pc))
-    return Fail(WalkEnd::kGuessed);
+  if (base == 0 && !frame_.interrupted && rule == LinkedFrameRule(kWordSize)) return Fail(WalkEnd::kGuessed);
   const uintptr_t cfa = base + rule.cfa_offset;
   if (!frame_.MayHaveCallerAt(cfa) || !stack_.MayStep(frame_.sp, cfa) ||
       (rule.trust == Trust::kDoubtful && cfa % Cpu::kCallAlignment != 0)) {
@@ -96,6 +100,13 @@ bool Walker::StepByOffsets(const UnwindRule& rule) {
   if (!pc || !fp || !alt_fp) return Fail(WalkEnd::kBadStack);
 
   const bool is_guess = rule.trust != Trust::kExact;  // MoveTo replaces `rule`.
+
+  if (*pc == 0 && rule.return_slot != 0 && !frame_.interrupted &&
+      stack_.IsNearEnd(cfa)) {
+    return Fail(guessed_ || is_guess || !ThreadsEndInNull()
+                    ? WalkEnd::kGuessed
+                    : WalkEnd::kComplete);
+  }
   if (!MoveTo({Cpu::StripReturnAddress(*pc), cfa, *fp, *alt_fp, 0, false}))
     return false;
   guessed_ |= is_guess;
@@ -173,7 +184,7 @@ void** Walker::StepWhileCached(void** out, void** const out_end) {
   for (; out != out_end; ++out) {
     uintptr_t cfa = 0;
     uintptr_t next_pc = 0;
-    uintptr_t next_fp = fp;
+    uintptr_t next_fp = 0;
     uintptr_t next_alt_fp = alt_fp;
     if (rule.without_trust().bits() == kFrameRecord.bits()) {
       // With constant offsets, the loads need not wait for the rule.

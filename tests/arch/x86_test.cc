@@ -2,6 +2,7 @@
 
 #include <sstream>
 
+#include "arch/rule_text.h"
 #include "arch/x64/cpu.h"
 #include "arch/x86/decoder.h"
 #include "support/helpers.h"
@@ -9,21 +10,12 @@
 namespace tickwalk::internal {
 namespace {
 
-using Kind = UnwindRule::Kind;
 constexpr uintptr_t kBase = 0x10000;
 
-// As "sp+16 ra-8 fp-16", with "?" after a doubtful one.
 std::string RuleAt(const std::vector<uint8_t>& bytes, uintptr_t offset,
                    bool after_call = false) {
   MemoryView code({kBase, kBase + bytes.size()}, bytes.data());
-  const std::optional<UnwindRule> rule =
-      ScanToReturn(x64::Cpu::Step, code, kBase + offset, after_call);
-  if (!rule) return "none";
-  return (rule->kind == Kind::kFromSp ? "sp+" : "fp+") +
-         std::to_string(rule->cfa_offset) + " ra-" +
-         std::to_string(rule->return_slot) +
-         (rule->fp_slot != 0 ? " fp-" + std::to_string(rule->fp_slot) : "") +
-         (rule->trust == UnwindRule::Trust::kDoubtful ? "?" : "");
+  return Text(ScanToReturn(x64::Cpu::Step, code, kBase + offset, after_call));
 }
 
 TEST(X64Scan, FindsTheNoFrameRegionsInBothEncodings) {

@@ -1,10 +1,25 @@
-# Whole programs that need only tickwalk::core.
+# Whole programs, which need no test framework and so are built for every target.
 if(TICKWALK_SANITIZER STREQUAL "thread")
   return()
 endif()
 
-# chain_host knows the chain's functions by their order, and tolerates no calls
-# that a sanitizer would add.
+function(add_host name)
+  cmake_parse_arguments(PARSE_ARGV 1 host "" "" "SOURCES;LINK;ARGUMENTS")
+  add_executable(${name} ${host_SOURCES})
+  tickwalk_use_internals(${name})
+  target_link_libraries(${name} PRIVATE ${host_LINK} tickwalk::core)
+  if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
+    add_test(NAME ${name} COMMAND ${name} ${host_ARGUMENTS})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+  endif()
+endfunction()
+
+if(TICKWALK_OS STREQUAL "unsupported")
+  add_host(unsupported_host SOURCES unsupported_host.cc LINK tickwalk::tickwalk)
+  return()
+endif()
+
+# chain_host knows the chain's functions by their order.
 foreach(variant omit no-omit)
   add_library(chain_${variant} OBJECT chain.c)
   target_compile_options(chain_${variant} PRIVATE -O2 -f${variant}-frame-pointer
@@ -13,31 +28,35 @@ endforeach()
 add_library(chain_host OBJECT chain_host.cc)
 tickwalk_use_internals(chain_host)
 
-function(add_chain_test name variant)
-  add_executable(${name})
-  target_link_libraries(${name} PRIVATE chain_host chain_${variant} tickwalk::core)
-  target_link_options(${name} PRIVATE ${ARGN})
-  add_test(NAME ${name} COMMAND ${name})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 120)
-endfunction()
-
-add_executable(hostile_host hostile_host.cc guarded_pages_posix.cc)
-tickwalk_use_internals(hostile_host)
-target_link_libraries(hostile_host PRIVATE chain_no-omit tickwalk::core)
-add_test(NAME hostile_host COMMAND hostile_host)
-set_tests_properties(hostile_host PROPERTIES TIMEOUT 600)
-
-if(TICKWALK_SANITIZER)
+set(family $<IF:$<BOOL:${WIN32}>,windows,posix>)
+add_host(hostile_host SOURCES hostile_host.cc ${family}_guarded_pages.cc LINK chain_no-omit)
+if(TICKWALK_SANITIZER)  # It would add calls to the chain.
   return()
 endif()
-add_chain_test(chain_with_frame_pointers no-omit)
-add_chain_test(chain_without_frame_pointers omit)
+
+add_host(chain_with_frame_pointers LINK chain_host chain_no-omit ARGUMENTS ${TICKWALK_CHAIN_CHECK})
+add_host(chain_without_frame_pointers LINK chain_host chain_omit ARGUMENTS ${TICKWALK_CHAIN_CHECK})
+
+if(NOT TRIPLE MATCHES musl)  # zig links that statically.
+  add_library(call_back MODULE call_back.c)
+  set(library $<TARGET_FILE:call_back>)
+endif()
+if(WIN32)
+  add_host(windows_locks_host SOURCES windows_locks_host.cc ARGUMENTS ${library})
+else()
+  add_host(posix_frames_host SOURCES posix_frames_host.cc LINK ${CMAKE_DL_LIBS} ARGUMENTS ${library})
+endif()
+
+if(WIN32 AND TARGET self_profile)
+  add_test(NAME self_profile COMMAND self_profile)
+  set_tests_properties(self_profile PROPERTIES PASS_REGULAR_EXPRESSION "Call tree.*RunQueries.*sqlite3_exec")
+endif()
 
 if(NOT CMAKE_CROSSCOMPILING AND NOT BUILD_SHARED_LIBS AND NOT TICKWALK_CORE_ONLY)
   foreach(linker bfd gold lld mold)
     foreach(mode pie no-pie static static-pie)
       if(NOT "${linker} ${mode}" STREQUAL "gold static-pie")  # gold has no such mode.
-        add_chain_test(chain_${linker}_${mode} omit -fuse-ld=${linker} -${mode})
+        add_host(chain_${linker}_${mode} LINK chain_host chain_omit -fuse-ld=${linker} -${mode})
       endif()
     endforeach()
   endforeach()

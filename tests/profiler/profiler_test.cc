@@ -7,6 +7,7 @@
 #include <csignal>
 #include <thread>
 
+#include "profile/profile_data.h"
 #include "sampling/process_sampler.h"
 #include "support/helpers.h"
 #include "support/profiles.h"
@@ -17,20 +18,26 @@ namespace {
 using std::chrono::nanoseconds;
 using testing::HasSubstr;
 
-template <int kId>
-[[gnu::noinline]] nanoseconds Work(nanoseconds time) {
-  const nanoseconds used = Burn(time);
-  asm volatile("" ::"r"(kId));  // Keeps the instances from being merged.
-  return used;
-}
+// By thread and not by function, which ThreadSanitizer's late signals would
+// blur.
+struct Work {
+  ThreadId thread = 0;
+  nanoseconds used{};
 
-void ExpectCharged(const Profile& profile, const std::string& name,
-                   nanoseconds used) {
-  const auto periods = static_cast<double>(used / 1ms);
-  EXPECT_NEAR(static_cast<double>(CountOf(profile, name)), periods,
-              0.15 * periods + 15)
-      << name;
-}
+  void Do(nanoseconds time) {
+    thread = CurrentThreadId();
+    used = Burn(time);
+  }
+  double ChargedIn(const Profile& profile) const {
+    const internal::ProfileData& data = internal::ProfileData::Of(profile);
+    nanoseconds sum{};
+    for (const auto& sample : data.samples) {
+      if (data.contexts[sample.context].thread == thread) sum += sample.weight;
+    }
+    return static_cast<double>(sum / 1ms);
+  }
+  double milliseconds() const { return static_cast<double>(used / 1ms); }
+};
 
 TEST(Profiler, ChargesEachThreadItsOwnCpuTimeAndASleeperNone) {
   Profiler profiler;
@@ -38,21 +45,21 @@ TEST(Profiler, ChargesEachThreadItsOwnCpuTimeAndASleeperNone) {
   std::thread sleeper([&] { interrupted = poll(nullptr, 0, 500); });
   std::this_thread::sleep_for(50ms);
   ASSERT_OK(profiler.Start());
-  nanoseconds used[3];
+  Work work[3];
   std::thread registered([&] {
     RegisterThread();
-    used[1] = Work<1>(200ms);
+    work[1].Do(200ms);
   });
   std::thread found([&] {
     std::this_thread::sleep_for(100ms);
-    used[2] = Work<2>(400ms);
+    work[2].Do(400ms);
   });
-  used[0] = Work<0>(100ms);
+  work[0].Do(100ms);
   for (std::thread* thread : {&registered, &found, &sleeper}) thread->join();
   const Profile profile = profiler.Stop();
-  ExpectCharged(profile, "Work<0>", used[0]);
-  ExpectCharged(profile, "Work<1>", used[1]);
-  ExpectCharged(profile, "Work<2>", used[2]);
+  for (const Work& part : work)
+    EXPECT_NEAR(part.ChargedIn(profile), part.milliseconds(),
+                0.1 * part.milliseconds() + 15);
   EXPECT_EQ(interrupted, 0);
   EXPECT_EQ(CountOf(profile, "poll"), 0);
 }
@@ -61,18 +68,23 @@ TEST(Profiler, FlushLeavesNoGap) {
   Profiler profiler;
   ASSERT_OK(profiler.Start());
   std::atomic<bool> done{false};
-  nanoseconds used;
+  Work work;
   std::thread worker([&] {
     RegisterThread();
-    used = Work<3>(600ms);
+    work.Do(600ms);
     done = true;
   });
-  int64_t charged = 0;
-  while (!done) charged += CountOf(profiler.Flush(), "Work<3>");
+  std::vector<Profile> parts;
+  while (!done) {
+    parts.push_back(profiler.Flush());
+    std::this_thread::sleep_for(5ms);
+  }
   worker.join();
-  charged += CountOf(profiler.Stop(), "Work<3>");
-  EXPECT_NEAR(static_cast<double>(charged), static_cast<double>(used / 1ms),
-              40);
+  parts.push_back(profiler.Stop());
+  double charged = 0;
+  for (const Profile& part : parts) charged += work.ChargedIn(part);
+  EXPECT_GT(parts.size(), 2U);
+  EXPECT_NEAR(charged, work.milliseconds(), 40);
 }
 
 TEST(Profiler, ReportsTheTimeOfAThreadThatBlocksTheSignalAsMissed) {
@@ -82,7 +94,7 @@ TEST(Profiler, ReportsTheTimeOfAThreadThatBlocksTheSignalAsMissed) {
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, nullptr);
-    Work<4>(200ms);
+    Burn(200ms);
     pthread_sigmask(SIG_UNBLOCK, &all, nullptr);
   }).join();
   const ProfileStats stats = profiler.Stop().stats();
@@ -93,7 +105,7 @@ TEST(Profiler, ReportsTheTimeOfAThreadThatBlocksTheSignalAsMissed) {
 TEST(Profiler, MarksStacksDeeperThanTheLimit) {
   Profiler profiler({.max_frames = 2});
   ASSERT_OK(profiler.Start());
-  Work<5>(50ms);
+  Burn(50ms);
   const ProfileStats stats = profiler.Stop().stats();
   EXPECT_GT(stats.samples, 0U);
   EXPECT_EQ(stats.truncated_samples + stats.spoiled_samples, stats.samples);
@@ -167,18 +179,19 @@ TEST(Profiler, StartsAndStopsRaceSafelyWithThreadsThatComeAndGo) {
 TEST(Profiler, IsStoppedInAForkedChildWhichMayStartItsOwn) {
   Profiler profiler({.rate_hz = 10'000});
   ASSERT_OK(profiler.Start());
-  Work<6>(20ms);
+  Work parent;
+  parent.Do(20ms);
   EXPECT_EQ(
       InChild([&] {
         if (profiler.Stop().stats().samples != 0 || !profiler.Start().ok())
           return false;
-        Work<7>(50ms);
+        Work child;
+        child.Do(50ms);
         const Profile profile = profiler.Stop();
-        return CountOf(profile, "Work<7>") > 100 &&
-               CountOf(profile, "Work<6>") == 0;
+        return child.ChargedIn(profile) > 10 && parent.ChargedIn(profile) == 0;
       }),
       0);
-  EXPECT_GT(CountOf(profiler.Stop(), "Work<6>"), 0);
+  EXPECT_GT(parent.ChargedIn(profiler.Stop()), 0);
 }
 
 TEST(Profiler, NeverTakesADescriptorNumberFromTheHost) {

@@ -67,8 +67,6 @@ TEST_P(FrameShapes, AreWalkedExactly) {
   } else {
     EXPECT_LT(result.exact_and_complete, result.steps / 10)
         << "a guess was called complete";
-  }
-  if (shapes.frame_pointers) {
     ExpectExact(SingleStep(shapes.entry, {.only_at_calls = true,
                                           .unwinder = Unwinder::kFramePointer}),
                 250);

@@ -2,6 +2,7 @@
 #define TICKWALK_ARCH_X64_CPU_H_
 
 #include "arch/cpu_defaults.h"
+#include "arch/x64/pdata.h"
 #include "arch/x86/instructions.h"
 
 namespace tickwalk::internal::x64 {
@@ -22,6 +23,11 @@ struct Cpu : CpuDefaults {
   }
   static bool FollowsCall(MemoryView& code, uintptr_t address) {
     return x86::FollowsCall(code, address, true);
+  }
+  static std::optional<UnwindRule> ReadOwnTable(const OwnTable& table,
+                                                uintptr_t pc,
+                                                bool interrupted) {
+    return ReadPdata(table, pc, interrupted);
   }
 };
 

@@ -119,7 +119,9 @@ class Effect {
 
   Flow Leave(Flow::Kind kind) {
     Pop(Reg::kLink);
-    return Go(kind);
+    if (!frame_.ReturnsThroughCallersTop()) return Go(kind);
+    return Go(kind == Flow::Kind::kReturn ? Flow::Kind::kIndirectJump
+                                          : Flow::Kind::kStop);
   }
 
   Flow Scramble(uint8_t target) {

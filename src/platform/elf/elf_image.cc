@@ -5,6 +5,7 @@
 #include <cstring>
 #include <memory>
 
+#include "arch/native.h"
 #include "base/hash.h"
 #include "platform/elf/elf_types.h"
 #include "platform/memory.h"
@@ -13,7 +14,10 @@ namespace tickwalk::internal {
 namespace {
 
 constexpr uint32_t kEhFrameSegment = 0x6474e550;  // PT_GNU_EH_FRAME
-constexpr uint32_t kBuildIdNote = 3;              // NT_GNU_BUILD_ID
+constexpr uint32_t kSolarisEhFrameSegment = 0x6464e550;
+constexpr uint32_t kArmExidxSegment =
+    0x70000001;                       // Other CPUs reuse the number.
+constexpr uint32_t kBuildIdNote = 3;  // NT_GNU_BUILD_ID
 constexpr uint32_t kMaxBuildIdSize = 64;
 
 // Serves what it can from `bytes`, and the rest by fault-free copies.
@@ -55,25 +59,12 @@ AddressRange FindBuildId(const ImageMemory& memory, AddressRange notes,
   return {};
 }
 
-// Segments come in rising order. Those on touching pages become one range.
-void AddReadable(Module& module, AddressRange segment) {
-  for (AddressRange& range : module.readable) {
-    if (range.empty()) range.begin = segment.begin;
-    if (range.empty() || range.begin == segment.begin ||
-        AlignDown(segment.begin, kMinPageSize) <=
-            AlignUp(range.end, kMinPageSize)) {
-      range.end = segment.end;
-      return;
-    }
-  }
-}
-
 void AddLoadSegment(ElfImage& image, const ElfSegment& segment,
                     AddressRange range) {
   Module& module = image.module;
   if (module.base == 0)
     module.base = range.begin - static_cast<uintptr_t>(segment.p_offset);
-  if ((segment.p_flags & PF_R) != 0) AddReadable(module, range);
+  if ((segment.p_flags & PF_R) != 0) module.AddReadable(range);
   if ((segment.p_flags & PF_X) == 0) return;
   if (module.code.empty()) {
     module.code.begin = range.begin;
@@ -95,6 +86,10 @@ bool ReadSegments(const ImageMemory& memory, uintptr_t table, size_t count,
     if (segment->p_type == PT_LOAD) AddLoadSegment(image, *segment, range);
     if (segment->p_type == PT_DYNAMIC) image.dynamic = range;
     if (segment->p_type == kEhFrameSegment) image.module.eh_frame_hdr = range;
+    if (segment->p_type == kSolarisEhFrameSegment)
+      image.module.eh_frame_hdr = range;
+    if (Cpu::kModeBits != 0 && segment->p_type == kArmExidxSegment)
+      image.module.own_table = range;
     if (segment->p_type == PT_NOTE && image.build_id.empty()) {
       image.build_id =
           FindBuildId(memory, range, segment->p_align == 8 ? 8 : 4);

@@ -6,6 +6,8 @@
 #include <exception>
 #include <mutex>
 
+#include "base/hash.h"
+
 namespace tickwalk::internal {
 namespace {
 
@@ -27,11 +29,11 @@ void Iterate(Visitor visit) {
   } call = {visit, nullptr};
   const std::lock_guard lock(listing);
   dl_iterate_phdr(
-      [](dl_phdr_info* info, size_t, void* data) {
+      [](dl_phdr_info* info, size_t size, void* data) {
         // Not every loader unlocks when an exception passes through it.
         auto& state = *static_cast<Call*>(data);
         try {
-          return state.visit(*info) ? 0 : 1;
+          return state.visit(*info, size) ? 0 : 1;
         } catch (...) {
           state.error = std::current_exception();
           return 1;
@@ -45,7 +47,7 @@ void Iterate(Visitor visit) {
 
 void ForEachLoadedImage(
     const std::function<void(const ElfImage&, const char* name)>& visit) {
-  Iterate([&](const dl_phdr_info& info) {
+  Iterate([&](const dl_phdr_info& info, size_t /*size*/) {
     visit(ReadListedImage(info.dlpi_addr, info.dlpi_phdr, info.dlpi_phnum),
           info.dlpi_name != nullptr ? info.dlpi_name : "");
     return true;
@@ -54,9 +56,18 @@ void ForEachLoadedImage(
 
 uint64_t LoaderVersion() {
   uint64_t version = 1;
-  Iterate([&](const dl_phdr_info& info) {
-    version += info.dlpi_adds + info.dlpi_subs;
-    return false;
+  Iterate([&](const auto& info, size_t size) {
+    if constexpr (requires { info.dlpi_subs; }) {
+      if (size >= ToAddress(&info.dlpi_subs + 1) - ToAddress(&info)) {
+        version += info.dlpi_adds + info.dlpi_subs;
+        return false;
+      }
+    }
+    // This loader keeps no count.
+    version =
+        MixHash(MixHash(version, info.dlpi_addr), ToAddress(info.dlpi_name)) |
+        1;
+    return true;
   });
   return version;
 }

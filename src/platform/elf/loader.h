@@ -23,6 +23,7 @@ struct ProcessStart {
   uintptr_t program_entry = 0;
   uintptr_t loader_base = 0;
   uintptr_t vdso_base = 0;
+  uintptr_t thread_routine = 0;  // Each is 0 if it is not known, or needed.
 };
 ProcessStart QueryProcessStart() noexcept;
 // Opens the running executable, whatever has become of its name.

@@ -43,7 +43,7 @@ bool ListModuleFiles(uint64_t* version, std::vector<ModuleFile>* files) {
     file.build_id = CopyBytes(image.build_id);
     file.base = module.base;
     file.identity = module.identity;
-    file.bias = image.bias;
+
     file.code = module.code;
     file.code_file_offset = image.code_file_offset;
     if (listed.size() == 1) file.stable_path = ExecutableLink();
@@ -53,6 +53,7 @@ bool ListModuleFiles(uint64_t* version, std::vector<ModuleFile>* files) {
     } else if (name[0] != '/') {
       if (std::string path = MappedFilePath(module.code.begin); !path.empty())
         file.path = std::move(path);
+      if (file.path.empty()) file.path = file.stable_path;
     }
   });
   *files = std::move(listed);

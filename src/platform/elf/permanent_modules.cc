@@ -83,7 +83,8 @@ std::vector<Module> ListPermanentModules() {
   Module& program = all.front().module;
   if (program.code.Contains(start.program_entry))
     program.entry_point = start.program_entry;
-  if (program.eh_frame_hdr.empty()) {  // As `gcc -static` leaves it.
+  if (program.eh_frame_hdr.empty() &&
+      program.own_table.empty()) {  // As `gcc -static` leaves it.
     const AddressRange section = FindEhFrameSection(ExecutableLink().c_str());
     program.eh_frame = {section.begin + all.front().bias,
                         section.end + all.front().bias};
@@ -95,6 +96,8 @@ std::vector<Module> ListPermanentModules() {
   for (size_t i = 0; i < all.size(); ++i) {
     Module& module = all[i].module;
     if (module.code.empty()) continue;
+    if (module.code.Contains(start.thread_routine))
+      module.thread_routine = start.thread_routine;
     const bool is_loader = module.base == start.loader_base;
     if (is_loader)
       module.entry_point =

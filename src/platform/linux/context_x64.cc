@@ -3,20 +3,16 @@
 #include <cstddef>
 
 #include "platform/context.h"
+#include "platform/context_fields.h"
 
 namespace tickwalk::internal {
 
 void ReadContext(const void* context, RegisterFile* registers) noexcept {
-  static constexpr int kInDwarfOrder[] = {
-      REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
-      REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
-      REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
-  const greg_t* saved =
-      static_cast<const ucontext_t*>(context)->uc_mcontext.gregs;
-  unsigned number = 0;
-  for (const int index : kInDwarfOrder)
-    registers->Set(number++, LoadForeign(ToAddress(saved + index)));
-  registers->pc = LoadForeign(ToAddress(saved + REG_RIP));
+  const auto& r = static_cast<const ucontext_t*>(context)->uc_mcontext.gregs;
+  SetRegisters(registers, Field(r[REG_RIP]), r[REG_RAX], r[REG_RDX], r[REG_RCX],
+               r[REG_RBX], r[REG_RSI], r[REG_RDI], r[REG_RBP], r[REG_RSP],
+               r[REG_R8], r[REG_R9], r[REG_R10], r[REG_R11], r[REG_R12],
+               r[REG_R13], r[REG_R14], r[REG_R15]);
 }
 
 size_t ContextSize() noexcept {

@@ -9,6 +9,7 @@
 
 #include "base/address.h"
 #include "platform/posix/errno_saver.h"
+#include "platform/posix/probed_copy.h"
 
 // Raw system calls throughout: sanitizers check the arguments of libc's
 // wrappers.
@@ -41,12 +42,7 @@ bool CopyWithoutFault(uintptr_t from, void* to, size_t size) noexcept {
     kernel_copies.store(false, std::memory_order_relaxed);
   }
   // Under an emulator or a strict sandbox, a probe is the best that is left.
-  for (size_t i = 0; i < size; ++i) {
-    if ((i == 0 || (from + i) % kMinPageSize == 0) && !IsReadable(from + i))
-      return false;
-    static_cast<uint8_t*>(to)[i] = LoadForeign<uint8_t>(from + i);
-  }
-  return true;
+  return ProbeAndCopy(from, to, size);
 }
 
 }  // namespace tickwalk::internal

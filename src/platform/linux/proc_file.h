@@ -10,6 +10,10 @@
 
 namespace tickwalk::internal {
 
+// Gives the calling thread an empty descriptor table (Linux 5.9). What it opens
+// then never takes a number that the host expects, nor is closed by the host.
+void TakeOwnDescriptorTable() noexcept;
+
 // A file or directory under /proc. Helper threads have a descriptor table of
 // their own, so this goes past the C library: a sanitizer that watched these
 // calls would take their descriptors for the host's.

@@ -1,3 +1,4 @@
+#include <sched.h>
 #include <sys/auxv.h>
 
 #include <algorithm>
@@ -13,7 +14,8 @@ namespace tickwalk::internal {
 
 ProcessStart QueryProcessStart() noexcept {
   const ErrnoSaver errno_saver;
-  return {getauxval(AT_ENTRY), getauxval(AT_BASE), getauxval(AT_SYSINFO_EHDR)};
+  return {getauxval(AT_ENTRY), getauxval(AT_BASE), getauxval(AT_SYSINFO_EHDR),
+          reinterpret_cast<uintptr_t>(&clone)};
 }
 
 std::string ExecutableLink() { return "/proc/self/exe"; }

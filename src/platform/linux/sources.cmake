@@ -3,6 +3,7 @@ include(${CMAKE_CURRENT_LIST_DIR}/../posix/sources.cmake)
 list(APPEND TICKWALK_PLATFORM_SOURCES
   platform/linux/context_${TICKWALK_CPU}.cc
   platform/linux/memory.cc
+  platform/linux/own_descriptors.cc
   platform/linux/process.cc
   platform/linux/thread.cc
   platform/linux/thread_list.cc)

@@ -7,8 +7,9 @@
 
 #include <algorithm>
 
-#include "platform/memory.h"
+#include "platform/linux/proc_file.h"
 #include "platform/posix/errno_saver.h"
+#include "platform/posix/stack_attributes.h"
 #include "platform/posix/system.h"
 
 namespace tickwalk {
@@ -29,18 +30,14 @@ std::optional<AddressRange> CurrentStackBounds() noexcept {
   const ErrnoSaver errno_saver;
   pthread_attr_t attributes;
   if (pthread_getattr_np(pthread_self(), &attributes) != 0) return std::nullopt;
-  void* lowest = nullptr;
-  size_t size = 0;
-  const int error = pthread_attr_getstack(&attributes, &lowest, &size);
-  pthread_attr_destroy(&attributes);
-  if (error != 0) return std::nullopt;
+  std::optional<AddressRange> stack = TakeStackBounds(&attributes);
   // An unlimited main stack is reported down to the next mapping, but the
   // kernel keeps only this much of that space free of others.
-  constexpr size_t kMaxMainStack = size_t{128} << 20;
-  const uintptr_t end = ToAddress(lowest) + size;
+  constexpr uintptr_t kMaxMainStack = uintptr_t{128} << 20;
   const bool is_main = CurrentThreadId() == static_cast<ThreadId>(getpid());
-  return AddressRange{end - (is_main ? std::min(size, kMaxMainStack) : size),
-                      end};
+  if (stack && is_main)
+    stack->begin = stack->end - std::min(stack->size(), kMaxMainStack);
+  return stack;
 }
 
 bool SendTickSignal(ThreadId thread, int signal) noexcept {
@@ -66,11 +63,7 @@ SignalOrigin ClassifySignal(const siginfo_t& info) noexcept {
 void SetUpHelperThread(const char* name) noexcept {
   prctl(PR_SET_NAME, name);
   prctl(PR_SET_TIMERSLACK, 1UL);
-  // Take an empty descriptor table (Linux 5.9). What the thread opens then
-  // never takes a number that the host expects, nor is closed by the host's
-  // clean-up.
-  constexpr unsigned kUnshare = 2;
-  syscall(SYS_close_range, 0U, ~0U, kUnshare);
+  TakeOwnDescriptorTable();
 }
 
 }  // namespace internal

@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "platform/linux/proc_file.h"
+#include "platform/posix/cpu_clock.h"
 
 namespace tickwalk::internal {
 namespace {
@@ -17,12 +18,6 @@ std::string ReadTaskFile(ThreadId thread, const char* name) {
   return ProcFile(std::string(kTasks) + "/" + std::to_string(thread) + "/" +
                   name)
       .ReadText();
-}
-
-std::optional<Nanos> ReadClock(clockid_t clock) {
-  timespec time = {};
-  if (clock_gettime(clock, &time) != 0) return std::nullopt;
-  return std::chrono::seconds(time.tv_sec) + Nanos(time.tv_nsec);
 }
 
 }  // namespace
@@ -68,10 +63,6 @@ std::optional<Nanos> ThreadCpuTime(ThreadId thread) noexcept {
   constexpr uint32_t kPerThreadSchedulerClock = 6;
   return ReadClock(static_cast<clockid_t>(~static_cast<uint32_t>(thread) << 3 |
                                           kPerThreadSchedulerClock));
-}
-
-Nanos ProcessCpuTime() noexcept {
-  return ReadClock(CLOCK_PROCESS_CPUTIME_ID).value_or(Nanos());
 }
 
 ThreadActivity QueryThreadActivity(ThreadId thread, int signal) {

@@ -23,7 +23,7 @@ std::error_code WriteAll(int file, std::string_view content) {
 }  // namespace
 
 std::error_code WriteFile(const std::filesystem::path& path,
-                          std::string_view content, bool is_new) noexcept {
+                          std::string_view content, bool is_new) {
   const int file =
       open(path.c_str(), O_WRONLY | O_CLOEXEC | (is_new ? O_CREAT | O_EXCL : 0),
            0666);
@@ -33,7 +33,7 @@ std::error_code WriteFile(const std::filesystem::path& path,
   return error;
 }
 
-std::error_code CheckWritable(const std::filesystem::path& path) noexcept {
+std::error_code CheckWritable(const std::filesystem::path& path) {
   return access(path.c_str(), W_OK) == 0 ? std::error_code() : LastError();
 }
 

@@ -1,8 +1,9 @@
 #include "platform/memory.h"
 
 // Present only in a host that was built with MemorySanitizer.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
 extern "C" [[gnu::weak]] void __msan_unpoison(const volatile void* begin,
-                                              size_t size);  // NOLINT
+                                              size_t size);
 
 namespace tickwalk::internal {
 

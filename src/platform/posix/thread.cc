@@ -8,7 +8,9 @@
 #include "base/node_table.h"
 #include "platform/dynamic_library.h"
 #include "platform/memory.h"
+#include "platform/posix/cpu_clock.h"
 #include "platform/posix/system.h"
+#include "platform/thread_list.h"
 
 namespace tickwalk::internal {
 namespace {
@@ -42,6 +44,15 @@ uintptr_t CurrentThreadKey() noexcept { return uintptr_t(pthread_self()); }
 
 uintptr_t SampledThreadKey() noexcept { return CurrentThreadKey(); }
 ThreadId SampledThreadId() noexcept { return CurrentThreadId(); }
+
+Nanos ProcessCpuTime() noexcept {
+  return ReadClock(CLOCK_PROCESS_CPUTIME_ID).value_or(Nanos());
+}
+
+// Nothing here tells where a mapping ends without a lock or a file.
+AddressRange QueryStackRegion(uintptr_t /*sp*/) noexcept { return {}; }
+
+bool ThreadsEndInNull() noexcept { return false; }
 
 bool CallAtThreadExit(void (*callback)()) noexcept {
   // A key, unlike a thread_local, also serves a thread that is already exiting.

@@ -4,3 +4,4 @@ set(TICKWALK_SYMBOL_SOURCES
   profile/libdw/elf_file.cc
   profile/libdw/symbol_reader.cc
   profile/libdw/symbol_table.cc)
+set(TICKWALK_SYMBOL_PACKAGE libdw)

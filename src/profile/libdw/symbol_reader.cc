@@ -34,7 +34,7 @@ class ElfSymbolReader final : public SymbolReader {
       : file_(std::move(file)),
         debug_file_(std::move(debug_file)),
         code_address_(code_address),
-        symbols_({file_.get(), debug_file_.get()}),
+        symbols_(*file_, debug_file_.get()),
         dwarf_((debug_file_ ? debug_file_ : file_)->elf()) {}
 
   std::vector<SourceFrame> Describe(uint64_t offset) override {

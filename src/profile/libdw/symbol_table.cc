@@ -5,8 +5,8 @@
 
 namespace tickwalk::internal {
 
-SymbolTable::SymbolTable(std::initializer_list<const ElfFile*> files) {
-  for (const ElfFile* file : files) {
+SymbolTable::SymbolTable(const ElfFile& module, const ElfFile* debug_file) {
+  for (const ElfFile* file : {&module, debug_file}) {
     if (file == nullptr) continue;
     for (const char* name : {".symtab", ".dynsym"}) {
       if (Elf_Scn* section = file->FindSection(name))

@@ -4,7 +4,6 @@
 #include <gelf.h>
 
 #include <cstdint>
-#include <initializer_list>
 #include <string_view>
 
 #include "profile/libdw/elf_file.h"
@@ -15,7 +14,7 @@ namespace tickwalk::internal {
 // The function symbols of a module and its debug file, which must outlive it.
 class SymbolTable {
  public:
-  explicit SymbolTable(std::initializer_list<const ElfFile*> files);
+  SymbolTable(const ElfFile& module, const ElfFile* debug_file);
 
   // Empty unless a symbol's own size reaches the address. One without a size,
   // as in assembly, covers only its first byte.

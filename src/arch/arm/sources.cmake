@@ -1,0 +1,1 @@
+list(APPEND TICKWALK_CPU_SOURCES arch/arm/a32.cc arch/arm/exidx.cc arch/arm/thumb.cc)

@@ -1,0 +1,1 @@
+list(APPEND TICKWALK_CPU_SOURCES arch/x86/decoder.cc arch/x86/instructions.cc)

@@ -1,0 +1,28 @@
+// The unwind tables of Windows x64, read directly: the system's own look-up
+// takes a lock that a suspended thread may hold. Any bytes are safe input.
+// Signal-safe.
+#ifndef TICKWALK_ARCH_X64_PDATA_H_
+#define TICKWALK_ARCH_X64_PDATA_H_
+
+#include <cstdint>
+#include <optional>
+
+#include "arch/cpu_defaults.h"
+
+namespace tickwalk::internal::x64 {
+
+struct RuntimeFunction {  // Each from the image's base.
+  uint32_t begin;
+  uint32_t end;
+  uint32_t unwind_info;
+};
+
+std::optional<RuntimeFunction> FindRuntimeFunction(MemoryView& memory,
+                                                   AddressRange pdata,
+                                                   uintptr_t offset) noexcept;
+std::optional<UnwindRule> ReadPdata(const OwnTable& table, uintptr_t pc,
+                                    bool interrupted) noexcept;
+
+}  // namespace tickwalk::internal::x64
+
+#endif  // TICKWALK_ARCH_X64_PDATA_H_

@@ -1,0 +1,9 @@
+# A POSIX system with ELF, but none of Linux's own calls.
+include(${CMAKE_CURRENT_LIST_DIR}/../elf/sources.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/sources.cmake)
+list(APPEND TICKWALK_PLATFORM_SOURCES
+  platform/${TICKWALK_OS}/context_${TICKWALK_CPU}.cc
+  platform/${TICKWALK_OS}/system.cc
+  platform/generic/no_signal_trampoline.cc
+  platform/posix/portable_memory.cc
+  platform/posix/thread_table.cc)

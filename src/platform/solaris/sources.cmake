@@ -1,0 +1,2 @@
+include(${CMAKE_CURRENT_LIST_DIR}/../posix/portable.cmake)
+list(APPEND TICKWALK_PLATFORM_DEFINITIONS __EXTENSIONS__)

@@ -1,0 +1,16 @@
+list(APPEND TICKWALK_PLATFORM_SOURCES
+  platform/generic/no_dynamic_library.cc
+  platform/generic/no_fibers.cc
+  platform/generic/no_sanitizer.cc
+  platform/generic/no_signal_trampoline.cc
+  platform/windows/context_${TICKWALK_CPU}.cc
+  platform/windows/deadline_timer.cc
+  platform/windows/interrupt.cc
+  platform/windows/memory.cc
+  platform/windows/modules.cc
+  platform/windows/pe_image.cc
+  platform/windows/thread.cc
+  platform/windows/thread_list.cc)
+list(APPEND TICKWALK_PLATFORM_FILE_SOURCES platform/generic/file.cc)
+list(APPEND TICKWALK_PLATFORM_DEFINITIONS NOMINMAX=1 WIN32_LEAN_AND_MEAN _WIN32_WINNT=0x0602)
+set(TICKWALK_SYMBOL_READER dbghelp)

@@ -1,0 +1,1 @@
+set(TICKWALK_SYMBOL_SOURCES profile/unnamed/symbol_reader.cc)
