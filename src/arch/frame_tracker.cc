@@ -61,7 +61,8 @@ void FrameTracker::NoteCall() {
   has_called_ = true;
 }
 
-std::optional<UnwindRule> FrameTracker::RuleAtReturn() const {
+std::optional<UnwindRule> FrameTracker::RuleAtReturn(
+    bool allows_argument_space) const {
   const Value cfa = Get(Reg::kSp);
   if (!cfa.is_address() || cfa.origin == Reg::kLink || cfa.offset < 0)
     return std::nullopt;
@@ -76,7 +77,14 @@ std::optional<UnwindRule> FrameTracker::RuleAtReturn() const {
     return static_cast<uint32_t>(int64_t{cfa.offset} - value.offset);
   };
   const std::optional<uint32_t> return_slot = slot_of(Reg::kLink);
-  const std::optional<uint32_t> fp_slot = slot_of(Reg::kFp);
+  constexpr int64_t kArgumentSpace = 32;
+  const Value fp = Get(Reg::kFp);
+  const int64_t fp_height = int64_t{fp.offset} - cfa.offset;
+  const bool fp_is_above = fp.loaded && fp.origin == cfa.origin &&
+                           fp_height >= 0 && fp_height < kArgumentSpace &&
+                           allows_argument_space;
+  const std::optional<uint32_t> fp_slot =
+      fp_is_above ? static_cast<uint32_t>(fp_height + 8) : slot_of(Reg::kFp);
   const std::optional<uint32_t> alt_fp_slot = slot_of(Reg::kAltFp);
   if (!return_slot || !fp_slot || !alt_fp_slot) return std::nullopt;
 
@@ -85,7 +93,8 @@ std::optional<UnwindRule> FrameTracker::RuleAtReturn() const {
                     .cfa_offset = static_cast<uint32_t>(cfa.offset),
                     .return_slot = *return_slot,
                     .fp_slot = *fp_slot,
-                    .alt_fp_slot = *alt_fp_slot};
+                    .alt_fp_slot = *alt_fp_slot,
+                    .fp_is_above = fp_is_above};
 }
 
 std::optional<UnwindRule> FrameTracker::RuleAfterPrologue() const {

@@ -38,7 +38,9 @@ class FrameTracker {
   }
 
   // The rule that holds at the path's start, if the path now returns to kLink.
-  std::optional<UnwindRule> RuleAtReturn() const;
+  // Only Windows x64 lets a function save registers in its caller's frame.
+  std::optional<UnwindRule> RuleAtReturn(
+      bool allows_argument_space = false) const;
   // The rule that holds now, if the path started at the function's prologue.
   std::optional<UnwindRule> RuleAfterPrologue() const;
 

@@ -4,6 +4,7 @@
 #include "base/stack_registry.h"
 
 #include <bit>
+#include <initializer_list>
 
 #include "base/node_table.h"
 #include "tickwalk/registration.h"

@@ -36,6 +36,8 @@ struct UnwindRule {
   uint32_t return_slot = 0;
   uint32_t fp_slot = 0;
   uint32_t alt_fp_slot = 0;
+  // MSVC saves fp in its caller's argument space: fp' = [cfa + fp_slot - 8].
+  bool fp_is_above = false;
 
   constexpr bool has_base() const { return kind <= Kind::kFromAltFp; }
   friend constexpr bool operator==(const UnwindRule&,

@@ -33,6 +33,7 @@ class PackedRule {
     const PackedRule packed(
         kCfa.Put(rule.cfa_offset) | kReturn.Put(rule.return_slot) |
         kFp.Put(rule.fp_slot) | kAltFp.Put(rule.alt_fp_slot) |
+        kFpIsAbove.Put(rule.fp_is_above ? 1 : 0) |
         kTrust.Put(static_cast<uint32_t>(rule.trust)) |
         kKind.Put(static_cast<uint32_t>(rule.kind)) |
         kRoute.Put(static_cast<uint32_t>(RouteOf(rule))));
@@ -45,7 +46,8 @@ class PackedRule {
             cfa_offset(),
             return_slot(),
             fp_slot(),
-            alt_fp_slot()};
+            alt_fp_slot(),
+            kFpIsAbove.Get(bits_) != 0};
   }
 
   // Which checks the walker's fast loop still has to make.
@@ -76,7 +78,6 @@ class PackedRule {
     unsigned width;
     uint32_t unit;
 
-    constexpr unsigned end() const { return shift + width; }
     constexpr uintptr_t mask() const { return (uintptr_t{1} << width) - 1; }
     constexpr uintptr_t Put(uint32_t value) const {
       return (value / unit & mask()) << shift;
@@ -100,18 +101,21 @@ class PackedRule {
                                 kWordSize};
   static constexpr Field kAltFp = {kFp.shift + kFp.width,
                                    kHasAltFp ? kSlotWidth : 0, kWordSize};
+  static constexpr Field kFpIsAbove = {kAltFp.shift + kAltFp.width,
+                                       kWide ? 1 : 0, 1};
   static constexpr Field kTrust = {8 * kWordSize - 7, 2, 1};
   static constexpr Field kKind = {8 * kWordSize - 5, 3, 1};
   static constexpr Field kRoute = {8 * kWordSize - 2, 2, 1};
-  static_assert(kAltFp.shift + kAltFp.width <= kTrust.shift);
+  static_assert(kFpIsAbove.shift + kFpIsAbove.width <= kTrust.shift);
 
   static constexpr Route RouteOf(const UnwindRule& rule) {
-    const bool is_plain =
-        rule.trust != UnwindRule::Trust::kDoubtful && rule.return_slot != 0 &&
-        (kHasLinkRegister || rule.return_slot == kWordSize) &&
-        rule.cfa_offset % kWordSize == 0 &&
-        rule.return_slot <= rule.cfa_offset &&
-        rule.fp_slot <= rule.cfa_offset && rule.alt_fp_slot <= rule.cfa_offset;
+    const bool is_plain = rule.trust != UnwindRule::Trust::kDoubtful &&
+                          !rule.fp_is_above && rule.return_slot != 0 &&
+                          (kHasLinkRegister || rule.return_slot == kWordSize) &&
+                          rule.cfa_offset % kWordSize == 0 &&
+                          rule.return_slot <= rule.cfa_offset &&
+                          rule.fp_slot <= rule.cfa_offset &&
+                          rule.alt_fp_slot <= rule.cfa_offset;
     if (is_plain && rule.kind == UnwindRule::Kind::kFromSp)
       return Route::kFromSp;
     return is_plain && rule.kind == UnwindRule::Kind::kFromFp ? Route::kFromFp

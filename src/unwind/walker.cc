@@ -79,7 +79,8 @@ bool Walker::StepByOffsets(const UnwindRule& rule) {
                          : rule.kind == Kind::kFromFp ? frame_.fp
                                                       : frame_.alt_fp;
   // A chain of frame pointers ends in zero.
-  if (base == 0 && !frame_.interrupted && rule == LinkedFrameRule(kWordSize)) return Fail(WalkEnd::kGuessed);
+  if (base == 0 && !frame_.interrupted && rule == LinkedFrameRule(kWordSize))
+    return Fail(WalkEnd::kGuessed);
   const uintptr_t cfa = base + rule.cfa_offset;
   if (!frame_.MayHaveCallerAt(cfa) || !stack_.MayStep(frame_.sp, cfa) ||
       (rule.trust == Trust::kDoubtful && cfa % Cpu::kCallAlignment != 0)) {
@@ -94,7 +95,9 @@ bool Walker::StepByOffsets(const UnwindRule& rule) {
   const bool has_link = kHasLinkRegister && frame_.interrupted;
   const std::optional<uintptr_t> pc = restore(
       rule.return_slot, has_link ? std::optional(frame_.lr) : std::nullopt);
-  const std::optional<uintptr_t> fp = restore(rule.fp_slot, frame_.fp);
+  const std::optional<uintptr_t> fp = rule.fp_is_above
+                                          ? stack_.Read(cfa + rule.fp_slot - 8)
+                                          : restore(rule.fp_slot, frame_.fp);
   const std::optional<uintptr_t> alt_fp =
       restore(rule.alt_fp_slot, frame_.alt_fp);
   if (!pc || !fp || !alt_fp) return Fail(WalkEnd::kBadStack);

@@ -170,22 +170,7 @@ TEST(Mips, IsScannedAtEveryInstructionWithItsDelaySlots) {
       "sp+40 ra-4");
 }
 
-TEST(WindowsX64, ReadsItsTableAtEveryInstruction) {
-  const Listing listing = {
-      {".seh_proc f; f:", ""},
-      {"push %rbp; .seh_pushreg %rbp", "sp+8 ra-8"},
-      {"push %rbx; .seh_pushreg %rbx", "sp+16 ra-8 fp-16"},
-      {"sub $4000, %rsp; .seh_stackalloc 4000", "sp+24 ra-8 fp-16"},
-      {"lea 32(%rsp), %rbp; .seh_setframe %rbp, 32; .seh_endprologue",
-       "sp+4024 ra-8 fp-16"},
-      {"1: call *%rax", "fp+3992 ra-8 fp-16"},
-      {"jmp *%rax", "fp+3992 ra-8 fp-16"},
-      {"jmp 1b", "fp+3992 ra-8 fp-16"},
-      {"lea 3968(%rbp), %rsp", "fp+3992 ra-8 fp-16"},
-      {"pop %rbx", "sp+24 ra-8 fp-16"},
-      {"pop %rbp", "sp+16 ra-8 fp-16"},
-      {"jmp f", "sp+8 ra-8"},
-      {".seh_endproc", ""}};
+void ExpectFromPdata(const Listing& listing) {
   std::string image = Assemble("x86_64-windows", listing);
   const auto size = static_cast<uint32_t>(image.size());
   const x64::RuntimeFunction entry = {0, size, size + 12};
@@ -197,6 +182,35 @@ TEST(WindowsX64, ReadsItsTableAtEveryInstruction) {
   ForEachInstruction<x64::Cpu>(memory, kBase, listing, [&](uintptr_t pc) {
     return x64::ReadPdata(table, pc, true);
   });
+}
+
+TEST(WindowsX64, FindsTheFramePointerInTheCallersArgumentSpace) {
+  ExpectFromPdata({{".seh_proc f; f: mov %rbp, 16(%rsp)", "sp+8 ra-8"},
+                   {"sub $40, %rsp; .seh_stackalloc 40; .seh_savereg %rbp, 56; "
+                    ".seh_endprologue",
+                    "sp+8 ra-8"},
+                   {"call *%rax", "sp+48 ra-8 fp+8"},
+                   {"mov 56(%rsp), %rbp", "sp+48 ra-8 fp+8"},
+                   {"add $40, %rsp", "sp+48 ra-8"},
+                   {"ret; .seh_endproc", "sp+8 ra-8"}});
+}
+
+TEST(WindowsX64, ReadsItsTableAtEveryInstruction) {
+  ExpectFromPdata(
+      {{".seh_proc f; f:", ""},
+       {"push %rbp; .seh_pushreg %rbp", "sp+8 ra-8"},
+       {"push %rbx; .seh_pushreg %rbx", "sp+16 ra-8 fp-16"},
+       {"sub $4000, %rsp; .seh_stackalloc 4000", "sp+24 ra-8 fp-16"},
+       {"lea 32(%rsp), %rbp; .seh_setframe %rbp, 32; .seh_endprologue",
+        "sp+4024 ra-8 fp-16"},
+       {"1: call *%rax", "fp+3992 ra-8 fp-16"},
+       {"jmp *%rax", "fp+3992 ra-8 fp-16"},
+       {"jmp 1b", "fp+3992 ra-8 fp-16"},
+       {"lea 3968(%rbp), %rsp", "fp+3992 ra-8 fp-16"},
+       {"pop %rbx", "sp+24 ra-8 fp-16"},
+       {"pop %rbp", "sp+16 ra-8 fp-16"},
+       {"jmp f", "sp+8 ra-8"},
+       {".seh_endproc", ""}});
 }
 
 template <typename Cpu>

@@ -17,7 +17,9 @@ inline std::string Text(const std::optional<UnwindRule>& rule) {
   const char* const bases[] = {"sp+", "fp+", "alt+"};
   return bases[static_cast<int>(rule->kind)] +
          std::to_string(rule->cfa_offset) + slot(" ra-", rule->return_slot) +
-         slot(" fp-", rule->fp_slot) + slot(" alt-", rule->alt_fp_slot) +
+         (rule->fp_is_above ? " fp+" + std::to_string(rule->fp_slot - 8)
+                            : slot(" fp-", rule->fp_slot)) +
+         slot(" alt-", rule->alt_fp_slot) +
          (rule->trust == UnwindRule::Trust::kDoubtful ? "?" : "");
 }
 

@@ -19,7 +19,6 @@ enum Operation : uint8_t {
   kSaveVector = 8,
   kSaveVectorFar,
 };
-constexpr uint8_t kChained = 4;
 
 Reg Tracked(unsigned number) {
   return number == x86::kBp ? Reg::kFp : Reg::kOther;
@@ -105,7 +104,7 @@ std::optional<UnwindRule> FinishByTable(const OwnTable& table,
   }
   frame.Load(Reg::kLink, Reg::kSp, 0);
   frame.Add(Reg::kSp, Reg::kSp, 8);
-  return frame.RuleAtReturn();
+  return frame.RuleAtReturn(true);
 }
 
 // The table does not describe epilogues. One is a short straight run that ends
@@ -122,7 +121,7 @@ std::optional<UnwindRule> FollowEpilogue(const OwnTable& table,
         flow.kind == Flow::Kind::kIndirectJump &&
         (table.code.Read<uint8_t>(pc).value_or(0) & 0xf8) == 0x48;
     if (flow.kind == Flow::Kind::kReturn || is_tail_call)
-      return frame.RuleAtReturn();
+      return frame.RuleAtReturn(true);
     if (flow.kind == Flow::Kind::kJump) {
       if (AddressRange{function.begin + 1, function.end}.Contains(flow.target -
                                                                   table.base))
@@ -133,7 +132,7 @@ std::optional<UnwindRule> FollowEpilogue(const OwnTable& table,
       // Without an entry the target is a leaf, or an import's thunk.
       frame.Load(Reg::kLink, Reg::kSp, 0);
       frame.Add(Reg::kSp, Reg::kSp, 8);
-      return frame.RuleAtReturn();
+      return frame.RuleAtReturn(true);
     }
     if (flow.kind != Flow::Kind::kNext) break;
     pc = flow.next;

@@ -11,6 +11,8 @@
 
 namespace tickwalk::internal::x64 {
 
+inline constexpr uint8_t kChained = 4;  // UNW_FLAG_CHAININFO
+
 struct RuntimeFunction {  // Each from the image's base.
   uint32_t begin;
   uint32_t end;

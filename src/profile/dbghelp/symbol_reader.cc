@@ -34,14 +34,21 @@ struct Symbol {
 // Looked up, since MinGW's headers and older copies of DbgHelp lack them.
 struct InlineFunctions {
   template <typename Function>
-  static Function* Find(const char* name) { return FindSystemFunction<Function>(L"dbghelp.dll", name); }
+  static Function* Find(const char* name) {
+    return FindSystemFunction<Function>(L"dbghelp.dll", name);
+  }
 
-  DWORD(WINAPI* count)(HANDLE, DWORD64) = Find<DWORD WINAPI(HANDLE, DWORD64)>("SymAddrIncludeInlineTrace");
-  using Query = BOOL WINAPI(HANDLE, DWORD64, DWORD, DWORD64, DWORD64, DWORD*, DWORD*);
+  DWORD(WINAPI* count)
+  (HANDLE,
+   DWORD64) = Find<DWORD WINAPI(HANDLE, DWORD64)>("SymAddrIncludeInlineTrace");
+  using Query = BOOL WINAPI(HANDLE, DWORD64, DWORD, DWORD64, DWORD64, DWORD*,
+                            DWORD*);
   Query* first_context = Find<Query>("SymQueryInlineTrace");
-  using FindSymbol = BOOL WINAPI(HANDLE, DWORD64, ULONG, DWORD64*, SYMBOL_INFOW*);
+  using FindSymbol = BOOL WINAPI(HANDLE, DWORD64, ULONG, DWORD64*,
+                                 SYMBOL_INFOW*);
   FindSymbol* symbol = Find<FindSymbol>("SymFromInlineContextW");
-  using FindLine = BOOL WINAPI(HANDLE, DWORD64, ULONG, DWORD64, DWORD*, IMAGEHLP_LINEW64*);
+  using FindLine = BOOL WINAPI(HANDLE, DWORD64, ULONG, DWORD64, DWORD*,
+                               IMAGEHLP_LINEW64*);
   FindLine* line = Find<FindLine>("SymGetLineFromInlineContextW");
 };
 
@@ -72,8 +79,11 @@ class DbgHelpReader final : public SymbolReader {
     std::vector<SourceFrame> frames;
     DWORD context = 0;
     DWORD index = 0;
-    DWORD inlined = inline_.count != nullptr ? inline_.count(session(), address) : 0;
-    if (inlined != 0 && inline_.first_context(session(), address, 0, address, address, &context, &index) == 0) inlined = 0;
+    DWORD inlined =
+        inline_.count != nullptr ? inline_.count(session(), address) : 0;
+    if (inlined != 0 && inline_.first_context(session(), address, 0, address,
+                                              address, &context, &index) == 0)
+      inlined = 0;
     for (DWORD i = 0; i < inlined; ++i) {
       SourceFrame frame = DescribeFrame(offset, context + i);
       if (!frame.function.empty()) frames.push_back(std::move(frame));
@@ -92,8 +102,22 @@ class DbgHelpReader final : public SymbolReader {
         module.own_table, sizeof(x64::RuntimeFunction), [&](uintptr_t at) {
           return pdata.Read<uint32_t>(at).value_or(UINT32_MAX) <= from_base;
         });
-    const auto function = pdata.Read<x64::RuntimeFunction>(entry);
-    return function && from_base < function->end ? function->begin : from_base;
+    auto function = pdata.Read<x64::RuntimeFunction>(entry);
+    if (!function || from_base >= function->end) return from_base;
+    // MSVC splits a function into parts, each chained to the one before.
+    constexpr int kMaxChain = 32;
+    const AddressRange tables =
+        module.ReadableAround(module.base + function->unwind_info);
+    MemoryView memory(tables, ToPointer<const void>(tables.begin));
+    for (int i = 0; i < kMaxChain; ++i) {
+      const uintptr_t info = module.base + function->unwind_info;
+      const uint32_t head = memory.Read<uint32_t>(info).value_or(0);
+      const auto earlier = memory.Read<x64::RuntimeFunction>(
+          info + 4 + 2 * AlignUp((head >> 16) & 0xff, 2));
+      if (((head >> 3) & x64::kChained) == 0 || !earlier) break;
+      function = earlier;
+    }
+    return function->begin;
   }
 
  private:
@@ -105,10 +129,13 @@ class DbgHelpReader final : public SymbolReader {
     SourceFrame frame;
     Symbol symbol;
     DWORD64 distance = 0;
-    const BOOL has_symbol = context ? inline_.symbol(session(), address, *context, &distance, &symbol.info)
-                                    : SymFromAddrW(session(), address, &distance, &symbol.info);
+    const BOOL has_symbol =
+        context ? inline_.symbol(session(), address, *context, &distance,
+                                 &symbol.info)
+                : SymFromAddrW(session(), address, &distance, &symbol.info);
     // DbgHelp gives the nearest export, however far away that is.
-    if (has_symbol != 0 && (context ||
+    if (has_symbol != 0 &&
+        (context ||
          ((symbol.info.Flags & SYMFLAG_EXPORT) == 0 &&
           symbol.info.Tag == kFunctionTag && distance < symbol.info.Size) ||
          symbol.info.Address == image_.module.base + FunctionStart(offset))) {
@@ -117,8 +144,11 @@ class DbgHelpReader final : public SymbolReader {
     IMAGEHLP_LINEW64 line = {};
     line.SizeOfStruct = sizeof line;
     DWORD line_distance = 0;
-    const BOOL has_line = context ? inline_.line(session(), address, *context, 0, &line_distance, &line)
-                                  : SymGetLineFromAddrW64(session(), address, &line_distance, &line);
+    const BOOL has_line =
+        context
+            ? inline_.line(session(), address, *context, 0, &line_distance,
+                           &line)
+            : SymGetLineFromAddrW64(session(), address, &line_distance, &line);
     if (!frame.function.empty() && has_line != 0) {
       frame.file = ToUtf8(line.FileName);
       frame.line = line.LineNumber;
@@ -127,7 +157,6 @@ class DbgHelpReader final : public SymbolReader {
   }
 
   static constexpr ULONG kFunctionTag = 5;  // Of SymTagEnum.
-  
 
   const std::lock_guard<std::mutex> lock_{dbghelp_mutex};
   const InlineFunctions inline_;
