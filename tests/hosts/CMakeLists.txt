@@ -49,7 +49,7 @@ endif()
 
 if(WIN32 AND TARGET self_profile)
   add_test(NAME self_profile COMMAND self_profile)
-  set_tests_properties(self_profile PROPERTIES PASS_REGULAR_EXPRESSION "truncated [0-2]\\..*Call tree.*RunQueries.*sqlite3_exec")
+  set_tests_properties(self_profile PROPERTIES PASS_REGULAR_EXPRESSION "truncated [0-2]\\..*Call tree.*RunQueries.*Execute")
 endif()
 
 if(NOT CMAKE_CROSSCOMPILING AND NOT BUILD_SHARED_LIBS AND NOT TICKWALK_CORE_ONLY)
