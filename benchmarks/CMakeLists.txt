@@ -18,3 +18,9 @@ endforeach()
 target_compile_options(walk_benchmark PRIVATE -fno-omit-frame-pointer)
 target_link_libraries(walk_benchmark PRIVATE tickwalk::core benchmark::benchmark absl::stacktrace
                                              test_workloads ${LIBUNWIND})
+
+add_executable(runtime_benchmark runtime_benchmark.cc)
+tickwalk_set_options(runtime_benchmark)
+target_compile_definitions(runtime_benchmark PRIVATE
+  SPLIT_SCRIPT="${PROJECT_SOURCE_DIR}/tests/fixtures/split.lua")
+target_link_libraries(runtime_benchmark PRIVATE lua_profile_library tickwalk::tickwalk benchmark::benchmark)

@@ -4,7 +4,7 @@
 readonly build_packages=(g++ cmake ninja-build pkg-config libfmt-dev libdw-dev zlib1g-dev)
 readonly example_packages=(libsqlite3-dev)
 readonly test_packages=(binutils ccache clang git libabsl-dev libbenchmark-dev libclang-rt-dev libgmock-dev
-  libgtest-dev liblua5.4-dev libunwind-dev lld llvm mold)
+  libgtest-dev liblua5.4-dev libunwind-dev libxbyak-dev linux-perf lld llvm mold)
 
 declare -a as_root=()
 ((EUID == 0)) || as_root=(sudo)

@@ -30,15 +30,27 @@ add_library(tickwalk_core_objects OBJECT
   arch/frame_tracker.cc
   ${TICKWALK_CPU_SOURCES}
   ${TICKWALK_PLATFORM_SOURCES}
-  unwind/cfi_program.cc
+  dwarf/cfi_program.cc
+  dwarf/eh_frame.cc
+  dwarf/eh_frame_writer.cc
+  dwarf/unwind_row.cc
+  runtime/code_events.cc
+  runtime/code_index.cc
+  runtime/code_info.cc
+  runtime/eh_frame_builder.cc
+  runtime/jit_dump.cc
+  runtime/perf_map.cc
+  runtime/return_address.cc
+  runtime/scopes.cc
   unwind/dwarf_expression.cc
-  unwind/eh_frame.cc
+  unwind/frame_iterator.cc
   unwind/libunwind_$<IF:$<BOOL:${TICKWALK_HAS_LIBUNWIND_HEADERS}>,walk,absent>.cc
+  unwind/mixed_walker.cc
   unwind/module_table.cc
   unwind/register_tracker.cc
   unwind/rule_finder.cc
+  unwind/scope_reader.cc
   unwind/stack_reader.cc
-  unwind/unwind_row.cc
   unwind/walk_stack.cc
   unwind/walker.cc
   sampling/process_sampler.cc
@@ -67,6 +79,7 @@ add_library(tickwalk_objects OBJECT
   ${TICKWALK_PLATFORM_FILE_SOURCES}
   ${TICKWALK_SYMBOL_SOURCES}
   profile/aggregator.cc
+  profile/guest_names.cc
   profile/module_catalog.cc
   profile/profile_builder.cc
   profile/symbolize.cc

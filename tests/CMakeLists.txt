@@ -7,10 +7,12 @@ if(TICKWALK_CORE_ONLY OR CMAKE_CROSSCOMPILING OR NOT "${TICKWALK_OS} ${TICKWALK_
 endif()
 
 find_package(GTest REQUIRED)
-find_package(PkgConfig REQUIRED)
+
 find_package(SQLite3 REQUIRED)
 find_package(ZLIB REQUIRED)
-pkg_search_module(LUA REQUIRED IMPORTED_TARGET GLOBAL lua5.4 lua-5.4 lua)
+if(NOT TARGET lua_profile OR NOT TARGET tiny_vm)
+  message(FATAL_ERROR "The tests need the examples, Lua 5.4 and xbyak; or use -DBUILD_TESTING=OFF")
+endif()
 find_program(GCC gcc REQUIRED)
 find_program(CLANG clang REQUIRED)
 include(GoogleTest)
@@ -43,6 +45,7 @@ endfunction()
 
 tickwalk_add_test(concurrent_tests
   profiler/profiler_test.cc
+  runtime/code_index_test.cc
   sampling/ring_test.cc
   sampling/sampler_test.cc)
 
@@ -65,13 +68,22 @@ tickwalk_add_test(unit_tests
   profile/symbols_test.cc
   profiler/attribution_test.cc
   profiler/save_test.cc
+  runtime/code_events_test.cc
+  runtime/hosts_test.cc
+  runtime/scopes_test.cc
   unwind/single_step_test.cc
   unwind/tables_test.cc
   unwind/walker_test.cc)
-target_link_libraries(unit_tests PRIVATE frame_shapes)
+target_link_libraries(unit_tests PRIVATE frame_shapes tiny_vm_library)
+target_compile_definitions(unit_tests PRIVATE LUA_PROFILE="$<TARGET_FILE:lua_profile>"
+                                              FIXTURE_SOURCES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+add_dependencies(unit_tests lua_profile)
 
 # These replace the allocator, or build programs of their own.
 if(NOT TICKWALK_SANITIZER)
   tickwalk_add_test(signal_safety_tests unwind/signal_safety_test.cc)
   add_subdirectory(package)
+  add_test(NAME perf_reads_the_jitdump
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/runtime/check_perf.sh $<TARGET_FILE:tiny_vm>)
+  set_tests_properties(perf_reads_the_jitdump PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
 endif()

@@ -9,6 +9,7 @@
 #include "tickwalk/export.h"
 #include "tickwalk/register_state.h"
 #include "tickwalk/registration.h"
+#include "tickwalk/runtime_instance.h"
 #include "tickwalk/status.h"
 
 namespace tickwalk {
@@ -19,6 +20,9 @@ struct SamplerOptions {
   std::chrono::nanoseconds interval = std::chrono::milliseconds(1);
   ThreadId thread = 0;  // 0: the thread that constructs the Sampler.
   int signal = 0;       // 0: SIGPROF. Not used on Windows.
+  // If set, ticks go to whichever thread holds it, in place of `thread`. It
+  // must outlive the sampler.
+  const RuntimeInstance* runtime = nullptr;
 };
 
 // Interrupts one thread at a steady interval, running or not, and hands its

@@ -38,7 +38,7 @@ struct TICKWALK_API TickSample {
             const WalkOptions& options = {}) noexcept;
 
   void* pc = nullptr;   // Null marks a spoiled sample.
-  void* tos = nullptr;  // The word at sp, or null if it cannot be read.
+  void* tos = nullptr;  // The word at sp; null if unreadable, or in a callback.
   void* external_callback_entry = nullptr;
   VmState state = VmState::kNone;
   WalkEnd end = WalkEnd::kNoRule;
@@ -48,6 +48,8 @@ struct TICKWALK_API TickSample {
   void* frames[kMaxFramesCount];  // As GetStackSample gives them.
   FrameKind frame_kinds[kMaxFramesCount] = {};
   LibraryMarks libraries;
+  // Clear it after Init to keep a forced sample out of a profile's statistics.
+  bool update_stats = true;
 };
 
 }  // namespace tickwalk

@@ -14,19 +14,19 @@ UnwindRule::Kind KindFrom(Reg base) {
 }  // namespace
 
 FrameTracker::Value FrameTracker::Plus(Reg base, int64_t offset) const {
-  Value value = Get(base);
+  const Value value = Get(base);
   if (offset == 0) return value;
-  const int64_t sum = value.offset + offset;
-  if (!value.is_address() || sum != static_cast<int32_t>(sum)) return {};
-  value.offset = static_cast<int32_t>(sum);
-  return value;
+  const int64_t sum = value.offset() + offset;
+  if (!value.is_address() || sum <= -Value::kOffsetLimit ||
+      sum >= Value::kOffsetLimit)
+    return Value();
+  return Value(value.origin(), static_cast<int32_t>(sum));
 }
 
 FrameTracker::Value FrameTracker::ContentAt(Reg base, int64_t offset) const {
-  Value slot = Plus(base, offset);
-  if (!slot.is_address()) return {};
-  slot.loaded = true;
-  return slot;
+  const Value slot = Plus(base, offset);
+  return slot.is_address() ? Value(slot.origin(), slot.offset(), true)
+                           : Value();
 }
 
 void FrameTracker::Add(Reg target, Reg source, int64_t offset) {
@@ -43,7 +43,7 @@ void FrameTracker::LoadAsIn(const FrameTracker& earlier, Reg target, Reg base,
   const Value content = earlier.ContentAt(base, offset);
   Value result = content;
   for (const Spill& spill : spills_) {
-    if (content.loaded && spill.slot == content) result = spill.value;
+    if (content.loaded() && spill.slot == content) result = spill.value;
   }
   values_[Index(target)] = result;
 }
@@ -52,7 +52,7 @@ void FrameTracker::Store(Reg source, Reg base, int64_t offset) {
   if (source == Reg::kOther || source == Reg::kSp) return;
   // Later stores are of a scratch value: the prologue's comes first.
   Spill& spill = spills_[Index(source) - 1];
-  if (!spill.slot.loaded) spill = {ContentAt(base, offset), Get(source)};
+  if (!spill.slot.loaded()) spill = {ContentAt(base, offset), Get(source)};
 }
 
 void FrameTracker::NoteCall() {
@@ -64,23 +64,23 @@ void FrameTracker::NoteCall() {
 std::optional<UnwindRule> FrameTracker::RuleAtReturn(
     bool allows_argument_space) const {
   const Value cfa = Get(Reg::kSp);
-  if (!cfa.is_address() || cfa.origin == Reg::kLink || cfa.offset < 0)
+  if (!cfa.is_address() || cfa.origin() == Reg::kLink || cfa.offset() < 0)
     return std::nullopt;
 
   // Zero for a register that is unchanged.
   const auto slot_of = [&](Reg reg) -> std::optional<uint32_t> {
     const Value value = Get(reg);
     if (value == Value{reg}) return 0;
-    if (!value.loaded || value.origin != cfa.origin ||
-        value.offset >= cfa.offset)
+    if (!value.loaded() || value.origin() != cfa.origin() ||
+        value.offset() >= cfa.offset())
       return std::nullopt;
-    return static_cast<uint32_t>(int64_t{cfa.offset} - value.offset);
+    return static_cast<uint32_t>(int64_t{cfa.offset()} - value.offset());
   };
   const std::optional<uint32_t> return_slot = slot_of(Reg::kLink);
   constexpr int64_t kArgumentSpace = 32;
   const Value fp = Get(Reg::kFp);
-  const int64_t fp_height = int64_t{fp.offset} - cfa.offset;
-  const bool fp_is_above = fp.loaded && fp.origin == cfa.origin &&
+  const int64_t fp_height = int64_t{fp.offset()} - cfa.offset();
+  const bool fp_is_above = fp.loaded() && fp.origin() == cfa.origin() &&
                            fp_height >= 0 && fp_height < kArgumentSpace &&
                            allows_argument_space;
   const std::optional<uint32_t> fp_slot =
@@ -88,9 +88,9 @@ std::optional<UnwindRule> FrameTracker::RuleAtReturn(
   const std::optional<uint32_t> alt_fp_slot = slot_of(Reg::kAltFp);
   if (!return_slot || !fp_slot || !alt_fp_slot) return std::nullopt;
 
-  return UnwindRule{.kind = KindFrom(cfa.origin),
+  return UnwindRule{.kind = KindFrom(cfa.origin()),
                     .trust = UnwindRule::Trust::kGuessed,
-                    .cfa_offset = static_cast<uint32_t>(cfa.offset),
+                    .cfa_offset = static_cast<uint32_t>(cfa.offset()),
                     .return_slot = *return_slot,
                     .fp_slot = *fp_slot,
                     .alt_fp_slot = *alt_fp_slot,
@@ -99,14 +99,14 @@ std::optional<UnwindRule> FrameTracker::RuleAtReturn(
 
 std::optional<UnwindRule> FrameTracker::RuleAfterPrologue() const {
   const auto is_in_frame = [this](Reg reg) {
-    return Get(reg).is_address() && Get(reg).origin == Reg::kSp &&
-           Get(reg).offset <= 0;
+    return Get(reg).is_address() && Get(reg).origin() == Reg::kSp &&
+           Get(reg).offset() <= 0;
   };
   const auto slot_of = [this](Reg reg) {
     const Spill& spill = spills_[Index(reg) - 1];
-    const bool is_saved = spill.slot.origin == Reg::kSp &&
-                          spill.slot.offset < 0 && spill.value == Value{reg};
-    return is_saved ? 0 - static_cast<uint32_t>(spill.slot.offset) : 0;
+    const bool is_saved = spill.slot.origin() == Reg::kSp &&
+                          spill.slot.offset() < 0 && spill.value == Value{reg};
+    return is_saved ? 0 - static_cast<uint32_t>(spill.slot.offset()) : 0;
   };
   // sp may move again, by alloca, and a frame pointer does not.
   const Reg base = is_in_frame(Reg::kFp)   ? Reg::kFp
@@ -115,7 +115,7 @@ std::optional<UnwindRule> FrameTracker::RuleAfterPrologue() const {
   if (!is_in_frame(base) || slot_of(Reg::kLink) == 0) return std::nullopt;
   return UnwindRule{KindFrom(base),
                     UnwindRule::Trust::kGuessed,
-                    0 - static_cast<uint32_t>(Get(base).offset),
+                    0 - static_cast<uint32_t>(Get(base).offset()),
                     slot_of(Reg::kLink),
                     slot_of(Reg::kFp),
                     slot_of(Reg::kAltFp)};

@@ -46,13 +46,24 @@ class FrameTracker {
 
  private:
   // `origin`'s first value plus `offset`, or what memory held there.
-  struct Value {
-    Reg origin = Reg::kOther;
-    bool loaded = false;
-    int32_t offset = 0;
+  // It is packed, because a search keeps many on the handler's stack.
+  class Value {
+   public:
+    static constexpr int32_t kOffsetLimit = 1 << 27;
+    constexpr Value() : Value(Reg::kOther) {}
+    constexpr explicit Value(Reg origin, int32_t offset = 0,
+                             bool loaded = false)
+        : bits_(offset * 16 + (loaded ? 8 : 0) + static_cast<int32_t>(origin)) {
+    }
 
-    bool is_address() const { return origin != Reg::kOther && !loaded; }
+    Reg origin() const { return static_cast<Reg>(bits_ & 7); }
+    bool loaded() const { return (bits_ & 8) != 0; }
+    int32_t offset() const { return bits_ >> 4; }
+    bool is_address() const { return origin() != Reg::kOther && !loaded(); }
     friend bool operator==(const Value&, const Value&) = default;
+
+   private:
+    int32_t bits_;
   };
   struct Spill {
     Value slot;
@@ -62,13 +73,13 @@ class FrameTracker {
 
   static size_t Index(Reg reg) { return static_cast<size_t>(reg); }
   Value Get(Reg reg) const {
-    return reg == Reg::kOther ? Value{} : values_[Index(reg)];
+    return reg == Reg::kOther ? Value() : values_[Index(reg)];
   }
   Value Plus(Reg base, int64_t offset) const;
   Value ContentAt(Reg base, int64_t offset) const;
 
-  Value values_[kTracked] = {
-      {Reg::kSp}, {Reg::kFp}, {Reg::kAltFp}, {Reg::kLink}};
+  Value values_[kTracked] = {Value(Reg::kSp), Value(Reg::kFp),
+                             Value(Reg::kAltFp), Value(Reg::kLink)};
   Spill spills_[kTracked - 1];  // Where the path first saved each but kSp.
   Value top_at_call_;
   bool has_called_ = false;

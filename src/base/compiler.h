@@ -28,6 +28,15 @@
 #define TICKWALK_PREFETCH(address) static_cast<void>(address)
 #endif
 
+// In a function that is not inlined: its caller's sp at the call.
+#if defined(__GNUC__)
+#define TICKWALK_CALLERS_SP() reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa())
+#else
+#include <intrin.h>
+#define TICKWALK_CALLERS_SP() \
+  (reinterpret_cast<uintptr_t>(_AddressOfReturnAddress()) + sizeof(void*))
+#endif
+
 // What the full library calls in the core. No public header declares these.
 #define TICKWALK_CORE_PRIVATE TICKWALK_API
 

@@ -29,6 +29,7 @@ ThreadRecord* AddThreadRecord(uintptr_t key, AddressRange stack) noexcept {
   });
   if (node == nullptr) return nullptr;
   node->record.stack = stack;
+  node->record.scopes.depth.store(0, std::memory_order_relaxed);
   node->record.mapped_from.store(stack.end, std::memory_order_relaxed);
   node->owner.store(key, std::memory_order_release);
   return &node->record;

@@ -5,6 +5,7 @@
 
 #include "base/address.h"
 #include "base/node_table.h"
+#include "base/scope_stack.h"
 
 namespace tickwalk::internal {
 
@@ -15,6 +16,7 @@ struct ThreadRecord {
   // The stack is known to be mapped from here to its end. Below lies space that
   // is not mapped yet, or that the host has made a guard zone.
   AtomicWord mapped_from{0};
+  ScopeStack scopes;
 };
 
 // `key` is any non-zero word that tells live threads apart. A thread adds and

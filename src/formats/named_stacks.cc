@@ -21,12 +21,22 @@ std::string Printable(std::string_view bytes) {
   return text;
 }
 
+std::string_view NameOf(VmState state) {
+  constexpr std::string_view kNames[] = {
+      "none", "guest", "gc", "compiler", "external", "idle", "other"};
+  return kNames[std::min(static_cast<size_t>(state), std::size(kNames) - 1)];
+}
+
 NamedStacks::NamedStacks(const ProfileData& data) : data_(data) {
   std::unordered_map<std::string_view, uint32_t> ids;
   for (const ProfileData::Function& function : data.functions) {
     const auto [entry, is_new] =
         ids.try_emplace(function.name, static_cast<uint32_t>(names_.size()));
-    if (is_new) names_.push_back({Printable(function.name), {}});
+    if (is_new)
+      names_.push_back({Printable(function.name),
+                        function.origin != ProfileData::Origin::kNative
+                            ? Printable(BaseName(function.file))
+                            : ""});
     name_of_function_.push_back(entry->second);
   }
   for (const ProfileData::Location& location : data.locations) {

@@ -14,12 +14,14 @@ namespace tickwalk::internal {
 // invalid UTF-8 become backslash escapes.
 std::string Printable(std::string_view bytes);
 
+std::string_view NameOf(VmState state);
+
 // A profile's stacks as function names, which is how most formats see them.
 class NamedStacks {
  public:
   struct Name {
     std::string text;    // Printable.
-    std::string module;  // Printable. Of the first place that has this name.
+    std::string module;  // Printable. For a guest function, its file.
   };
 
   explicit NamedStacks(const ProfileData& data);

@@ -38,6 +38,7 @@ class Report {
     WriteSummary();
     if (data_.samples.empty()) return std::move(out_);
     WriteThreads();
+    WriteStates();
     WriteTopFunctions();
     Print(
         "\nCall tree, down to {:g}% (+ starts a branch)\n   total    self  "
@@ -95,6 +96,17 @@ class Report {
     }
     if (threads.size() > kMaxThreads)
       Print("{:19}and {} more\n", "", threads.size() - kMaxThreads);
+  }
+
+  void WriteStates() {
+    std::map<VmState, Nanos> weights;
+    for (const ProfileData::Sample& sample : data_.samples)
+      weights[data_.contexts[sample.context].state] += sample.weight;
+    if (weights.size() == 1 && weights.contains(VmState::kNone)) return;
+    Print("\nRuntime states\n   share  seconds  state\n");
+    for (const auto& [state, weight] : weights)
+      Print("{:7.1f}% {:8.3f}  {}\n", Share(weight), Seconds(weight),
+            NameOf(state));
   }
 
   void WriteTopFunctions() {

@@ -34,6 +34,9 @@ bool CallAtThreadExit(void (*callback)()) noexcept;
 // Has `callback` run in each forked child, before fork returns there.
 void CallInForkedChild(void (*callback)()) noexcept;
 
+// Has `before` run before each fork, and `after` after it in both processes.
+void CallAroundFork(void (*before)(), void (*after)()) noexcept;
+
 // Differs between a process and its forked child. Signal-safe.
 TICKWALK_CORE_PRIVATE uintptr_t ForkGeneration() noexcept;
 

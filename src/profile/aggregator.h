@@ -12,7 +12,7 @@
 #include "base/hash.h"
 #include "profile/module_catalog.h"
 #include "profile/profile_data.h"
-#include "profile/symbol_reader.h"
+#include "profile/symbolize.h"
 #include "sampling/sample_record.h"
 
 namespace tickwalk::internal {
@@ -57,7 +57,11 @@ class Aggregator final : public SampleSink {
     ProfileData data;
     std::unordered_map<Key, uint32_t, KeyHash>
         locations;  // By identity and offset.
-    std::map<const char*, uint32_t> markers;
+    // Locations that are named at once. Code that comes and goes adds none,
+    // unless it brings new names.
+    FunctionInterner functions{data};
+    SequenceTable named_lines;  // Of functions and line numbers in turn.
+    std::map<uint32_t, uint32_t> named_locations;  // By those.
     std::unordered_map<Key, uint32_t, KeyHash>
         contexts;  // By thread and state.
     std::unordered_map<Key, uint32_t, KeyHash>
@@ -66,13 +70,17 @@ class Aggregator final : public SampleSink {
   };
 
   uint32_t LocationOf(const SampleView& sample, size_t index);
-  uint32_t MarkerLocation(const char* name);
+  uint32_t NamedLocation(const std::vector<SymbolReader::SourceFrame>& frames,
+                         ProfileData::Origin origin);
+  uint32_t MarkerLocation(const char* name) {
+    return NamedLocation({{name, {}, 0}}, ProfileData::Origin::kNative);
+  }
   void NoteThread(ThreadId thread, TimePoint time);
   void Charge(ThreadId thread, VmState state, uint64_t ticks, Nanos weight);
 
   Nanos period_;
   ModuleCatalog modules_;
-  Batch batch_;
+  std::unique_ptr<Batch> batch_ = std::make_unique<Batch>();
   std::vector<uint32_t> stack_;  // The one being added.
 };
 

@@ -25,18 +25,23 @@ class ProfileBuilder::Impl {
       return {StatusCode::kInvalidArgument,
               "the tick has a negative weight or too many frames"};
     }
+    if (tick.end == WalkEnd::kNotHolder) return {};
     aggregator_->UpdateModules();
+    const TimePoint time =
+        tick.timestamp != TimePoint() ? tick.timestamp : Clock::now();
     aggregator_->AddSample(
         {.thread = tick.thread,
-         .time = tick.timestamp,
+         .time = time,
          .weight = weight != Nanos() ? weight : period(),
          .end = tick.end,
          .state = tick.state,
          .frames = {tick.frames, tick.pc != nullptr ? tick.frames_count : 0},
          .kinds = tick.frame_kinds,
-         .libraries = {tick.libraries.marks, tick.libraries.count}});
-    first_ = std::min(first_, tick.timestamp);
-    last_ = std::max(last_, tick.timestamp);
+         .libraries = {tick.libraries.marks, tick.libraries.count},
+         .is_spoiled = tick.pc == nullptr,
+         .updates_stats = tick.update_stats});
+    first_ = std::min(first_, time);
+    last_ = std::max(last_, time);
     return {};
   }
 

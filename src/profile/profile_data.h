@@ -24,6 +24,8 @@ struct ProfileData {
   static constexpr char kLostName[] = "[lost]";
   static constexpr char kSpoiledName[] = "[spoiled]";
   static constexpr char kTruncatedName[] = "[truncated]";
+  static constexpr char kCollectingName[] = "[garbage collection]";
+  static constexpr char kEmptyName[] = "[no frames]";
   static constexpr char kUnknownName[] = "[unknown]";
 
   struct Mapping {  // A module's code.
@@ -33,9 +35,11 @@ struct ProfileData {
     uint64_t limit = 0;
     uint64_t file_offset = 0;
   };
+  enum class Origin : uint8_t { kNative, kGenerated, kInterpreted };
   struct Function {
     std::string name;
     std::string file;
+    Origin origin = Origin::kNative;
   };
   struct Line {
     uint32_t function = 0;

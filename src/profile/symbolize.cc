@@ -8,15 +8,18 @@ namespace tickwalk::internal {
 
 FunctionInterner::FunctionInterner(ProfileData& data) : data_(data) {
   for (uint32_t id = 0; id < data.functions.size(); ++id) {
-    ids_.try_emplace({data.functions[id].name, data.functions[id].file}, id);
+    ids_.try_emplace({data.functions[id].name, data.functions[id].file,
+                      data.functions[id].origin},
+                     id);
   }
 }
 
 uint32_t FunctionInterner::Intern(const std::string& name,
-                                  const std::string& file) {
+                                  const std::string& file,
+                                  ProfileData::Origin origin) {
   const auto [entry, is_new] = ids_.try_emplace(
-      {name, file}, static_cast<uint32_t>(data_.functions.size()));
-  if (is_new) data_.functions.push_back({name, file});
+      {name, file, origin}, static_cast<uint32_t>(data_.functions.size()));
+  if (is_new) data_.functions.push_back({name, file, origin});
   return entry->second;
 }
 

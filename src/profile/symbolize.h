@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
-#include <utility>
+#include <tuple>
 #include <vector>
 
 #include "profile/profile_data.h"
@@ -16,11 +16,13 @@ namespace tickwalk::internal {
 class FunctionInterner {
  public:
   explicit FunctionInterner(ProfileData& data);
-  uint32_t Intern(const std::string& name, const std::string& file = {});
+  uint32_t Intern(const std::string& name, const std::string& file = {},
+                  ProfileData::Origin origin = ProfileData::Origin::kNative);
 
  private:
   ProfileData& data_;
-  std::map<std::pair<std::string, std::string>, uint32_t> ids_;
+  std::map<std::tuple<std::string, std::string, ProfileData::Origin>, uint32_t>
+      ids_;
 };
 
 // Names every location that has no name. `sources` is indexed like the

@@ -19,6 +19,7 @@ struct SampleHeader {
   uint8_t libraries_count;
   uint8_t end;
   VmState state;
+  uint8_t is_spoiled;
 };
 static_assert(sizeof(SampleHeader) % Ring::kAlignment == 0);
 
@@ -50,8 +51,9 @@ void WriteSampleRecord(Ring& ring, const RegisterState& registers,
   WalkOptions options;
   options.unwinder = unwinder;
   options.frame_kinds = kinds;
-  WalkStack(registers, FindThreadRecord(SampledThreadKey()), options,
-            {frames, max_frames, info, *libraries});
+  const bool is_trusted =
+      WalkStack(registers, FindThreadRecord(SampledThreadKey()), options,
+                {frames, max_frames, info, *libraries});
 
   const size_t count = info.frames_count;
   const size_t marks_size = libraries->count * sizeof(Mark);
@@ -61,7 +63,8 @@ void WriteSampleRecord(Ring& ring, const RegisterState& registers,
                             static_cast<uint32_t>(count),
                             static_cast<uint8_t>(libraries->count),
                             static_cast<uint8_t>(info.end),
-                            info.vm_state};
+                            info.vm_state,
+                            is_trusted ? uint8_t{0} : uint8_t{1}};
   std::memmove(record + KindsOffset(count), kinds, count);
   std::memmove(record + MarksOffset(count), libraries->marks, marks_size);
   ring.Commit(MarksOffset(count) + marks_size);
@@ -89,9 +92,10 @@ std::optional<SampleView> ReadSampleRecord(
                  count},
       .kinds = reinterpret_cast<const FrameKind*>(record.data() +
                                                   KindsOffset(count)),
-      .libraries = {
-          reinterpret_cast<const Mark*>(record.data() + MarksOffset(count)),
-          header.libraries_count}};
+      .libraries = {reinterpret_cast<const Mark*>(record.data() +
+                                                  MarksOffset(count)),
+                    header.libraries_count},
+      .is_spoiled = header.is_spoiled != 0};
 }
 
 }  // namespace tickwalk::internal

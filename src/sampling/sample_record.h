@@ -16,7 +16,7 @@
 
 namespace tickwalk::internal {
 
-// One sample, wherever its arrays are kept. No frames means a spoiled one.
+// One sample, wherever its arrays are kept.
 struct SampleView {
   ThreadId thread = 0;
   TimePoint time;
@@ -26,6 +26,8 @@ struct SampleView {
   std::span<void* const> frames;
   const FrameKind* kinds = nullptr;
   std::span<const LibraryMarks::Mark> libraries;
+  bool is_spoiled = false;
+  bool updates_stats = true;
 };
 
 // What receives samples on an ordinary thread.

@@ -32,14 +32,15 @@ class Sampler::Impl final : private TickClient {
     const ThreadId thread = options_.thread != 0 ? options_.thread
                             : forked             ? CurrentThreadId()
                                                  : creator_;
-    if (!ThreadExists(thread)) {
+    if (options_.runtime == nullptr && !ThreadExists(thread)) {
       return {StatusCode::kInvalidArgument,
               "this process has no thread " + std::to_string(thread)};
     }
-    const int signal = ResolveSignal(options_.signal);
-    slot_ = TickSlot::Open(thread, signal, Receive, this);
-    thread_is_gone_ = false;
-    Status status = StartTicks(this, options_.interval, signal);
+    slot_ = nullptr;
+    has_undelivered_ = false;
+    Aim(thread);
+    Status status =
+        StartTicks(this, options_.interval, ResolveSignal(options_.signal));
     if (status.ok()) active_generation_.store(ForkGeneration());
     return status;
   }
@@ -84,18 +85,36 @@ class Sampler::Impl final : private TickClient {
   static void Receive(void* data, const RegisterState& registers,
                       uintptr_t /*periods*/) noexcept {
     Impl& self = *static_cast<Impl*>(data);
-    if (self.pauses_.load() != 0) return;
+    const RuntimeInstance* runtime = self.options_.runtime;
+    if (self.pauses_.load() != 0 ||
+        (runtime != nullptr && runtime->holder() != SampledThreadId()))
+      return;
     self.callback_(registers);
     self.samples_taken_.fetch_add(1, std::memory_order_release);
   }
 
+  void Aim(ThreadId thread) {
+    TickSlot* slot =
+        TickSlot::Open(thread, ResolveSignal(options_.signal), Receive, this);
+    if (slot_ != nullptr) has_undelivered_ |= slot_->Close();
+    slot_ = slot;
+    thread_ = thread;
+    thread_is_gone_ = false;
+  }
+
   void OnDeadline() override {
+    const ThreadId holder =
+        options_.runtime != nullptr ? options_.runtime->holder() : thread_;
+    if (holder == 0) return;
+    if (holder != thread_) Aim(holder);
     // A later thread may get the same id.
     if (!thread_is_gone_ && pauses_.load() == 0)
       thread_is_gone_ = !slot_->Send(1);
   }
 
-  bool CloseSlots() noexcept override { return slot_->Close(); }
+  bool CloseSlots() noexcept override {
+    return slot_->Close() || has_undelivered_;
+  }
 
   const Callback callback_;
   const SamplerOptions options_;
@@ -103,7 +122,9 @@ class Sampler::Impl final : private TickClient {
   const uintptr_t creator_generation_ = ForkGeneration();
   ForkLocal<std::mutex> mutex_;
   TickSlot* slot_ = nullptr;
+  ThreadId thread_ = 0;
   bool thread_is_gone_ = false;
+  bool has_undelivered_ = false;  // To a thread that it was aimed at before.
   AtomicWord active_generation_{kStopped};  // Of the process that started it.
   AtomicWord pauses_{0};
   AtomicWord samples_taken_{0};

@@ -6,10 +6,10 @@
 #include <memory>
 #include <vector>
 
+#include "dwarf/cfi_program.h"
 #include "platform/context.h"
 #include "platform/memory.h"
 #include "tickwalk/registration.h"
-#include "unwind/cfi_program.h"
 
 namespace tickwalk::internal {
 namespace {

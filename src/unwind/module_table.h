@@ -6,9 +6,9 @@
 #include <cstdint>
 
 #include "base/memory_view.h"
+#include "dwarf/eh_frame.h"
+#include "dwarf/unwind_row.h"
 #include "platform/modules.h"
-#include "unwind/eh_frame.h"
-#include "unwind/unwind_row.h"
 
 namespace tickwalk::internal {
 

@@ -69,7 +69,9 @@ class RowEvaluator {
     // An epilogue has popped it, and not every table says so.
     if (frame_.IsDead(*slot) && number != row_.return_register)
       return registers_.Get(number);
-    return stack_.Read(*slot);
+    return number == row_.return_register && !row_.is_signal_frame
+               ? stack_.ReadReturnAddress(*slot)
+               : stack_.Read(*slot);
   }
 
   // In a realigned frame GCC says "fp is saved at [fp]", and goes on saying it

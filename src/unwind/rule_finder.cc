@@ -131,6 +131,33 @@ std::optional<UnwindRule> DeriveOutsideModules(const Frame& frame) {
   return ScanCode(nullptr, frame).value_or(frame_record);
 }
 
+TICKWALK_NOINLINE std::optional<UnwindRule> RegisteredRule(
+    const PlacedCode& code, const Frame& frame) {
+  UnwindRow row;
+  return code.info->FindRow(frame.lookup_address() - code.range.begin, &row)
+             ? std::optional(ToRule(row))
+             : std::nullopt;
+}
+
+// The host vouches that this is code. It may move, so nothing is cached.
+UnwindRule DeriveInGeneratedCode(const PlacedCode& code, const Frame& frame) {
+  if (const std::optional<UnwindRule> rule = RegisteredRule(code, frame))
+    return *rule;
+  const UnwindRule frame_record = Cpu::FrameRecordRule(frame.pc);
+  return !frame.interrupted && frame_record.has_base()
+             ? frame_record
+             : ScanCode(nullptr, frame).value_or(frame_record);
+}
+
+// Stands for the heap, where a walk's CodeIndex::Reader keeps unwind data
+// alive.
+constexpr IndexedModule kOwnMemory = [] {
+  IndexedModule module;
+  module.readable[0] = {kMinPageSize, UINTPTR_MAX};
+  module.permanent = true;
+  return module;
+}();
+
 }  // namespace
 
 TICKWALK_NOINLINE std::optional<UnwindRule> RuleFinder::FindUncached(
@@ -139,6 +166,14 @@ TICKWALK_NOINLINE std::optional<UnwindRule> RuleFinder::FindUncached(
   const IndexedModule* module = FindPermanentModule(address);
   bool is_cacheable = true;
   if (module == nullptr) {
+    if (const PlacedCode* code = GeneratedCodeAt(address)) {
+      const CodeKind kind = code->info->description.kind;
+      last_code_kind_ =
+          kind == CodeKind::kStub ? FrameKind::kStub : FrameKind::kGenerated;
+      return kind != CodeKind::kBytecode
+                 ? std::optional(DeriveInGeneratedCode(*code, frame))
+                 : std::nullopt;
+    }
     const std::optional<LibraryMarks::Mark> mark = MarkLibraryAt(address);
     if (!mark) return DeriveOutsideModules(frame);
     is_cacheable = (mark->identity & Module::kHasBuildId) != 0;
@@ -222,6 +257,11 @@ std::optional<UnwindRule> RuleFinder::ScanPrologue(
 
 const IndexedModule* RuleFinder::FindRow(const Frame& frame,
                                          UnwindRow* row) noexcept {
+  if (const PlacedCode* code = GeneratedCodeAt(frame.lookup_address())) {
+    return code->info->FindRow(frame.lookup_address() - code->range.begin, row)
+               ? &kOwnMemory
+               : nullptr;
+  }
   const IndexedModule* module = ModuleAt(frame.lookup_address());
   return module != nullptr && FindFrameRow(*module, frame, row) ? module
                                                                 : nullptr;

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "base/unwind_rule.h"
+#include "runtime/code_index.h"
 #include "tickwalk/tick_sample.h"
 #include "unwind/frame.h"
 #include "unwind/module_table.h"
@@ -26,12 +27,17 @@ class RuleFinder {
   // Unset if the pc is not code, or is a return address that follows no call.
   std::optional<UnwindRule> Find(const Frame& frame) noexcept {
     module_salt_ = 0;
+    last_code_kind_ = FrameKind::kNative;
     if (FindCached(frame)) [[likely]]
       return last_cached_.Unpack();
     return FindUncached(frame);
   }
   // The rule last found, if it is in the cache.
   PackedRule last_cached() const { return last_cached_; }
+  FrameKind last_code_kind() const { return last_code_kind_; }
+  const PlacedCode* GeneratedCodeAt(uintptr_t address) {
+    return generated_.FindAndMark(address);
+  }
   // Under which return addresses near the last one found are cached.
   uintptr_t salt() const { return base_salt_ ^ module_salt_; }
 
@@ -61,6 +67,8 @@ class RuleFinder {
   uintptr_t base_salt_;
   uintptr_t module_salt_ = 0;
   PackedRule last_cached_;
+  FrameKind last_code_kind_ = FrameKind::kNative;
+  CodeIndex::Reader generated_{code_index};
   LibraryMarks& libraries_;
   std::optional<IndexedModule> last_library_;
 };

@@ -6,6 +6,7 @@
 
 #include "base/address.h"
 #include "base/thread_record.h"
+#include "runtime/return_address.h"
 
 namespace tickwalk::internal {
 
@@ -31,6 +32,18 @@ class StackReader {
     if (!proved_.Contains(address, kWordSize) && !Prove(address))
       return std::nullopt;
     return LoadForeign(address);
+  }
+
+  // Asks the host's resolver, if there is one, where the value really is.
+  std::optional<uintptr_t> ReadReturnAddress(uintptr_t slot) {
+    const std::optional<uintptr_t> value = Read(slot);
+    const ReturnAddressResolver resolver =
+        return_address_resolver.load(std::memory_order_acquire);
+    if (resolver == nullptr || !value) [[likely]]
+      return value;
+    void** place = resolver(ToPointer<void*>(slot));
+    return place != nullptr ? std::optional(LoadForeign(ToAddress(place)))
+                            : value;
   }
 
   // Whether only a thread's first few frames could lie above `sp`.

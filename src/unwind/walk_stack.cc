@@ -5,26 +5,28 @@
 #include "platform/memory.h"
 #include "platform/thread.h"
 #include "unwind/libunwind_walk.h"
-#include "unwind/walker.h"
+#include "unwind/mixed_walker.h"
 
 namespace tickwalk {
 namespace internal {
 
 bool WalkStack(const RegisterState& registers, ThreadRecord* thread,
                const WalkOptions& options, const WalkOutput& output) noexcept {
-  Walker walker(thread, options.unwinder != Unwinder::kFramePointer,
-                output.libraries);
+  MixedWalker walker(registers, thread, options, output.libraries);
   SampleInfo& info = output.info;
-  info = {};
-  if (!walker.Start(registers)) {
+  info = {0, walker.summary().state, walker.summary().callback};
+  if (!walker.is_trusted()) {
     info.end = walker.end();
     return false;
   }
-  if (output.top_of_stack != nullptr)
-    *output.top_of_stack = ToPointer(walker.TopOfStack().value_or(0));
+  if (output.top_of_stack != nullptr &&
+      info.external_callback_entry == nullptr) {
+    *output.top_of_stack = ToPointer(walker.native().TopOfStack().value_or(0));
+  }
   if (options.unwinder == Unwinder::kLibunwind && output.frames_limit > 0) {
     output.frames[info.frames_count++] = registers.pc;
-    if (options.frame_kinds != nullptr) options.frame_kinds[0] = walker.kind();
+    if (options.frame_kinds != nullptr)
+      options.frame_kinds[0] = walker.native().kind();
     WalkWithLibunwind(registers.context, output.frames, options.frame_kinds,
                       output.frames_limit, &info);
     return true;
@@ -86,6 +88,7 @@ void TickSample::Init(const RegisterState& registers,
   state = info.vm_state;
   end = info.end;
   frames_count = info.frames_count;
+  update_stats = true;
   thread = SampledThreadId();
   timestamp = std::chrono::steady_clock::now();
   MarkInitialized(this, sizeof *this);

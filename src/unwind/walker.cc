@@ -34,6 +34,21 @@ bool Walker::Start(const RegisterState& registers) noexcept {
   return MoveTo(first);
 }
 
+bool Walker::ResumeAt(uintptr_t return_slot, uintptr_t sp,
+                      uintptr_t fp) noexcept {
+  stack_.Enter(return_slot);
+  const uintptr_t pc = Cpu::StripReturnAddress(
+      stack_.ReadReturnAddress(return_slot).value_or(0));
+  if (frame_.pc == pc && frame_.sp == sp && !frame_.interrupted) {
+    frame_.fp = fp;
+    return true;
+  }
+  guessed_ = true;  // What lay between is missing, or wrong.
+  const Frame guest = {pc, sp, fp, fp, 0, false};
+  tracker_.Anchor(guest, nullptr);
+  return MoveTo(guest);
+}
+
 bool Walker::Step() noexcept {
   if (rule_.kind == Kind::kOutermost || rule_.kind == Kind::kFiberStart) {
     return Fail(guessed_ || rule_.trust != Trust::kExact ? WalkEnd::kGuessed
@@ -88,13 +103,17 @@ bool Walker::StepByOffsets(const UnwindRule& rule) {
   }
   // A register whose slot is dead has been restored, though not every table
   // says so.
-  const auto restore = [&](uint32_t slot, std::optional<uintptr_t> current) {
-    if (slot != 0 && !frame_.IsDead(cfa - slot)) return stack_.Read(cfa - slot);
+  const auto restore = [&](uint32_t slot, std::optional<uintptr_t> current,
+                           bool is_return = false) {
+    if (slot != 0 && !frame_.IsDead(cfa - slot))
+      return is_return ? stack_.ReadReturnAddress(cfa - slot)
+                       : stack_.Read(cfa - slot);
     return slot == 0 || frame_.interrupted ? current : std::nullopt;
   };
   const bool has_link = kHasLinkRegister && frame_.interrupted;
-  const std::optional<uintptr_t> pc = restore(
-      rule.return_slot, has_link ? std::optional(frame_.lr) : std::nullopt);
+  const std::optional<uintptr_t> pc =
+      restore(rule.return_slot,
+              has_link ? std::optional(frame_.lr) : std::nullopt, true);
   const std::optional<uintptr_t> fp = rule.fp_is_above
                                           ? stack_.Read(cfa + rule.fp_slot - 8)
                                           : restore(rule.fp_slot, frame_.fp);
@@ -155,16 +174,17 @@ bool Walker::MoveAcrossSignal(const Frame& interrupted) {
 bool Walker::MoveTo(const Frame& caller) {
   const std::optional<UnwindRule> rule = rules_.Find(caller);
   if (!rule) return Fail(WalkEnd::kBadAddress);
-  Settle(caller, *rule);
+  Settle(caller, *rule, rules_.last_code_kind());
   return true;
 }
 
-void Walker::Settle(const Frame& frame, const UnwindRule& rule) {
+void Walker::Settle(const Frame& frame, const UnwindRule& rule,
+                    FrameKind code_kind) {
   frame_ = frame;
   rule_ = rule;
   kind_ = rule.kind == Kind::kSignalFrame  ? FrameKind::kSignal
           : rule.kind == Kind::kFiberStart ? FrameKind::kFiberStart
-                                           : FrameKind::kNative;
+                                           : code_kind;
 }
 
 // Step, for as long as rules are plain and cached and the stack is proved. It
@@ -173,7 +193,9 @@ void** Walker::StepWhileCached(void** out, void** const out_end) {
   using Route = PackedRule::Route;
   constexpr PackedRule kFrameRecord =
       PackedRule::Pack(LinkedFrameRule(kWordSize)).without_trust();
-  if (frame_.sp % kWordSize != 0) return out;
+  if (frame_.sp % kWordSize != 0 ||
+      return_address_resolver.load(std::memory_order_relaxed) != nullptr)
+    return out;
   void** const first = out;
   const uintptr_t salt = rules_.salt();
   const uintptr_t end = stack_.ProvedEnd(frame_.sp);
@@ -230,7 +252,7 @@ void** Walker::StepWhileCached(void** out, void** const out_end) {
   }
   if (out != first) {
     guessed_ |= PackedRule(rules_used).is_guess();
-    Settle({pc, sp, fp, alt_fp, 0, false}, rule.Unpack());
+    Settle({pc, sp, fp, alt_fp, 0, false}, rule.Unpack(), FrameKind::kNative);
   }
   return out;
 }

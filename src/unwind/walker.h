@@ -32,6 +32,11 @@ class Walker {
   // null.
   size_t Collect(void** frames, FrameKind* kinds, size_t limit) noexcept;
 
+  // Goes to the frame that an exit recorded, unless it is there already.
+  bool ResumeAt(uintptr_t return_slot, uintptr_t sp, uintptr_t fp) noexcept;
+  void MarkCodeAt(uintptr_t address) { rules_.GeneratedCodeAt(address); }
+
+  bool has_guessed() const { return guessed_; }
   const Frame& frame() const { return frame_; }
   FrameKind kind() const { return kind_; }
   WalkEnd end() const { return end_; }
@@ -50,7 +55,7 @@ class Walker {
   bool StepBySignalFrame(uint32_t context_offset);
   bool StepByGuess();
   bool MoveTo(const Frame& caller);
-  void Settle(const Frame& frame, const UnwindRule& rule);
+  void Settle(const Frame& frame, const UnwindRule& rule, FrameKind code_kind);
   bool MoveAcrossSignal(const Frame& interrupted);
   void** StepWhileCached(void** out, void** out_end);
 

@@ -122,7 +122,8 @@ case $check in
       "$(core_library)" -Wl,-rpath,"$build/src" -o plugin.so
     c++ "$here/plugin_host.cc" -o host
     ./host ./plugin.so
-    if nm -u "$(core_library)" | grep __tls_get_addr; then fail "the core uses thread-local storage"; fi
+    # Scopes use it, on their own thread and never in a handler.
+    if nm -Au "$(core_library)" | grep __tls_get_addr | grep -v scopes.cc; then fail "a handler may use thread-local storage"; fi
     ;;
   *) fail "no check named $check" ;;
 esac

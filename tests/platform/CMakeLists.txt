@@ -11,6 +11,8 @@ foreach(system freebsd netbsd openbsd solaris)
     add_executable(context_${system} context_host.cc ${reader})
     tickwalk_use_internals(context_${system})
     target_include_directories(context_${system} BEFORE PRIVATE layouts)
+    # Else clang-tidy would lend these headers to the readers' neighbours.
+    set_target_properties(context_${system} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
     target_compile_definitions(context_${system} PRIVATE LAYOUT="${system}_${TICKWALK_CPU}.h")
     add_test(NAME context_${system} COMMAND context_${system})
   endif()

@@ -82,6 +82,15 @@ Walk WalkFrom(const RegisterState& registers, Unwinder unwinder, size_t limit) {
   return walk;
 }
 
+CodeDescription Described(const std::string& name, const void* start,
+                          size_t size) {
+  CodeDescription code;
+  code.name = name;
+  code.start = start;
+  code.size = size;
+  return code;
+}
+
 TempFolder::TempFolder() {
   std::string pattern =
       std::filesystem::temp_directory_path() / "tickwalk-test-XXXXXX";

@@ -46,6 +46,9 @@ struct Walk {
 Walk WalkFrom(const RegisterState& registers,
               Unwinder unwinder = Unwinder::kAuto, size_t limit = 256);
 
+CodeDescription Described(const std::string& name, const void* start,
+                          size_t size);
+
 class TempFolder {
  public:
   TempFolder();

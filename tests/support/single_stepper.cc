@@ -70,8 +70,15 @@ void Compare(const RegisterState& registers) {
   SampleInfo info;
   WalkOptions options;
   options.unwinder = state->options.unwinder;
+  FrameKind kinds[kMaxDepth];
+  options.frame_kinds = kinds;
   GetStackSample(registers, walked.frames, kMaxDepth, &info, options);
-  walked.count = info.frames_count;
+  walked.count = 0;
+  for (size_t i = 0; i < info.frames_count; ++i) {
+    if (kinds[i] != FrameKind::kInterpreted)
+      walked.frames[walked.count++] = walked.frames[i];
+  }
+  if (state->options.on_step) state->options.on_step(registers);
   state->now.end = info.end;
 
   StepResult& result = state->result;

@@ -16,6 +16,7 @@ struct StepOptions {
   size_t max_steps = 1'000'000;  // The rest of the body runs at full speed.
   bool only_at_calls = false;    // Just before and just after each.
   Unwinder unwinder = Unwinder::kAuto;
+  std::function<void(const RegisterState&)> on_step = nullptr;  // Signal-safe.
 };
 
 struct StepResult {

@@ -3,7 +3,7 @@
 #include <random>
 #include <vector>
 
-#include "unwind/cfi_program.h"
+#include "dwarf/cfi_program.h"
 #include "unwind/dwarf_expression.h"
 #include "unwind/rule_cache.h"
 

@@ -1,12 +1,12 @@
 #include "platform/elf/loader.h"
 
 #include <link.h>
-#include <pthread.h>
 
 #include <exception>
 #include <mutex>
 
 #include "base/hash.h"
+#include "platform/thread.h"
 
 namespace tickwalk::internal {
 namespace {
@@ -16,8 +16,7 @@ namespace {
 constinit std::mutex listing;
 
 [[gnu::constructor(101)]] void KeepForkOutOfListings() {
-  const auto unlock = [] { listing.unlock(); };
-  pthread_atfork([] { listing.lock(); }, unlock, unlock);
+  CallAroundFork([] { listing.lock(); }, [] { listing.unlock(); });
 }
 
 // Stops when `visit` returns false.

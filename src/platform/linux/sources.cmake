@@ -4,6 +4,7 @@ list(APPEND TICKWALK_PLATFORM_SOURCES
   platform/linux/context_${TICKWALK_CPU}.cc
   platform/linux/memory.cc
   platform/linux/own_descriptors.cc
+  platform/linux/perf_file.cc
   platform/linux/process.cc
   platform/linux/thread.cc
   platform/linux/thread_list.cc)

@@ -69,6 +69,10 @@ void CallInForkedChild(void (*callback)()) noexcept {
   pthread_atfork(nullptr, nullptr, callback);
 }
 
+void CallAroundFork(void (*before)(), void (*after)()) noexcept {
+  pthread_atfork(before, after, after);
+}
+
 uintptr_t ForkGeneration() noexcept {
   return fork_generation.load(std::memory_order_relaxed);
 }

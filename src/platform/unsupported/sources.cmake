@@ -3,6 +3,7 @@ list(APPEND TICKWALK_PLATFORM_SOURCES
   platform/generic/no_dynamic_library.cc
   platform/generic/no_fibers.cc
   platform/generic/no_sanitizer.cc
+  platform/generic/no_perf_file.cc
   platform/generic/no_signal_trampoline.cc
   platform/unsupported/system.cc)
 list(APPEND TICKWALK_PLATFORM_FILE_SOURCES platform/generic/file.cc)

@@ -69,6 +69,7 @@ std::optional<AddressRange> CurrentStackBounds() noexcept {
 bool ThreadsEndInNull() noexcept { return false; }
 bool CallAtThreadExit(void (*)()) noexcept { return false; }
 void CallInForkedChild(void (*)()) noexcept {}
+void CallAroundFork(void (*)(), void (*)()) noexcept {}
 uintptr_t ForkGeneration() noexcept { return 0; }
 std::thread StartHelperThread(const char* /*name*/,
                               std::function<void()> body) {

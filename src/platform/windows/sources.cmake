@@ -2,6 +2,7 @@ list(APPEND TICKWALK_PLATFORM_SOURCES
   platform/generic/no_dynamic_library.cc
   platform/generic/no_fibers.cc
   platform/generic/no_sanitizer.cc
+  platform/generic/no_perf_file.cc
   platform/generic/no_signal_trampoline.cc
   platform/windows/context_${TICKWALK_CPU}.cc
   platform/windows/deadline_timer.cc

@@ -47,6 +47,7 @@ bool CallAtThreadExit(void (*callback)()) noexcept {
 }
 
 void CallInForkedChild(void (*)()) noexcept {}
+void CallAroundFork(void (*)(), void (*)()) noexcept {}
 uintptr_t ForkGeneration() noexcept { return 0; }
 
 void PinOwnModule() noexcept {

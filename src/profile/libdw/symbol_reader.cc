@@ -2,11 +2,11 @@
 
 #include <utility>
 
+#include "dwarf/eh_frame.h"
 #include "profile/demangle.h"
 #include "profile/libdw/dwarf_index.h"
 #include "profile/libdw/elf_file.h"
 #include "profile/libdw/symbol_table.h"
-#include "unwind/eh_frame.h"
 
 namespace tickwalk::internal {
 namespace {

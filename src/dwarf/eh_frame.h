@@ -1,7 +1,7 @@
 // The records of .eh_frame and the sorted index of .eh_frame_hdr. Any bytes are
 // safe input. Signal-safe unless marked.
-#ifndef TICKWALK_UNWIND_EH_FRAME_H_
-#define TICKWALK_UNWIND_EH_FRAME_H_
+#ifndef TICKWALK_DWARF_EH_FRAME_H_
+#define TICKWALK_DWARF_EH_FRAME_H_
 
 #include <cstdint>
 #include <optional>
@@ -50,10 +50,13 @@ uintptr_t SearchFdeIndex(MemoryView& entries, const FdeIndex& index,
 std::vector<FdeIndex::Entry> BuildFdeIndex(MemoryView& frames,
                                            AddressRange section);
 
+// All of the functions' records. False if any cannot be read. Not signal-safe.
+bool ReadAllFdes(MemoryView& frames, std::vector<Fde>* fdes);
+
 // The code that each record of a section covers, sorted. Not signal-safe.
 TICKWALK_CORE_PRIVATE std::vector<AddressRange> ListFdeRanges(
     AddressRange section, const void* bytes);
 
 }  // namespace tickwalk::internal
 
-#endif  // TICKWALK_UNWIND_EH_FRAME_H_
+#endif  // TICKWALK_DWARF_EH_FRAME_H_

@@ -1,4 +1,4 @@
-#include "unwind/eh_frame.h"
+#include "dwarf/eh_frame.h"
 
 #include <algorithm>
 
@@ -102,18 +102,23 @@ bool ReadCie(ByteCursor& cie, MemoryView& frames, Fde* fde) {
   return true;
 }
 
+// Passes over what it cannot read, and returns whether there was none.
 template <typename Visitor>
-void ForEachFde(MemoryView& frames, AddressRange section, Visitor visit) {
-  for (uintptr_t address = section.begin;
-       section.Contains(address, sizeof(uint32_t));) {
-    Fde fde;
-    if (ReadFde(frames, address, &fde) && !fde.code.empty())
-      visit(address, fde);
+bool ForEachFde(MemoryView& frames, AddressRange section, Visitor visit) {
+  bool is_sound = true;
+  for (uintptr_t address = section.begin; address < section.end;) {
     // A zero length ends one object's records, and others may follow.
-    const ByteCursor record = OpenRecord(frames, address);
-    if (!record.ok() && frames.Read<uint32_t>(address) != 0U) break;
+    ByteCursor record = OpenRecord(frames, address);
+    if (!record.ok() && frames.Read<uint32_t>(address) != 0U) return false;
+    if (const bool is_function = record.Read<uint32_t>() != 0; is_function) {
+      Fde fde;
+      const bool is_read = ReadFde(frames, address, &fde);
+      if (is_read && !fde.code.empty()) visit(address, fde);
+      is_sound &= is_read;
+    }
     address = record.rest().end;
   }
+  return is_sound;
 }
 
 }  // namespace
@@ -198,6 +203,12 @@ std::vector<FdeIndex::Entry> BuildFdeIndex(MemoryView& frames,
     return a.function < b.function;
   });
   return entries;
+}
+
+bool ReadAllFdes(MemoryView& frames, std::vector<Fde>* fdes) {
+  return ForEachFde(frames, frames.range(), [fdes](uintptr_t, const Fde& fde) {
+    fdes->push_back(fde);
+  });
 }
 
 std::vector<AddressRange> ListFdeRanges(AddressRange section,

@@ -1,4 +1,4 @@
-#include "unwind/unwind_row.h"
+#include "dwarf/unwind_row.h"
 
 #include <optional>
 

@@ -1,10 +1,10 @@
-#ifndef TICKWALK_UNWIND_CFI_PROGRAM_H_
-#define TICKWALK_UNWIND_CFI_PROGRAM_H_
+#ifndef TICKWALK_DWARF_CFI_PROGRAM_H_
+#define TICKWALK_DWARF_CFI_PROGRAM_H_
 
 #include <cstdint>
 
-#include "unwind/eh_frame.h"
-#include "unwind/unwind_row.h"
+#include "dwarf/eh_frame.h"
+#include "dwarf/unwind_row.h"
 
 namespace tickwalk::internal {
 
@@ -15,4 +15,4 @@ bool RunCfiProgram(MemoryView& frames, const Fde& fde, uintptr_t pc,
 
 }  // namespace tickwalk::internal
 
-#endif  // TICKWALK_UNWIND_CFI_PROGRAM_H_
+#endif  // TICKWALK_DWARF_CFI_PROGRAM_H_

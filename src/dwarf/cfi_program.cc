@@ -1,4 +1,4 @@
-#include "unwind/cfi_program.h"
+#include "dwarf/cfi_program.h"
 
 #include <algorithm>
 

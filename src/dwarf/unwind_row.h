@@ -1,5 +1,5 @@
-#ifndef TICKWALK_UNWIND_UNWIND_ROW_H_
-#define TICKWALK_UNWIND_UNWIND_ROW_H_
+#ifndef TICKWALK_DWARF_UNWIND_ROW_H_
+#define TICKWALK_DWARF_UNWIND_ROW_H_
 
 #include <cstdint>
 
@@ -41,4 +41,4 @@ UnwindRule ToRule(const UnwindRow& row) noexcept;
 
 }  // namespace tickwalk::internal
 
-#endif  // TICKWALK_UNWIND_UNWIND_ROW_H_
+#endif  // TICKWALK_DWARF_UNWIND_ROW_H_
