@@ -18,8 +18,10 @@
 // Keeps a large frame out of its caller's, to stay within the handler's stack.
 #if defined(__GNUC__)
 #define TICKWALK_NOINLINE __attribute__((noinline))
+#define TICKWALK_ALWAYS_INLINE inline __attribute__((always_inline))
 #else
 #define TICKWALK_NOINLINE __declspec(noinline)
+#define TICKWALK_ALWAYS_INLINE __forceinline
 #endif
 
 #if defined(__GNUC__)

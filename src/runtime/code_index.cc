@@ -13,11 +13,11 @@ uintptr_t LastPage(AddressRange range) {
 }
 
 // The first code in a page's list that ends after `address`.
-auto FirstReaching(const std::vector<const PlacedCode*>& page,
-                   uintptr_t address) {
+template <typename Page>
+auto FirstReaching(const Page& page, uintptr_t address) {
   return std::partition_point(
       page.begin(), page.end(),
-      [address](const PlacedCode* code) { return code->range.end <= address; });
+      [address](const auto& entry) { return entry.range.end <= address; });
 }
 
 }  // namespace
@@ -49,8 +49,9 @@ const PlacedCode* CodeIndex::FindOverlap(AddressRange range) const {
        ++number) {
     const Page* page = PageAt(number);
     if (page == nullptr) continue;
-    const auto code = FirstReaching(*page, range.begin);
-    if (code != page->end() && (*code)->range.begin < range.end) return *code;
+    const auto entry = FirstReaching(*page, range.begin);
+    if (entry != page->end() && entry->range.begin < range.end)
+      return entry->code;
   }
   return nullptr;
 }
@@ -119,7 +120,8 @@ void CodeIndex::Insert(std::unique_ptr<PlacedCode> code) {
          number <= LastPage(added->range); ++number) {
       const Page* old = PageAt(number);
       Page page = old != nullptr ? *old : Page();
-      page.insert(FirstReaching(page, added->range.begin), added);
+      page.insert(FirstReaching(page, added->range.begin),
+                  {added->range, added});
       Publish(number, std::move(page));
     }
   } catch (const std::bad_alloc&) {
@@ -134,7 +136,8 @@ void CodeIndex::Erase(const PlacedCode* code) {
     const Page* old = PageAt(number);
     if (old == nullptr) continue;
     Page page = *old;
-    std::erase(page, code);
+    std::erase_if(page,
+                  [code](const Entry& entry) { return entry.code == code; });
     Publish(number, std::move(page));
   }
   Retire(code);
@@ -146,8 +149,9 @@ std::vector<const PlacedCode*> CodeIndex::List() const {
   for (size_t i = 0; table != nullptr && i < table->size(); ++i) {
     const Slot& slot = (*table)[i];
     if (slot.page.load() == nullptr) continue;
-    for (const PlacedCode* code : *slot.page.load()) {
-      if (FirstPage(code->range) + 1 == slot.key.load()) all.push_back(code);
+    for (const Entry& entry : *slot.page.load()) {
+      if (FirstPage(entry.range) + 1 == slot.key.load())
+        all.push_back(entry.code);
     }
   }
   return all;

@@ -57,7 +57,12 @@ class CodeIndex {
   void ForgetReaders() { readers_.store(0); }
 
  private:
-  using Page = std::vector<const PlacedCode*>;
+  struct Entry {
+    AddressRange
+        range;  // A copy, which spares a search a cache miss for each entry.
+    const PlacedCode* code;
+  };
+  using Page = std::vector<Entry>;
   struct Slot {
     AtomicWord key{0};  // The page's number plus one. It stays once set.
     std::atomic<const Page*> page{nullptr};

@@ -52,8 +52,8 @@ ThreadRecord* OwnThreadRecord() noexcept {
   return own_record != nullptr ? own_record : AddOwnRecord();
 }
 
-inline void ScopeStack::Enter(Scope* scope, uintptr_t callers_sp,
-                              const ScopeRecord& content) noexcept {
+TICKWALK_ALWAYS_INLINE void ScopeStack::Enter(
+    Scope* scope, uintptr_t callers_sp, const ScopeRecord& content) noexcept {
   ThreadRecord* thread = OwnThreadRecord();
   scope->stack_ = nullptr;
   if (thread == nullptr) return;

@@ -25,9 +25,8 @@ void MixedWalker::End(WalkEnd end) {
   next_scope_ = nullptr;
 }
 
-void MixedWalker::StartWithRuntime(const RegisterState& registers,
-                                   const WalkOptions& options) noexcept {
-  is_plain_ = false;
+void MixedWalker::Start(const RegisterState& registers,
+                        const WalkOptions& options) noexcept {
   if (options.runtime != nullptr &&
       options.runtime->holder() != SampledThreadId())
     return End(WalkEnd::kNotHolder);

@@ -23,18 +23,13 @@ class MixedWalker {
         guest_only_(options.guest_only),
         wants_called_function_(options.guest_only &&
                                options.include_called_function) {
-    if (scopes_.empty() && !guest_only_ && options.runtime == nullptr)
-        [[likely]] {
-      has_native_ = is_trusted_ = walker_.Start(registers);
-    } else {
-      StartWithRuntime(registers, options);
-    }
+    Start(registers, options);
   }
 
   // False if the sample is spoiled, or is not the runtime's.
   bool is_trusted() const { return is_trusted_; }
   const ScopeReader::Summary& summary() const { return summary_; }
-  Walker& native() { return walker_; }
+  std::optional<uintptr_t> TopOfStack() { return walker_.TopOfStack(); }
 
   bool Next(StackFrame* frame) noexcept;
   // All but the entries and exits, which have no code. `kinds` may be null.
@@ -45,8 +40,8 @@ class MixedWalker {
   WalkEnd end() const { return has_own_end_ ? end_ : walker_.end(); }
 
  private:
-  void StartWithRuntime(const RegisterState& registers,
-                        const WalkOptions& options) noexcept;
+  void Start(const RegisterState& registers,
+             const WalkOptions& options) noexcept;
   size_t CollectMixed(void** frames, FrameKind* kinds, size_t limit) noexcept;
   bool NextUnfiltered(StackFrame* frame);
   bool NextOfScope(const ScopeRecord& scope, StackFrame* frame);
@@ -68,7 +63,7 @@ class MixedWalker {
   WalkEnd end_ = WalkEnd::kComplete;
   bool guest_only_;
   bool wants_called_function_;
-  bool is_plain_ = true;  // The Walker's frames are all there is.
+  bool is_plain_ = false;  // The Walker's frames are all there is.
   bool is_trusted_ = false;
   bool has_native_ = false;  // The Walker stands at a frame not yet taken.
   bool has_own_end_ = false;

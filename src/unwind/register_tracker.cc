@@ -69,9 +69,11 @@ class RowEvaluator {
     // An epilogue has popped it, and not every table says so.
     if (frame_.IsDead(*slot) && number != row_.return_register)
       return registers_.Get(number);
-    return number == row_.return_register && !row_.is_signal_frame
-               ? stack_.ReadReturnAddress(*slot)
-               : stack_.Read(*slot);
+    if (number != row_.return_register || row_.is_signal_frame)
+      return stack_.Read(*slot);
+    uintptr_t pc = 0;
+    return stack_.ReadReturnAddress(*slot, &pc) ? std::optional(pc)
+                                                : std::nullopt;
   }
 
   // In a realigned frame GCC says "fp is saved at [fp]", and goes on saying it

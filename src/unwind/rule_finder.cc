@@ -162,6 +162,7 @@ constexpr IndexedModule kOwnMemory = [] {
 
 TICKWALK_NOINLINE std::optional<UnwindRule> RuleFinder::FindUncached(
     const Frame& frame) {
+  last_code_kind_ = FrameKind::kNative;
   const uintptr_t address = frame.lookup_address();
   const IndexedModule* module = FindPermanentModule(address);
   bool is_cacheable = true;

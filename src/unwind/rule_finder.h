@@ -24,14 +24,13 @@ class RuleFinder {
     libraries.count = 0;
   }
 
-  // Unset if the pc is not code, or is a return address that follows no call.
-  std::optional<UnwindRule> Find(const Frame& frame) noexcept {
+  // Call this first. If it returns true, the rule is last_cached().
+  bool FindInCache(const Frame& frame) {
     module_salt_ = 0;
-    last_code_kind_ = FrameKind::kNative;
-    if (FindCached(frame)) [[likely]]
-      return last_cached_.Unpack();
-    return FindUncached(frame);
+    return FindCached(frame);
   }
+  // Unset if the pc is not code, or is a return address that follows no call.
+  std::optional<UnwindRule> FindUncached(const Frame& frame);
   // The rule last found, if it is in the cache.
   PackedRule last_cached() const { return last_cached_; }
   FrameKind last_code_kind() const { return last_code_kind_; }
@@ -59,7 +58,6 @@ class RuleFinder {
   }
   const IndexedModule* ModuleAt(uintptr_t address);
   std::optional<LibraryMarks::Mark> MarkLibraryAt(uintptr_t address);
-  std::optional<UnwindRule> FindUncached(const Frame& frame);
   std::optional<UnwindRule> Derive(const Frame& frame,
                                    const IndexedModule& module,
                                    AddressRange* holds_for) const;

@@ -27,23 +27,28 @@ class StackReader {
            (is_known_ || to - from <= kMaxFrameOnUnknownStack);
   }
 
+  // This form is for the usual steps: GCC moves an optional through memory.
+  bool Read(uintptr_t address, uintptr_t* value) {
+    if (address % kWordSize != 0 ||
+        (!proved_.Contains(address, kWordSize) && !Prove(address)))
+      return false;
+    *value = LoadForeign(address);
+    return true;
+  }
   std::optional<uintptr_t> Read(uintptr_t address) {
-    if (address % kWordSize != 0) return std::nullopt;
-    if (!proved_.Contains(address, kWordSize) && !Prove(address))
-      return std::nullopt;
-    return LoadForeign(address);
+    uintptr_t value = 0;
+    return Read(address, &value) ? std::optional(value) : std::nullopt;
   }
 
   // Asks the host's resolver, if there is one, where the value really is.
-  std::optional<uintptr_t> ReadReturnAddress(uintptr_t slot) {
-    const std::optional<uintptr_t> value = Read(slot);
-    const ReturnAddressResolver resolver =
-        return_address_resolver.load(std::memory_order_acquire);
-    if (resolver == nullptr || !value) [[likely]]
-      return value;
-    void** place = resolver(ToPointer<void*>(slot));
-    return place != nullptr ? std::optional(LoadForeign(ToAddress(place)))
-                            : value;
+  bool ReadReturnAddress(uintptr_t slot, uintptr_t* value) {
+    if (!Read(slot, value)) return false;
+    if (const ReturnAddressResolver resolver = return_address_resolver.load(
+            std::memory_order_acquire)) [[unlikely]] {
+      if (void** place = resolver(ToPointer<void*>(slot)))
+        *value = LoadForeign(ToAddress(place));
+    }
+    return true;
   }
 
   // Whether only a thread's first few frames could lie above `sp`.

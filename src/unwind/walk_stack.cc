@@ -10,23 +10,44 @@
 namespace tickwalk {
 namespace internal {
 
-bool WalkStack(const RegisterState& registers, ThreadRecord* thread,
-               const WalkOptions& options, const WalkOutput& output) noexcept {
+namespace {
+
+TICKWALK_NOINLINE bool WalkWithRuntime(const RegisterState& registers,
+                                       ThreadRecord* thread,
+                                       const WalkOptions& options,
+                                       const WalkOutput& output) {
   MixedWalker walker(registers, thread, options, output.libraries);
   SampleInfo& info = output.info;
-  info = {0, walker.summary().state, walker.summary().callback};
-  if (!walker.is_trusted()) {
+  info.vm_state = walker.summary().state;
+  info.external_callback_entry = walker.summary().callback;
+  if (walker.is_trusted()) {
+    if (output.top_of_stack != nullptr &&
+        info.external_callback_entry == nullptr) {
+      *output.top_of_stack = ToPointer(walker.TopOfStack().value_or(0));
+    }
+    info.frames_count =
+        walker.Collect(output.frames, options.frame_kinds, output.frames_limit);
+  }
+  info.end = walker.end();
+  return walker.is_trusted();
+}
+
+TICKWALK_NOINLINE bool WalkNative(const RegisterState& registers,
+                                  ThreadRecord* thread,
+                                  const WalkOptions& options,
+                                  const WalkOutput& output) {
+  Walker walker(thread, options.unwinder != Unwinder::kFramePointer,
+                output.libraries);
+  SampleInfo& info = output.info;
+  if (!walker.Start(registers)) {
     info.end = walker.end();
     return false;
   }
-  if (output.top_of_stack != nullptr &&
-      info.external_callback_entry == nullptr) {
-    *output.top_of_stack = ToPointer(walker.native().TopOfStack().value_or(0));
-  }
+  if (output.top_of_stack != nullptr)
+    *output.top_of_stack = ToPointer(walker.TopOfStack().value_or(0));
   if (options.unwinder == Unwinder::kLibunwind && output.frames_limit > 0) {
     output.frames[info.frames_count++] = registers.pc;
-    if (options.frame_kinds != nullptr)
-      options.frame_kinds[0] = walker.native().kind();
+    if (options.frame_kinds != nullptr) options.frame_kinds[0] = walker.kind();
     WalkWithLibunwind(registers.context, output.frames, options.frame_kinds,
                       output.frames_limit, &info);
     return true;
@@ -35,6 +56,18 @@ bool WalkStack(const RegisterState& registers, ThreadRecord* thread,
       walker.Collect(output.frames, options.frame_kinds, output.frames_limit);
   info.end = walker.end();
   return true;
+}
+
+}  // namespace
+
+bool WalkStack(const RegisterState& registers, ThreadRecord* thread,
+               const WalkOptions& options, const WalkOutput& output) noexcept {
+  output.info = {};
+  const bool has_runtime = !ScopeReader(thread, 0).empty() ||
+                           options.guest_only || options.runtime != nullptr;
+  return has_runtime && options.unwinder != Unwinder::kLibunwind
+             ? WalkWithRuntime(registers, thread, options, output)
+             : WalkNative(registers, thread, options, output);
 }
 
 }  // namespace internal

@@ -37,8 +37,9 @@ bool Walker::Start(const RegisterState& registers) noexcept {
 bool Walker::ResumeAt(uintptr_t return_slot, uintptr_t sp,
                       uintptr_t fp) noexcept {
   stack_.Enter(return_slot);
-  const uintptr_t pc = Cpu::StripReturnAddress(
-      stack_.ReadReturnAddress(return_slot).value_or(0));
+  uintptr_t pc = 0;
+  if (!stack_.ReadReturnAddress(return_slot, &pc)) return false;
+  pc = Cpu::StripReturnAddress(pc);
   if (frame_.pc == pc && frame_.sp == sp && !frame_.interrupted) {
     frame_.fp = fp;
     return true;
@@ -103,33 +104,35 @@ bool Walker::StepByOffsets(const UnwindRule& rule) {
   }
   // A register whose slot is dead has been restored, though not every table
   // says so.
-  const auto restore = [&](uint32_t slot, std::optional<uintptr_t> current,
-                           bool is_return = false) {
-    if (slot != 0 && !frame_.IsDead(cfa - slot))
-      return is_return ? stack_.ReadReturnAddress(cfa - slot)
-                       : stack_.Read(cfa - slot);
-    return slot == 0 || frame_.interrupted ? current : std::nullopt;
+  const auto is_saved = [&](uint32_t slot) {
+    return slot != 0 && !frame_.IsDead(cfa - slot);
   };
-  const bool has_link = kHasLinkRegister && frame_.interrupted;
-  const std::optional<uintptr_t> pc =
-      restore(rule.return_slot,
-              has_link ? std::optional(frame_.lr) : std::nullopt, true);
-  const std::optional<uintptr_t> fp = rule.fp_is_above
-                                          ? stack_.Read(cfa + rule.fp_slot - 8)
-                                          : restore(rule.fp_slot, frame_.fp);
-  const std::optional<uintptr_t> alt_fp =
-      restore(rule.alt_fp_slot, frame_.alt_fp);
-  if (!pc || !fp || !alt_fp) return Fail(WalkEnd::kBadStack);
+  const auto restore = [&](uint32_t slot, uintptr_t* value) {
+    return is_saved(slot) ? stack_.Read(cfa - slot, value)
+                          : slot == 0 || frame_.interrupted;
+  };
+  uintptr_t pc = frame_.lr;
+  uintptr_t fp = frame_.fp;
+  uintptr_t alt_fp = frame_.alt_fp;
+  const bool has_pc =
+      is_saved(rule.return_slot)
+          ? stack_.ReadReturnAddress(cfa - rule.return_slot, &pc)
+          : kHasLinkRegister && frame_.interrupted;
+  const bool has_fp = rule.fp_is_above
+                          ? stack_.Read(cfa + rule.fp_slot - 8, &fp)
+                          : restore(rule.fp_slot, &fp);
+  if (!has_pc || !has_fp || !restore(rule.alt_fp_slot, &alt_fp))
+    return Fail(WalkEnd::kBadStack);
 
   const bool is_guess = rule.trust != Trust::kExact;  // MoveTo replaces `rule`.
 
-  if (*pc == 0 && rule.return_slot != 0 && !frame_.interrupted &&
+  if (pc == 0 && rule.return_slot != 0 && !frame_.interrupted &&
       stack_.IsNearEnd(cfa)) {
     return Fail(guessed_ || is_guess || !ThreadsEndInNull()
                     ? WalkEnd::kGuessed
                     : WalkEnd::kComplete);
   }
-  if (!MoveTo({Cpu::StripReturnAddress(*pc), cfa, *fp, *alt_fp, 0, false}))
+  if (!MoveTo({Cpu::StripReturnAddress(pc), cfa, fp, alt_fp, 0, false}))
     return false;
   guessed_ |= is_guess;
   return true;
@@ -172,14 +175,19 @@ bool Walker::MoveAcrossSignal(const Frame& interrupted) {
 }
 
 bool Walker::MoveTo(const Frame& caller) {
-  const std::optional<UnwindRule> rule = rules_.Find(caller);
+  if (rules_.FindInCache(caller)) [[likely]] {
+    Settle(caller, rules_.last_cached().Unpack(), FrameKind::kNative);
+    return true;
+  }
+  const std::optional<UnwindRule> rule = rules_.FindUncached(caller);
   if (!rule) return Fail(WalkEnd::kBadAddress);
   Settle(caller, *rule, rules_.last_code_kind());
   return true;
 }
 
-void Walker::Settle(const Frame& frame, const UnwindRule& rule,
-                    FrameKind code_kind) {
+TICKWALK_ALWAYS_INLINE void Walker::Settle(const Frame& frame,
+                                           const UnwindRule& rule,
+                                           FrameKind code_kind) {
   frame_ = frame;
   rule_ = rule;
   kind_ = rule.kind == Kind::kSignalFrame  ? FrameKind::kSignal
