@@ -31,7 +31,7 @@ class CodeEvents : public testing::Test {
       std::copy_n(kCallsItsArgument, kSize, page_ + i);
   }
   ~CodeEvents() override { munmap(page_, 4096); }
-  static void Run(const uint8_t* code, void (*callee)()) {
+  static void Run(uint8_t* code, void (*callee)()) {
     reinterpret_cast<void (*)(void (*)())>(code)(callee);
   }
 
