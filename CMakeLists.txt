@@ -3,6 +3,7 @@ project(tickwalk VERSION 0.1.0 DESCRIPTION "An embeddable sampling CPU profiler"
 
 option(TICKWALK_CORE_ONLY "Build only tickwalk::core, which needs no other library" OFF)
 option(TICKWALK_WERROR "Treat warnings as errors" OFF)
+option(TICKWALK_COMMAND "Build the tickwalk command, on POSIX systems" ${PROJECT_IS_TOP_LEVEL})
 option(TICKWALK_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
 if(PROJECT_IS_TOP_LEVEL)
   option(BUILD_SHARED_LIBS "Build shared libraries" OFF)

@@ -20,6 +20,10 @@ if(SQLite3_FOUND)
   target_link_libraries(self_profile PRIVATE SQLite::SQLite3 ZLIB::ZLIB)
 endif()
 
+enable_language(C)
+tickwalk_add_example(profile_from_c profile_from_c.c)
+set_target_properties(profile_from_c PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+
 if(UNIX)
   tickwalk_add_example(own_handler own_handler.cc)
 endif()

@@ -1,9 +1,10 @@
 # shellcheck shell=bash disable=SC2034
 # Shared by the scripts here, which run from the repository's root.
 
-readonly build_packages=(g++ cmake ninja-build pkg-config libfmt-dev libdw-dev zlib1g-dev)
+readonly build_packages=(g++ cmake ninja-build pkg-config libfmt-dev libdw-dev zlib1g-dev libprotozero-dev
+  nlohmann-json3-dev libcli11-dev)
 readonly example_packages=(libsqlite3-dev)
-readonly test_packages=(binutils ccache clang git libabsl-dev libbenchmark-dev libclang-rt-dev libgmock-dev
+readonly test_packages=(binutils ccache chromium clang git golang-go libabsl-dev libbenchmark-dev libclang-rt-dev libgmock-dev
   libgtest-dev liblua5.4-dev libunwind-dev libxbyak-dev linux-perf lld llvm mold)
 
 declare -a as_root=()

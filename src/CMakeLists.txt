@@ -59,7 +59,10 @@ add_library(tickwalk_core_objects OBJECT
   sampling/sampled_thread.cc
   sampling/sampler.cc
   sampling/tick_sender.cc
-  sampling/tick_slot.cc)
+  sampling/tick_slot.cc
+  c_api/last_error.cc
+  c_api/runtime.cc
+  c_api/sampling.cc)
 target_link_libraries(tickwalk_core_objects PUBLIC ${TICKWALK_PLATFORM_LIBRARIES})
 tickwalk_add_library(tickwalk_core tickwalk_core_objects core tickwalk-core)
 target_link_libraries(tickwalk_core PRIVATE ${TICKWALK_PLATFORM_LIBRARIES})
@@ -84,14 +87,43 @@ add_library(tickwalk_objects OBJECT
   profile/profile_builder.cc
   profile/symbolize.cc
   formats/call_tree.cc
+  formats/cpu_profile.cc
+  formats/flame_graph.cc
   formats/folded.cc
+  formats/folded_reader.cc
   formats/format_table.cc
+  formats/gzip.cc
   formats/named_stacks.cc
+  formats/pprof_reader.cc
+  formats/pprof_writer.cc
+  formats/profile_assembler.cc
+  formats/speedscope.cc
+  formats/summary.cc
   formats/text_report.cc
+  formats/text_views.cc
   profiler/collector.cc
   profiler/profile.cc
   profiler/profiler.cc
-  profiler/replace_file.cc)
+  profiler/read_profile.cc
+  profiler/replace_file.cc
+  c_api/profiler.cc)
+
+# These two are headers alone, so a host that links the library needs neither.
+find_path(TICKWALK_PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
+find_path(TICKWALK_JSON_INCLUDE_DIR nlohmann/json.hpp REQUIRED)
+include(formats/page/embed.cmake)
+target_include_directories(tickwalk_objects SYSTEM PRIVATE ${TICKWALK_PROTOZERO_INCLUDE_DIR}
+  ${TICKWALK_JSON_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(tickwalk_objects PUBLIC ${TICKWALK_DEPENDENCIES})
 tickwalk_add_library(tickwalk tickwalk_objects tickwalk tickwalk)
 target_link_libraries(tickwalk PUBLIC tickwalk_core PRIVATE ${TICKWALK_DEPENDENCIES})
+
+if(TICKWALK_COMMAND AND UNIX AND NOT TICKWALK_OS STREQUAL "unsupported")
+  find_package(CLI11 REQUIRED)
+  add_executable(tickwalk_command cli/main.cc cli/report.cc)
+  tickwalk_use_internals(tickwalk_command)
+  set_target_properties(tickwalk_command PROPERTIES OUTPUT_NAME tickwalk
+                                                    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  target_compile_definitions(tickwalk_command PRIVATE TICKWALK_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(tickwalk_command PRIVATE tickwalk_objects tickwalk_core_objects CLI11::CLI11)
+endif()

@@ -63,6 +63,8 @@ tickwalk_add_test(unit_tests
   arch/cpus_test.cc
   arch/x86_test.cc
   base/stack_registry_test.cc
+  c_api/c_api_test.cc
+  formats/reading_test.cc
   formats/text_formats_test.cc
   profile/profile_builder_test.cc
   profile/symbols_test.cc
@@ -83,6 +85,13 @@ add_dependencies(unit_tests lua_profile)
 if(NOT TICKWALK_SANITIZER)
   tickwalk_add_test(signal_safety_tests unwind/signal_safety_test.cc)
   add_subdirectory(package)
+  add_executable(named_twice cli/named_twice.cc)
+  tickwalk_set_options(named_twice)
+  target_link_libraries(named_twice PRIVATE tickwalk::tickwalk)
+  foreach(check report symbols_later go_pprof browser)
+    add_test(NAME command.${check} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/check.sh ${check} ${PROJECT_BINARY_DIR})
+    set_tests_properties(command.${check} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
+  endforeach()
   add_test(NAME perf_reads_the_jitdump
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/runtime/check_perf.sh $<TARGET_FILE:tiny_vm>)
   set_tests_properties(perf_reads_the_jitdump PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)

@@ -16,8 +16,13 @@ struct ProfileData;
 }
 
 enum class Format {
-  kFolded,  // .folded: `outer;inner COUNT`, with COUNT in sampling periods.
-  kText,    // .txt: top functions and a call tree.
+  kFolded,      // .folded: `outer;inner COUNT`, with COUNT in sampling periods.
+  kText,        // .txt: top functions and a call tree.
+  kPprof,       // .pb.gz or .pprof: the form to store, which `tickwalk report`
+                // reads.
+  kSpeedscope,  // .speedscope.json
+  kCpuProfile,  // .cpuprofile, for Chrome's developer tools.
+  kHtml,        // .html: a flame graph that needs no other file.
 };
 
 // How much a profile holds and how far to trust it. Plain data: signal-safe,

@@ -15,6 +15,10 @@ namespace tickwalk {
 // Plain data: signal-safe, and thread-safe while only read.
 struct ProfileBuilderOptions {
   int rate_hz = 1000;  // How often the host's timer ticks: 1 to 1,000,000.
+  // As in ProfilerOptions.
+  bool symbolize = true;
+  bool keep_times = false;
+  size_t memory_limit = size_t{256} << 20;
 };
 
 // Turns ticks that this process took itself into a Profile with names.

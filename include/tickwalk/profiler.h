@@ -17,6 +17,13 @@ struct ProfilerOptions {
   size_t max_frames = 512;  // 1 to 16,384. Deeper stacks lose their outer part.
   int signal = 0;           // 0: SIGPROF. Not used on Windows.
   Unwinder unwinder = Unwinder::kAuto;
+  // False keeps addresses and build ids alone, for `tickwalk report` to name.
+  bool symbolize = true;
+  // Keeps each tick's time. Without it, memory depends on distinct stacks
+  // alone.
+  bool keep_times = false;
+  // In bytes, between two calls of Flush. Samples past it go to one bucket.
+  size_t memory_limit = size_t{256} << 20;
 };
 
 // Samples the CPU time of every thread of the process, present and future.

@@ -10,6 +10,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 #include "tickwalk/export.h"
 #include "tickwalk/register_state.h"
@@ -105,6 +106,18 @@ class InterpreterFrames {
 class TICKWALK_API InterpreterScope : public Scope {
  public:
   explicit InterpreterScope(const InterpreterFrames& frames) noexcept;
+};
+
+// Tags what the thread is doing, such as a request's route, as a pprof label.
+// It keeps a copy of up to 31 bytes of the key and 95 of the value. A sample
+// holds 256 bytes of labels, innermost first, and the innermost value of each
+// key.
+class TICKWALK_API ScopedLabel : public Scope {
+ public:
+  ScopedLabel(std::string_view key, std::string_view value) noexcept;
+
+ private:
+  alignas(8) char text_[128];  // The two, each terminated.
 };
 
 // A host that simulates another CPU.

@@ -27,7 +27,14 @@ struct LibraryMarks {
   Mark marks[kCapacity];
 };
 
-// All that one tick shows, in about 2.5 KiB: fill it where it is to be kept,
+// The ScopedLabels that were open: each key and then its value, both
+// terminated.
+struct SampleLabels {
+  size_t size = 0;
+  char text[256];
+};
+
+// All that one tick shows, in about 3 KiB: fill it where it is to be kept,
 // not on a small signal stack. Plain data, thread-safe while only read.
 struct TICKWALK_API TickSample {
   static constexpr size_t kMaxFramesCount = 255;
@@ -50,6 +57,7 @@ struct TICKWALK_API TickSample {
   LibraryMarks libraries;
   // Clear it after Init to keep a forced sample out of a profile's statistics.
   bool update_stats = true;
+  SampleLabels labels;
 };
 
 }  // namespace tickwalk

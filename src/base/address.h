@@ -56,6 +56,7 @@ constexpr uintptr_t Displace(uintptr_t address, int64_t offset) {
 // that no loop of these becomes a memcpy, which sanitizers intercept.
 template <typename T = uintptr_t>
 TICKWALK_NO_SANITIZE inline T LoadForeign(uintptr_t address) {
+  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference)
   return *reinterpret_cast<const volatile T*>(address);
 }
 

@@ -25,7 +25,8 @@ struct ScopeRecord {
     kCallback,
     kInterpretedFrame,
     kInterpreter,
-    kSimulator
+    kSimulator,
+    kLabel
   };
 
   Kind kind;
@@ -38,6 +39,7 @@ struct ScopeRecord {
   uintptr_t return_slot;  // The rest is an exit's from generated code, else 0.
   uintptr_t sp;
   uintptr_t fp;
+  uintptr_t label_size;
 };
 
 struct ScopeStack {

@@ -11,6 +11,9 @@ namespace tickwalk::internal {
 // sampling periods.
 std::string WriteFolded(const ProfileData& data);
 
+// The result has counts, and no time.
+Status ReadFolded(std::string_view text, ProfileData* data);
+
 }  // namespace tickwalk::internal
 
 #endif  // TICKWALK_FORMATS_FOLDED_H_

@@ -5,9 +5,13 @@
 #include <string_view>
 #include <vector>
 
+#include "formats/flame_graph.h"
 #include "formats/folded.h"
+#include "formats/json_formats.h"
 #include "formats/named_stacks.h"
+#include "formats/pprof.h"
 #include "formats/text_report.h"
+#include "profile/symbolize.h"
 
 namespace tickwalk::internal {
 namespace {
@@ -21,6 +25,12 @@ struct Entry {
 constexpr Entry kFormats[] = {
     {".folded", Format::kFolded, WriteFolded},
     {".txt", Format::kText, WriteTextReport},
+    {".pb.gz", Format::kPprof, WritePprof},
+    {".pprof", Format::kPprof, WritePprof},
+    {".speedscope.json", Format::kSpeedscope, WriteSpeedscope},
+    {".cpuprofile", Format::kCpuProfile, WriteCpuProfile},
+    {".html", Format::kHtml,
+     [](const ProfileData& data) { return WriteFlameGraph(data, nullptr); }},
 };
 
 }  // namespace
@@ -43,6 +53,15 @@ Status FormatOfPath(const std::filesystem::path& path, Format* format) {
 }
 
 Status WriteFormat(const ProfileData& data, Format format, std::string* out) {
+  const auto is_unnamed = [](const ProfileData::Location& location) {
+    return location.lines.empty();
+  };
+  if (format != Format::kPprof &&
+      std::any_of(data.locations.begin(), data.locations.end(), is_unnamed)) {
+    ProfileData named = data;
+    Symbolize(named, {}, Naming::kByAddress);
+    return WriteFormat(named, format, out);
+  }
   for (const Entry& entry : kFormats) {
     if (entry.format == format) {
       *out = entry.write(data);

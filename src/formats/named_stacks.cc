@@ -27,6 +27,13 @@ std::string_view NameOf(VmState state) {
   return kNames[std::min(static_cast<size_t>(state), std::size(kNames) - 1)];
 }
 
+std::string ThreadTitle(const ProfileData::Context& context) {
+  const std::string name =
+      context.thread_name.empty() ? "thread" : Printable(context.thread_name);
+  return context.thread != 0 ? fmt::format("{} ({})", name, context.thread)
+                             : name;
+}
+
 NamedStacks::NamedStacks(const ProfileData& data) : data_(data) {
   std::unordered_map<std::string_view, uint32_t> ids;
   for (const ProfileData::Function& function : data.functions) {
@@ -36,7 +43,8 @@ NamedStacks::NamedStacks(const ProfileData& data) : data_(data) {
       names_.push_back({Printable(function.name),
                         function.origin != ProfileData::Origin::kNative
                             ? Printable(BaseName(function.file))
-                            : ""});
+                            : "",
+                        Printable(function.file), function.origin});
     name_of_function_.push_back(entry->second);
   }
   for (const ProfileData::Location& location : data.locations) {

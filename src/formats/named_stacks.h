@@ -15,6 +15,7 @@ namespace tickwalk::internal {
 std::string Printable(std::string_view bytes);
 
 std::string_view NameOf(VmState state);
+std::string ThreadTitle(const ProfileData::Context& context);  // Printable.
 
 // A profile's stacks as function names, which is how most formats see them.
 class NamedStacks {
@@ -22,6 +23,8 @@ class NamedStacks {
   struct Name {
     std::string text;    // Printable.
     std::string module;  // Printable. For a guest function, its file.
+    std::string file;    // Printable.
+    ProfileData::Origin origin;
   };
 
   explicit NamedStacks(const ProfileData& data);

@@ -10,24 +10,14 @@
 
 #include "formats/call_tree.h"
 #include "formats/named_stacks.h"
+#include "formats/summary.h"
 
 namespace tickwalk::internal {
 namespace {
 
-constexpr size_t kMaxThreads = 10;
+constexpr size_t kMaxGroups = 10;
 constexpr size_t kMaxFunctions = 25;
 constexpr double kMinTreePercent = 1;
-
-double Seconds(Nanos time) {
-  return std::chrono::duration<double>(time).count();
-}
-
-template <typename T>
-double Percent(T part, T whole) {
-  return whole == T{}
-             ? 0
-             : 100 * static_cast<double>(part) / static_cast<double>(whole);
-}
 
 class Report {
  public:
@@ -35,10 +25,9 @@ class Report {
       : data_(data), stacks_(data), tree_(data, stacks_) {}
 
   std::string Write() && {
-    WriteSummary();
+    Print("{}\n", fmt::join(Summarize(data_), "\n"));
     if (data_.samples.empty()) return std::move(out_);
-    WriteThreads();
-    WriteStates();
+    WriteContexts();
     WriteTopFunctions();
     Print(
         "\nCall tree, down to {:g}% (+ starts a branch)\n   total    self  "
@@ -59,54 +48,53 @@ class Report {
     return Percent(weight.count(), tree_.nodes[0].total.count());
   }
 
-  void WriteSummary() {
-    const ProfileStats& stats = data_.stats;
-    Print("{:.3f} s of CPU time in {:.3f} s: {} samples at {:.0f} Hz\n",
-          Seconds(stats.sampled_time), Seconds(stats.duration), stats.samples,
-          1 / Seconds(data_.period));
-    const auto share = [&](uint64_t count) {
-      return Percent(count, stats.samples);
-    };
-    Print(
-        "Samples lost {:.2f}%, spoiled {:.2f}%, truncated {:.2f}%, guessed "
-        "{:.2f}%; CPU time missed {:.3f} s\n",
-        share(stats.lost_samples), share(stats.spoiled_samples),
-        share(stats.truncated_samples), share(stats.guessed_samples),
-        Seconds(stats.missed_time));
+  std::string Shown(Nanos weight) const {
+    return fmt::format("{:8.{}f}", Amount(data_, weight),
+                       data_.has_time ? 3 : 0);
   }
 
-  void WriteThreads() {
-    std::map<std::pair<ThreadId, std::string>, Nanos> weights;
-    for (const ProfileData::Sample& sample : data_.samples) {
-      const ProfileData::Context& context = data_.contexts[sample.context];
-      if (context.thread != 0)
-        weights[{context.thread, context.thread_name}] += sample.weight;
-    }
-    if (weights.size() < 2) return;
-    std::vector<std::pair<std::pair<ThreadId, std::string>, Nanos>> threads(
-        weights.begin(), weights.end());
-    std::stable_sort(
-        threads.begin(), threads.end(),
-        [](const auto& a, const auto& b) { return a.second > b.second; });
-    Print("\nThreads\n   share  seconds  thread\n");
-    for (size_t i = 0; i < std::min(threads.size(), kMaxThreads); ++i) {
-      const auto& [thread, weight] = threads[i];
-      Print("{:7.1f}% {:8.3f}  {} ({})\n", Share(weight), Seconds(weight),
-            Printable(thread.second), thread.first);
-    }
-    if (threads.size() > kMaxThreads)
-      Print("{:19}and {} more\n", "", threads.size() - kMaxThreads);
-  }
-
-  void WriteStates() {
-    std::map<VmState, Nanos> weights;
+  // The weight of each group that `add_groups` puts a context in, heaviest
+  // first.
+  template <typename Grouper>
+  void WriteGroups(const char* title, size_t min_groups, Grouper add_groups) {
+    std::vector<Nanos> of_context(data_.contexts.size());
     for (const ProfileData::Sample& sample : data_.samples)
-      weights[data_.contexts[sample.context].state] += sample.weight;
-    if (weights.size() == 1 && weights.contains(VmState::kNone)) return;
-    Print("\nRuntime states\n   share  seconds  state\n");
-    for (const auto& [state, weight] : weights)
-      Print("{:7.1f}% {:8.3f}  {}\n", Share(weight), Seconds(weight),
-            NameOf(state));
+      of_context[sample.context] += sample.weight;
+    std::map<std::string, Nanos> weights;
+    for (size_t i = 0; i < of_context.size(); ++i) {
+      if (of_context[i] != Nanos())
+        add_groups(data_.contexts[i], [&](const std::string& group) {
+          weights[group] += of_context[i];
+        });
+    }
+    if (weights.size() < min_groups) return;
+    std::vector<std::pair<std::string, Nanos>> groups(weights.begin(),
+                                                      weights.end());
+    std::stable_sort(
+        groups.begin(), groups.end(),
+        [](const auto& a, const auto& b) { return a.second > b.second; });
+    Print("\n{}\n   share {:>8}\n", title, AmountUnit(data_));
+    for (size_t i = 0; i < std::min(groups.size(), kMaxGroups); ++i) {
+      Print("{:7.1f}% {}  {}\n", Share(groups[i].second),
+            Shown(groups[i].second), groups[i].first);
+    }
+    if (groups.size() > kMaxGroups)
+      Print("{:19}and {} more\n", "", groups.size() - kMaxGroups);
+  }
+
+  void WriteContexts() {
+    using Context = ProfileData::Context;
+    WriteGroups("Threads", 2, [](const Context& context, auto add) {
+      if (context.thread != 0) add(ThreadTitle(context));
+    });
+    WriteGroups("Runtime states", 1, [](const Context& context, auto add) {
+      if (context.state != VmState::kNone)
+        add(std::string(NameOf(context.state)));
+    });
+    WriteGroups("Labels", 1, [](const Context& context, auto add) {
+      for (const auto& [key, value] : context.labels)
+        add(Printable(key) + "=" + Printable(value));
+    });
   }
 
   void WriteTopFunctions() {
@@ -118,15 +106,16 @@ class Report {
              std::tie(tree_.functions[a].self, names[b].text);
     });
     order.resize(std::min(order.size(), kMaxFunctions));
-    Print("\nTop functions\n    self   total  seconds  function\n");
+    Print("\nTop functions\n    self   total {:>8}  function\n",
+          AmountUnit(data_));
     for (const uint32_t id : order) {
       const CallTree::Weights& weights = tree_.functions[id];
       if (weights.self == Nanos()) break;
       const NamedStacks::Name& name = names[id];
       const bool shows_module =
           !name.module.empty() && !name.text.starts_with(name.module + "+");
-      Print("{:7.1f}% {:6.1f}% {:8.3f}  {}{}\n", Share(weights.self),
-            Share(weights.total), Seconds(weights.self), name.text,
+      Print("{:7.1f}% {:6.1f}% {}  {}{}\n", Share(weights.self),
+            Share(weights.total), Shown(weights.self), name.text,
             shows_module ? "  in " + name.module : "");
     }
   }

@@ -15,6 +15,7 @@ namespace tickwalk::internal {
 
 Status ListThreads(std::vector<ThreadId>* threads);
 
+TICKWALK_CORE_PRIVATE uint64_t CurrentProcessId() noexcept;
 bool ThreadExists(ThreadId thread) noexcept;
 
 // Empty if it has no name or is gone.

@@ -31,14 +31,45 @@ bool IsReturnAddress(const SampleView& sample, size_t index) {
   return index > 0 && sample.kinds[index - 1] != FrameKind::kSignal;
 }
 
+ProfileData::Context ContextOf(const SampleView& sample, uint64_t process) {
+  ProfileData::Context context = {sample.thread, {}, sample.state, process};
+  std::string_view rest = sample.labels;
+  const auto take = [&rest] {
+    const std::string_view text = rest.substr(0, rest.find('\0'));
+    rest.remove_prefix(std::min(text.size() + 1, rest.size()));
+    return std::string(text);
+  };
+  std::map<std::string, std::string>
+      labels;  // The first of a key is the innermost.
+  while (!rest.empty()) {
+    std::string key = take();
+    labels.emplace(std::move(key), take());
+  }
+  context.labels.assign(labels.begin(), labels.end());
+  return context;
+}
+
 }  // namespace
 
 Profile RawProfile::Name() && {
-  Symbolize(data, sources);
+  Symbolize(data, sources, naming);
   return ProfileData::Wrap(std::move(data));
 }
 
-Aggregator::Aggregator(Nanos period) : period_(period) { modules_.Update(); }
+Aggregator::Aggregator(const AggregationPlan& plan)
+    : plan_(plan), process_(CurrentProcessId()) {
+  modules_.Update();
+}
+
+// An estimate, with the indexes and the slack of growing vectors.
+bool Aggregator::IsOverLimit() const {
+  const ProfileData& data = batch_->data;
+  return 8 * batch_->frames +
+             160 * (data.samples.size() + data.locations.size()) +
+             1024 * (data.contexts.size() + data.functions.size()) +
+             2 * sizeof(ProfileData::Tick) * data.timeline.size() >
+         plan_.memory_limit;
+}
 
 uint32_t Aggregator::LocationOf(const SampleView& sample, size_t index) {
   const uintptr_t address = ToAddress(sample.frames[index]) -
@@ -84,24 +115,31 @@ void Aggregator::NoteThread(ThreadId thread, TimePoint time) {
     info.name = std::move(name);
 }
 
-void Aggregator::Charge(ThreadId thread, VmState state, uint64_t ticks,
-                        Nanos weight) {
+uint32_t Aggregator::Charge(const ProfileData::Context& described,
+                            uint64_t ticks, Nanos weight) {
   ProfileData& data = batch_->data;
   const uint32_t stack = data.stacks.Intern(stack_);
   const uint32_t context =
-      FindOrAppend(batch_->contexts, Key(thread, static_cast<uint64_t>(state)),
-                   data.contexts, {thread, {}, state});
-  ProfileData::Sample& sample =
-      data.samples[FindOrAppend(batch_->samples, Key(stack, context),
-                                data.samples, {stack, context, 0, {}})];
+      FindOrAppend(batch_->contexts, described, data.contexts, described);
+  const uint32_t index = FindOrAppend(batch_->samples, Key(stack, context),
+                                      data.samples, {stack, context, 0, {}});
+  ProfileData::Sample& sample = data.samples[index];
+  if (sample.weight == Nanos()) batch_->frames += stack_.size();
   sample.ticks += ticks;
   sample.weight += weight;
   data.stats.samples += ticks;
   data.stats.sampled_time += weight;
+  return index;
 }
 
 void Aggregator::AddSample(const SampleView& sample) {
   stack_.clear();
+  const uint64_t ticks = sample.updates_stats ? 1 : 0;
+  if (IsOverLimit()) {
+    stack_.push_back(MarkerLocation(ProfileData::kOverLimitName));
+    Charge({}, ticks, sample.weight);
+    return;
+  }
   for (size_t i = 0; i < sample.frames.size(); ++i)
     stack_.push_back(LocationOf(sample, i));
   ProfileStats uncounted;
@@ -120,13 +158,17 @@ void Aggregator::AddSample(const SampleView& sample) {
     ++stats.truncated_samples;
   }
   NoteThread(sample.thread, sample.time);
-  Charge(sample.thread, sample.state, sample.updates_stats ? 1 : 0,
-         sample.weight);
+  const uint32_t index =
+      Charge(ContextOf(sample, process_), ticks, sample.weight);
+  if (plan_.keep_times && ticks == 1)
+    batch_->data.timeline.push_back(
+        {index, sample.time.time_since_epoch(), sample.weight});
 }
 
 void Aggregator::AddLost(ThreadId thread, uint64_t samples, Nanos weight) {
   stack_.assign(1, MarkerLocation(ProfileData::kLostName));
-  Charge(thread, VmState::kNone, samples, weight);
+  Charge({IsOverLimit() ? 0 : thread, {}, VmState::kNone, process_}, samples,
+         weight);
   batch_->data.stats.lost_samples += samples;
 }
 
@@ -135,15 +177,30 @@ RawProfile Aggregator::Take() {
   const std::unique_ptr<Batch> taken =
       std::exchange(batch_, std::make_unique<Batch>());
   Batch& batch = *taken;
-  RawProfile raw = {std::move(batch.data), {}};
+  RawProfile raw = {std::move(batch.data),
+                    {},
+                    plan_.symbolize ? Naming::kAll : Naming::kOnlyFromMemory};
   ProfileData& data = raw.data;
-  data.period = period_;
+  data.period = plan_.period;
+  data.source = plan_.source;
+  Nanos first = Nanos::max();
+  for (const ProfileData::Tick& tick : data.timeline)
+    first = std::min(first, tick.time);
+  for (ProfileData::Tick& tick : data.timeline) tick.time -= first;
 
   for (ProfileData::Context& context : data.contexts)
     context.thread_name = batch.threads[context.thread].name;
 
   std::map<uintptr_t, uint32_t> mappings;
-  for (const auto& [key, index] : batch.locations) {
+  // pprof takes the first mapping for the program.
+  std::vector<std::pair<Key, uint32_t>> places(batch.locations.begin(),
+                                               batch.locations.end());
+  std::partition(places.begin(), places.end(), [this](const auto& place) {
+    const ModuleFile* file =
+        modules_.Find(static_cast<uintptr_t>(place.first.first));
+    return file != nullptr && !file->stable_path.empty();
+  });
+  for (const auto& [key, index] : places) {
     ProfileData::Location& location = data.locations[index];
     location.address = key.second;
     const ModuleFile* file = modules_.Find(static_cast<uintptr_t>(key.first));

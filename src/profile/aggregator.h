@@ -22,15 +22,25 @@ struct RawProfile {
   ProfileData data;
   std::vector<SymbolSource> sources;  // Indexed like the mappings.
 
+  Naming naming = Naming::kAll;
+
   // Reads symbols, which is slow.
   Profile Name() &&;
+};
+
+struct AggregationPlan {
+  Nanos period;
+  const char* source;
+  bool symbolize;
+  bool keep_times;
+  size_t memory_limit;
 };
 
 // Sums this process's samples by stack. Memory grows with distinct stacks
 // alone.
 class Aggregator final : public SampleSink {
  public:
-  explicit Aggregator(Nanos period);
+  explicit Aggregator(const AggregationPlan& plan);
 
   // Call it before each batch of samples.
   void UpdateModules() { modules_.Update(); }
@@ -62,8 +72,8 @@ class Aggregator final : public SampleSink {
     FunctionInterner functions{data};
     SequenceTable named_lines;  // Of functions and line numbers in turn.
     std::map<uint32_t, uint32_t> named_locations;  // By those.
-    std::unordered_map<Key, uint32_t, KeyHash>
-        contexts;  // By thread and state.
+    std::map<ProfileData::Context, uint32_t> contexts;
+    size_t frames = 0;  // In distinct samples.
     std::unordered_map<Key, uint32_t, KeyHash>
         samples;  // By stack and context.
     std::unordered_map<ThreadId, ThreadInfo> threads;
@@ -76,9 +86,12 @@ class Aggregator final : public SampleSink {
     return NamedLocation({{name, {}, 0}}, ProfileData::Origin::kNative);
   }
   void NoteThread(ThreadId thread, TimePoint time);
-  void Charge(ThreadId thread, VmState state, uint64_t ticks, Nanos weight);
+  uint32_t Charge(const ProfileData::Context& context, uint64_t ticks,
+                  Nanos weight);
+  bool IsOverLimit() const;
 
-  Nanos period_;
+  AggregationPlan plan_;
+  uint64_t process_;
   ModuleCatalog modules_;
   std::unique_ptr<Batch> batch_ = std::make_unique<Batch>();
   std::vector<uint32_t> stack_;  // The one being added.

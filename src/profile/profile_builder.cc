@@ -14,14 +14,19 @@ using namespace internal;
 
 class ProfileBuilder::Impl {
  public:
-  explicit Impl(int rate_hz) : rate_hz_(rate_hz) {
-    if (rate_hz >= 1 && rate_hz <= kMaxRate) aggregator_.emplace(period());
+  explicit Impl(const ProfileBuilderOptions& options)
+      : rate_hz_(options.rate_hz) {
+    if (rate_hz_ < 1 || rate_hz_ > kMaxRate) return;
+    aggregator_.emplace(AggregationPlan{period(), "the host's own",
+                                        options.symbolize, options.keep_times,
+                                        options.memory_limit});
   }
 
   Status Add(const TickSample& tick, Nanos weight) {
     if (!aggregator_) return BadRate();
     if (weight < Nanos() || tick.frames_count > TickSample::kMaxFramesCount ||
-        tick.libraries.count > LibraryMarks::kCapacity) {
+        tick.libraries.count > LibraryMarks::kCapacity ||
+        tick.labels.size > sizeof tick.labels.text) {
       return {StatusCode::kInvalidArgument,
               "the tick has a negative weight or too many frames"};
     }
@@ -38,6 +43,7 @@ class ProfileBuilder::Impl {
          .frames = {tick.frames, tick.pc != nullptr ? tick.frames_count : 0},
          .kinds = tick.frame_kinds,
          .libraries = {tick.libraries.marks, tick.libraries.count},
+         .labels = {tick.labels.text, tick.labels.size},
          .is_spoiled = tick.pc == nullptr,
          .updates_stats = tick.update_stats});
     first_ = std::min(first_, time);
@@ -81,8 +87,7 @@ class ProfileBuilder::Impl {
 };
 
 ProfileBuilder::ProfileBuilder(ProfileBuilderOptions options) noexcept
-    : impl_(ValueOrEmpty(
-          [&] { return std::make_unique<Impl>(options.rate_hz); })) {}
+    : impl_(ValueOrEmpty([&] { return std::make_unique<Impl>(options); })) {}
 
 ProfileBuilder::~ProfileBuilder() = default;
 

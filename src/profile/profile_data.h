@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -25,6 +26,7 @@ struct ProfileData {
   static constexpr char kSpoiledName[] = "[spoiled]";
   static constexpr char kTruncatedName[] = "[truncated]";
   static constexpr char kCollectingName[] = "[garbage collection]";
+  static constexpr char kOverLimitName[] = "[over the memory limit]";
   static constexpr char kEmptyName[] = "[no frames]";
   static constexpr char kUnknownName[] = "[unknown]";
 
@@ -54,11 +56,24 @@ struct ProfileData {
     ThreadId thread = 0;
     std::string thread_name;
     VmState state = VmState::kNone;
+    uint64_t process = 0;
+    std::vector<std::pair<std::string, std::string>> labels = {};
+
+    auto tied() const {
+      return std::tie(thread, state, process, thread_name, labels);
+    }
+    bool operator<(const Context& other) const { return tied() < other.tied(); }
   };
   struct Sample {  // All ticks with one stack and context.
     uint32_t stack = 0;
     uint32_t context = 0;
     uint64_t ticks = 0;
+    Nanos weight{};
+  };
+
+  struct Tick {  // One of a sample's.
+    uint32_t sample = 0;
+    Nanos time{};  // From the profile's start.
     Nanos weight{};
   };
 
@@ -69,6 +84,11 @@ struct ProfileData {
   std::vector<Context> contexts;
   std::vector<Sample> samples;
   Nanos period = std::chrono::milliseconds(1);
+  std::vector<Tick>
+      timeline;          // In any order. It may hold only some of the ticks.
+  bool has_time = true;  // Else weights are plain counts of `period`.
+  Nanos start_time{};    // Since 1970.
+  std::string source = "none";
   ProfileStats stats;
 
   static Profile Wrap(ProfileData data) {

@@ -15,6 +15,8 @@ namespace tickwalk::internal {
 struct SymbolSource {
   std::string stable_path;  // Tried if the path now holds another file.
   std::string image;        // The file itself, if it is only in memory.
+  std::vector<std::string> candidates =
+      {};  // Any files: one may have the build id.
 };
 
 // One module's names. It uses no file whose build id differs, and no network.

@@ -27,7 +27,10 @@ std::string BaseName(const std::string& path) {
   return path.substr(path.find_last_of("/\\") + 1);
 }
 
-void Symbolize(ProfileData& data, const std::vector<SymbolSource>& sources) {
+std::vector<std::string> Symbolize(ProfileData& data,
+                                   const std::vector<SymbolSource>& sources,
+                                   Naming naming) {
+  std::vector<std::string> not_found;
   FunctionInterner functions(data);
   std::vector<std::vector<ProfileData::Location*>> unnamed(
       data.mappings.size());
@@ -43,10 +46,15 @@ void Symbolize(ProfileData& data, const std::vector<SymbolSource>& sources) {
 
   // One module at a time, so that only one is ever in memory.
   for (size_t index = 0; index < unnamed.size(); ++index) {
-    if (unnamed[index].empty()) continue;
+    if (unnamed[index].empty() ||
+        (naming == Naming::kOnlyFromMemory && sources[index].image.empty()))
+      continue;
     const ProfileData::Mapping& mapping = data.mappings[index];
     const std::unique_ptr<SymbolReader> reader =
-        SymbolReader::Open(mapping, sources[index]);
+        naming != Naming::kByAddress
+            ? SymbolReader::Open(mapping, sources[index])
+            : nullptr;
+    if (!reader) not_found.push_back(mapping.path);
     for (ProfileData::Location* location : unnamed[index]) {
       const uint64_t offset = location->address - mapping.start;
       for (SymbolReader::SourceFrame& frame :
@@ -62,6 +70,7 @@ void Symbolize(ProfileData& data, const std::vector<SymbolSource>& sources) {
       }
     }
   }
+  return not_found;
 }
 
 }  // namespace tickwalk::internal

@@ -25,9 +25,17 @@ class FunctionInterner {
       ids_;
 };
 
-// Names every location that has no name. `sources` is indexed like the
-// mappings.
-void Symbolize(ProfileData& data, const std::vector<SymbolSource>& sources);
+enum class Naming {
+  kAll,
+  kOnlyFromMemory,  // What no other machine could name. The rest stays unnamed.
+  kByAddress,       // Reads no file.
+};
+
+// Names locations that have no name. `sources` is indexed like the mappings.
+// Returns the modules for which it found no file.
+std::vector<std::string> Symbolize(ProfileData& data,
+                                   const std::vector<SymbolSource>& sources,
+                                   Naming naming = Naming::kAll);
 
 // The last part of a path, from any system.
 std::string BaseName(const std::string& path);

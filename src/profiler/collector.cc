@@ -55,6 +55,8 @@ RawProfile Collector::Take() {
   RawProfile raw = aggregator_.Take();
   ProfileStats& stats = raw.data.stats;
   stats.duration = now - std::exchange(taken_at_, now);
+  raw.data.start_time =
+      std::chrono::system_clock::now().time_since_epoch() - stats.duration;
   stats.missed_time = std::max(
       cpu_time - std::exchange(cpu_time_taken_, cpu_time) - stats.sampled_time,
       Nanos());

@@ -15,8 +15,8 @@ namespace tickwalk::internal {
 // aggregator. Its owner makes one call at a time.
 class Collector {
  public:
-  explicit Collector(const SamplingPlan& plan)
-      : plan_(plan), aggregator_(plan.period) {}
+  Collector(const SamplingPlan& sampling, const AggregationPlan& aggregation)
+      : plan_(sampling), aggregator_(aggregation) {}
   ~Collector() { Stop(); }
   Collector(const Collector&) = delete;
   Collector& operator=(const Collector&) = delete;

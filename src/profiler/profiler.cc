@@ -23,9 +23,12 @@ class Profiler::Impl {
     const std::lock_guard lock(run.mutex);
     if (run.collector)
       return {StatusCode::kAlreadyRunning, "the profiler is already running"};
+    const Nanos period = Nanos(std::chrono::seconds(1)) / options_.rate_hz;
     auto collector = std::make_unique<Collector>(
-        SamplingPlan{Nanos(std::chrono::seconds(1)) / options_.rate_hz,
-                     options_.max_frames, options_.signal, options_.unwinder});
+        SamplingPlan{period, options_.max_frames, options_.signal,
+                     options_.unwinder},
+        AggregationPlan{period, "sender thread", options_.symbolize,
+                        options_.keep_times, options_.memory_limit});
     Status status = collector->Start();
     if (status.ok()) run.collector = std::move(collector);
     return status;

@@ -92,7 +92,7 @@ namespace {
 
 ScopeRecord Record(Kind kind, VmState state,
                    const volatile void* subject = nullptr) {
-  return {kind, state, 0, 0, subject, 0, 0, 0};
+  return {kind, state, 0, 0, subject, 0, 0, 0, 0};
 }
 
 }  // namespace
@@ -128,7 +128,7 @@ TICKWALK_NOINLINE ExitScope::ExitScope(const void* function,
                                        const void* fp) noexcept {
   ScopeStack::Enter(this, TICKWALK_CALLERS_SP(),
                     {Kind::kExit, VmState::kExternal, 0, 0, function,
-                     ToAddress(return_slot), ToAddress(sp), ToAddress(fp)});
+                     ToAddress(return_slot), ToAddress(sp), ToAddress(fp), 0});
 }
 
 TICKWALK_NOINLINE ExternalCallbackScope::ExternalCallbackScope(
@@ -148,6 +148,18 @@ TICKWALK_NOINLINE InterpreterScope::InterpreterScope(
     const InterpreterFrames& frames) noexcept {
   ScopeStack::Enter(this, TICKWALK_CALLERS_SP(),
                     Record(Kind::kInterpreter, VmState::kNone, &frames));
+}
+
+TICKWALK_NOINLINE ScopedLabel::ScopedLabel(std::string_view key,
+                                           std::string_view value) noexcept {
+  ScopeRecord record = Record(Kind::kLabel, VmState::kNone, text_);
+  for (const auto& [text, limit] :
+       {std::pair<std::string_view, size_t>(key, 31), {value, 95}}) {
+    record.label_size +=
+        text.copy(text_ + record.label_size, std::min(text.find('\0'), limit));
+    text_[record.label_size++] = '\0';
+  }
+  ScopeStack::Enter(this, TICKWALK_CALLERS_SP(), record);
 }
 
 TICKWALK_NOINLINE SimulatorScope::SimulatorScope(

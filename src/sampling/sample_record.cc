@@ -15,7 +15,8 @@ struct SampleHeader {
   uint64_t thread;
   int64_t time_ns;
   int64_t weight_ns;
-  uint32_t frames_count;
+  uint16_t frames_count;
+  uint16_t labels_size;
   uint8_t libraries_count;
   uint8_t end;
   VmState state;
@@ -33,7 +34,7 @@ size_t MarksOffset(size_t frames) {
 }  // namespace
 
 size_t MaxSampleRecordSize(size_t max_frames) noexcept {
-  return MarksOffset(max_frames) + sizeof(LibraryMarks);
+  return MarksOffset(max_frames) + sizeof(LibraryMarks) + sizeof(SampleLabels);
 }
 
 void WriteSampleRecord(Ring& ring, const RegisterState& registers,
@@ -47,27 +48,32 @@ void WriteSampleRecord(Ring& ring, const RegisterState& registers,
   auto* frames = reinterpret_cast<void**>(record + sizeof(SampleHeader));
   auto* kinds = reinterpret_cast<FrameKind*>(record + KindsOffset(max_frames));
   auto* libraries = new (record + MarksOffset(max_frames)) LibraryMarks;
+  auto* labels = new (libraries + 1) SampleLabels;
   SampleInfo info;
   WalkOptions options;
   options.unwinder = unwinder;
   options.frame_kinds = kinds;
   const bool is_trusted =
       WalkStack(registers, FindThreadRecord(SampledThreadKey()), options,
-                {frames, max_frames, info, *libraries});
+                {frames, max_frames, info, *libraries, nullptr, labels});
 
   const size_t count = info.frames_count;
   const size_t marks_size = libraries->count * sizeof(Mark);
   new (record) SampleHeader{thread,
                             Nanos(Clock::now().time_since_epoch()).count(),
                             weight.count(),
-                            static_cast<uint32_t>(count),
+                            static_cast<uint16_t>(count),
+                            static_cast<uint16_t>(labels->size),
                             static_cast<uint8_t>(libraries->count),
                             static_cast<uint8_t>(info.end),
                             info.vm_state,
                             is_trusted ? uint8_t{0} : uint8_t{1}};
   std::memmove(record + KindsOffset(count), kinds, count);
   std::memmove(record + MarksOffset(count), libraries->marks, marks_size);
-  ring.Commit(MarksOffset(count) + marks_size);
+  const size_t labels_size = labels->size;
+  std::memmove(record + MarksOffset(count) + marks_size, labels->text,
+               labels_size);
+  ring.Commit(MarksOffset(count) + marks_size + labels_size);
 }
 
 std::optional<SampleView> ReadSampleRecord(
@@ -76,11 +82,9 @@ std::optional<SampleView> ReadSampleRecord(
   if (record.size() < sizeof header) return std::nullopt;
   std::memcpy(&header, record.data(), sizeof header);
   const size_t count = header.frames_count;
-  if (count > record.size() ||
-      MarksOffset(count) + header.libraries_count * sizeof(Mark) >
-          record.size()) {
-    return std::nullopt;
-  }
+  const size_t labels_offset =
+      MarksOffset(count) + header.libraries_count * sizeof(Mark);
+  if (labels_offset + header.labels_size > record.size()) return std::nullopt;
   return SampleView{
       .thread = header.thread,
       .time = TimePoint(
@@ -95,6 +99,8 @@ std::optional<SampleView> ReadSampleRecord(
       .libraries = {reinterpret_cast<const Mark*>(record.data() +
                                                   MarksOffset(count)),
                     header.libraries_count},
+      .labels = {reinterpret_cast<const char*>(record.data() + labels_offset),
+                 header.labels_size},
       .is_spoiled = header.is_spoiled != 0};
 }
 

@@ -1,6 +1,6 @@
 // A sample as it lies in a ring:
 //
-//   SampleHeader | frames | frame kinds, padded | library marks
+//   SampleHeader | frames | frame kinds, padded | library marks | labels
 #ifndef TICKWALK_SAMPLING_SAMPLE_RECORD_H_
 #define TICKWALK_SAMPLING_SAMPLE_RECORD_H_
 
@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string_view>
 
 #include "base/clock.h"
 #include "sampling/ring.h"
@@ -26,6 +27,7 @@ struct SampleView {
   std::span<void* const> frames;
   const FrameKind* kinds = nullptr;
   std::span<const LibraryMarks::Mark> libraries;
+  std::string_view labels;  // As in SampleLabels.
   bool is_spoiled = false;
   bool updates_stats = true;
 };

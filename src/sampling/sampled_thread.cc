@@ -10,7 +10,7 @@ namespace tickwalk::internal {
 namespace {
 
 // Room for 50 ms of stacks that are a quarter of the limit deep, and at least
-// for a dozen of the deepest.
+// for twelve of the deepest.
 size_t RingCapacity(const SamplingPlan& plan) {
   const auto ticks =
       static_cast<size_t>(std::chrono::milliseconds(50) / plan.period);

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "platform/memory.h"
 #include "platform/thread.h"
 #include "tickwalk/runtime_instance.h"
 
@@ -106,15 +105,9 @@ bool MixedWalker::NextOfScope(const ScopeRecord& scope, StackFrame* frame) {
     return true;
   }
   if (scope.kind != Kind::kInterpretedFrame || is_moving()) return false;
-  // Off the thread's own stack, nothing has shown that the object is still
-  // there.
   uintptr_t position[2] = {};
-  if (scope.token != 0) {
-    position[0] = LoadForeign(subject);
-    position[1] = LoadForeign(subject + kWordSize);
-  } else if (!CopyWithoutFault(subject, position, sizeof position)) {
+  if (!ScopeReader::CopyFromSubject(scope, position, sizeof position))
     return false;
-  }
   *frame = {FrameKind::kInterpreted, ToPointer(position[0] + position[1])};
   return position[0] != 0;
 }

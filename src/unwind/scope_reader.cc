@@ -1,5 +1,7 @@
 #include "unwind/scope_reader.h"
 
+#include "platform/memory.h"
+
 namespace tickwalk::internal {
 
 bool ScopeReader::IsLive(const ScopeRecord& record) const {
@@ -16,6 +18,29 @@ const ScopeRecord* ScopeReader::Next(const ScopeRecord* inner) const noexcept {
   return nullptr;
 }
 
+bool ScopeReader::CopyFromSubject(const ScopeRecord& record, void* to,
+                                  size_t size) noexcept {
+  const uintptr_t from = ToAddress(record.subject);
+  // Off the thread's own stack, nothing has shown that the object is still
+  // there.
+  if (record.token == 0) return CopyWithoutFault(from, to, size);
+  for (size_t i = 0; i < size; ++i)
+    static_cast<uint8_t*>(to)[i] = LoadForeign<uint8_t>(from + i);
+  return true;
+}
+
+void ScopeReader::CopyLabels(SampleLabels* labels) const noexcept {
+  for (const ScopeRecord* record = Next(); record != nullptr;
+       record = Next(record)) {
+    if (record->kind == ScopeRecord::Kind::kLabel &&
+        record->label_size <= sizeof labels->text - labels->size &&
+        CopyFromSubject(*record, labels->text + labels->size,
+                        record->label_size)) {
+      labels->size += record->label_size;
+    }
+  }
+}
+
 ScopeReader::Summary ScopeReader::Summarize() const noexcept {
   using Kind = ScopeRecord::Kind;
   Summary summary;
@@ -29,8 +54,9 @@ ScopeReader::Summary ScopeReader::Summarize() const noexcept {
       summary.callback = subject;
     if (record->kind == Kind::kSimulator && summary.simulator == nullptr)
       summary.simulator = static_cast<const Simulator*>(subject);
-    summary.has_frames |=
-        record->kind != Kind::kState && record->kind != Kind::kCallback;
+    summary.has_frames |= record->kind != Kind::kState &&
+                          record->kind != Kind::kCallback &&
+                          record->kind != Kind::kLabel;
   }
   return summary;
 }

@@ -5,7 +5,7 @@
 
 #include "base/thread_record.h"
 #include "tickwalk/scopes.h"
-#include "unwind/stack_reader.h"
+#include "tickwalk/tick_sample.h"
 
 namespace tickwalk::internal {
 
@@ -29,6 +29,10 @@ class ScopeReader {
 
   bool empty() const { return depth_ == 0; }
   Summary Summarize() const noexcept;
+  void CopyLabels(SampleLabels* labels) const noexcept;
+  // Reads from a live scope's own object.
+  static bool CopyFromSubject(const ScopeRecord& record, void* to,
+                              size_t size) noexcept;
 
   // The next live one outward from `inner`, or the innermost. Null at the end.
   const ScopeRecord* Next(const ScopeRecord* inner = nullptr) const noexcept;

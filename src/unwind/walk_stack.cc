@@ -63,6 +63,10 @@ TICKWALK_NOINLINE bool WalkNative(const RegisterState& registers,
 bool WalkStack(const RegisterState& registers, ThreadRecord* thread,
                const WalkOptions& options, const WalkOutput& output) noexcept {
   output.info = {};
+  if (output.labels != nullptr) {
+    output.labels->size = 0;
+    ScopeReader(thread, ToAddress(registers.sp)).CopyLabels(output.labels);
+  }
   const bool has_runtime = !ScopeReader(thread, 0).empty() ||
                            options.guest_only || options.runtime != nullptr;
   return has_runtime && options.unwinder != Unwinder::kLibunwind
@@ -115,7 +119,7 @@ void TickSample::Init(const RegisterState& registers,
   tos = nullptr;
   const bool trusted =
       WalkStack(registers, FindThreadRecord(SampledThreadKey()), own_options,
-                {frames, kMaxFramesCount, info, libraries, &tos});
+                {frames, kMaxFramesCount, info, libraries, &tos, &labels});
   pc = trusted ? registers.pc : nullptr;
   external_callback_entry = info.external_callback_entry;
   state = info.vm_state;

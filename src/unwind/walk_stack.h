@@ -14,7 +14,8 @@ struct WalkOutput {
   size_t frames_limit;
   SampleInfo& info;
   LibraryMarks& libraries;
-  void** top_of_stack = nullptr;  // Filled in if set.
+  void** top_of_stack = nullptr;  // These two are filled in if set.
+  SampleLabels* labels = nullptr;
 };
 
 // GetStackSample for any thread, with all that it can tell. Signal-safe.

@@ -43,6 +43,9 @@ check_installed() {
   read -ra flags <<<"$(pkg-config --cflags --libs tickwalk)"
   c++ -std=c++17 outside_source/full.cc "${flags[@]}" -o full
   expect_profile_from ./full
+  cc -std=c99 -pedantic -Wall -Werror "$source/examples/profile_from_c.c" "${flags[@]}" -o from_c
+  ./from_c c.folded
+  grep -q 'main;serve;' c.folded || fail "the C example saved no named stack"
   read -ra flags <<<"$(pkg-config --cflags --libs tickwalk-core)"
   c++ -std=c++17 outside_source/core.cc "${flags[@]}" -Wl,--no-as-needed -o core
   expect_no_third_party_in ./core
@@ -50,7 +53,7 @@ check_installed() {
 
 # Builds and installs a copy without tests, with these CMake options.
 install_fresh() {
-  cmake -G Ninja -S "$source" -B fresh -DBUILD_TESTING=OFF -DCMAKE_BUILD_TYPE=None "$@"
+  cmake -G Ninja -S "$source" -B fresh -DBUILD_TESTING=OFF -DTICKWALK_COMMAND=OFF -DCMAKE_BUILD_TYPE=None "$@"
   cmake --build fresh
   cmake --install fresh --prefix prefix
 }
@@ -80,6 +83,7 @@ case $check in
   static_install)
     cmake --install "$build" --prefix moved
     mv moved prefix
+    prefix/bin/tickwalk --version
     check_installed
     ;;
   shared_install)
@@ -87,6 +91,9 @@ case $check in
     check_installed
     for library in prefix/lib*/libtickwalk*.so; do
       readelf -d "$library" | grep -q 'NOW NODELETE' || fail "$library binds lazily or can be unloaded"
+      if nm -DC --defined-only "$library" | grep -Ev ' (tw_|tickwalk::[A-Z]|TICKWALK_)|@@TICKWALK_PRIVATE$'; then
+        fail "$library exports those"
+      fi
     done
     ;;
   fetch_content)
@@ -122,8 +129,8 @@ case $check in
       "$(core_library)" -Wl,-rpath,"$build/src" -o plugin.so
     c++ "$here/plugin_host.cc" -o host
     ./host ./plugin.so
-    # Scopes use it, on their own thread and never in a handler.
-    if nm -Au "$(core_library)" | grep __tls_get_addr | grep -v scopes.cc; then fail "a handler may use thread-local storage"; fi
+    # Scopes and C errors use it, never in a handler.
+    if nm -Au "$(core_library)" | grep __tls_get_addr | grep -Ev "scopes.cc|last_error.cc"; then fail "a handler may use thread-local storage"; fi
     ;;
   *) fail "no check named $check" ;;
 esac

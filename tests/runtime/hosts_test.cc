@@ -13,7 +13,6 @@ namespace tickwalk::test {
 namespace {
 
 using testing::ContainsRegex;
-using testing::ElementsAre;
 using testing::HasSubstr;
 using tiny_vm::Op;
 using tiny_vm::Tier;

@@ -12,9 +12,8 @@
 #include "platform/elf/elf_types.h"
 
 // The linker's name for this module's own file header.
-// NOLINTNEXTLINE(bugprone-reserved-identifier)
-extern "C" [[gnu::visibility(
-    "hidden")]] const tickwalk::internal::ElfHeader __ehdr_start;
+extern "C" [[gnu::visibility("hidden")]] const tickwalk::internal::ElfHeader
+    kOwnHeader __asm__("__ehdr_start");
 
 namespace tickwalk::internal {
 namespace {
@@ -58,7 +57,7 @@ class LinuxPerfFile final : public PerfFile {
   uint32_t process_id() const override {
     return static_cast<uint32_t>(getpid());
   }
-  uint32_t elf_machine() const override { return __ehdr_start.e_machine; }
+  uint32_t elf_machine() const override { return kOwnHeader.e_machine; }
 
  private:
   Status Failure(const char* verb) const {

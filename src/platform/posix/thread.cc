@@ -1,6 +1,7 @@
 #include "platform/thread.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <utility>
@@ -51,6 +52,8 @@ Nanos ProcessCpuTime() noexcept {
 
 // Nothing here tells where a mapping ends without a lock or a file.
 AddressRange QueryStackRegion(uintptr_t /*sp*/) noexcept { return {}; }
+
+uint64_t CurrentProcessId() noexcept { return static_cast<uint64_t>(getpid()); }
 
 bool ThreadsEndInNull() noexcept { return false; }
 

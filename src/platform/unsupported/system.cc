@@ -76,6 +76,7 @@ std::thread StartHelperThread(const char* /*name*/,
   return std::thread(std::move(body));
 }
 
+uint64_t CurrentProcessId() noexcept { return 0; }
 bool ThreadExists(ThreadId /*thread*/) noexcept { return true; }
 std::string ThreadName(ThreadId /*thread*/) { return {}; }
 std::optional<Nanos> ThreadCpuTime(ThreadId /*thread*/) noexcept {

@@ -43,6 +43,8 @@ Status ListThreads(std::vector<ThreadId>* threads) {
   return {};
 }
 
+uint64_t CurrentProcessId() noexcept { return GetCurrentProcessId(); }
+
 bool ThreadExists(ThreadId thread) noexcept {
   return OpenOwnThread(thread, 0) != nullptr;
 }

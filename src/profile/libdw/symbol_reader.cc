@@ -70,6 +70,19 @@ bool Fits(const ElfFile& file, const ProfileData::Mapping& mapping) {
            code->p_memsz == mapping.limit - mapping.start));
 }
 
+// One that has the module's build id and the named section.
+std::unique_ptr<ElfFile> FindCandidate(const ProfileData::Mapping& mapping,
+                                       const SymbolSource& source,
+                                       const char* section) {
+  if (mapping.build_id.empty()) return nullptr;
+  for (const std::string& path : source.candidates) {
+    std::unique_ptr<ElfFile> file = ElfFile::Open(path);
+    if (file && Fits(*file, mapping) && file->FindSection(section) != nullptr)
+      return file;
+  }
+  return nullptr;
+}
+
 std::unique_ptr<ElfFile> OpenModule(const ProfileData::Mapping& mapping,
                                     const SymbolSource& source) {
   if (!source.image.empty()) return ElfFile::FromImage(source.image);
@@ -77,7 +90,9 @@ std::unique_ptr<ElfFile> OpenModule(const ProfileData::Mapping& mapping,
     std::unique_ptr<ElfFile> file = ElfFile::Open(path);
     if (file && Fits(*file, mapping)) return file;
   }
-  return FindDebugFileByBuildId(mapping.build_id);
+  std::unique_ptr<ElfFile> file = FindCandidate(mapping, source, ".text");
+  if (!file) file = FindCandidate(mapping, source, ".symtab");
+  return file ? std::move(file) : FindDebugFileByBuildId(mapping.build_id);
 }
 
 }  // namespace
@@ -88,12 +103,19 @@ std::unique_ptr<SymbolReader> SymbolReader::Open(
   const std::optional<GElf_Phdr> code =
       file ? file->FirstCodeSegment() : std::nullopt;
   if (!code) return nullptr;
-  std::unique_ptr<ElfFile> debug_file =
-      file->FindSection(".debug_info") == nullptr
-          ? file->FindDebugFile(mapping.path)
-          : nullptr;
+  std::unique_ptr<ElfFile> debug_file;
+  if (file->FindSection(".debug_info") == nullptr) {
+    debug_file = FindCandidate(mapping, source, ".debug_info");
+    if (!debug_file) debug_file = file->FindDebugFile(mapping.path);
+    if (!debug_file && file->FindSection(".symtab") == nullptr)
+      debug_file = FindCandidate(mapping, source, ".symtab");
+  }
+  // Other tools start a mapping at a page. A debug file's offsets mean nothing.
+  const uint64_t shift = file->FindSection(".text") != nullptr
+                             ? mapping.file_offset - code->p_offset
+                             : 0;
   return std::make_unique<ElfSymbolReader>(
-      std::move(file), std::move(debug_file), code->p_vaddr);
+      std::move(file), std::move(debug_file), code->p_vaddr + shift);
 }
 
 }  // namespace tickwalk::internal

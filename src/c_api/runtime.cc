@@ -1,0 +1,141 @@
+#include <new>
+
+#include "c_api/convert.h"
+#include "tickwalk/code_events.h"
+#include "tickwalk/return_address.h"
+#include "tickwalk/scopes.h"
+
+using namespace tickwalk;
+using namespace tickwalk::internal;
+
+namespace {
+
+// What a tw_scope begins with. The C++ object follows.
+struct ScopeHead {
+  Scope* scope;
+  void (*destroy)(Scope*);
+};
+
+ScopeHead& HeadOf(tw_scope* storage) {
+  return *std::launder(reinterpret_cast<ScopeHead*>(storage->opaque));
+}
+
+template <typename T, typename... Arguments>
+void Enter(tw_scope* storage, Arguments... arguments) {
+  static_assert(sizeof(ScopeHead) + sizeof(T) <= sizeof *storage);
+  auto* head = new (storage->opaque)
+      ScopeHead{nullptr, [](Scope* scope) { static_cast<T*>(scope)->~T(); }};
+  head->scope = new (head + 1) T(arguments...);
+}
+
+// A scope together with the object that it refers to, which is made first.
+template <typename Subject, typename Base>
+struct Owning final : Subject, Base {
+  template <typename Function>
+  Owning(Function function, void* data)
+      : Subject(function, data), Base(static_cast<const Subject&>(*this)) {}
+};
+
+class CInterpreterFrames : public InterpreterFrames {
+ public:
+  using Function = int (*)(uintptr_t*, const void**, void*);
+  CInterpreterFrames(Function next, void* data) : next_(next), data_(data) {}
+  bool Next(uintptr_t* cursor, const void** bytecode) const noexcept override {
+    return next_(cursor, bytecode, data_) != 0;
+  }
+
+ private:
+  Function next_;
+  void* data_;
+};
+
+class CSimulator : public Simulator {
+ public:
+  using Function = int (*)(tw_registers*, const void**, const void**, void*);
+  CSimulator(Function get_state, void* data)
+      : get_state_(get_state), data_(data) {}
+  bool GetState(State* state) const noexcept override {
+    tw_registers registers = ToC(RegisterState());
+    const bool has_state = get_state_(&registers, &state->stack_begin,
+                                      &state->stack_end, data_) != 0;
+    state->registers = FromC(registers);
+    return has_state;
+  }
+
+ private:
+  Function get_state_;
+  void* data_;
+};
+
+}  // namespace
+
+void tw_enter_state(tw_scope* scope, int state) {
+  Enter<VmStateScope>(scope, static_cast<VmState>(state));
+}
+void tw_enter_guest(tw_scope* scope) { Enter<EntryScope>(scope); }
+void tw_enter_exit(tw_scope* scope, const void* function,
+                   void* const* return_slot, const void* sp, const void* fp) {
+  Enter<ExitScope>(scope, function, return_slot, sp, fp);
+}
+void tw_enter_callback(tw_scope* scope, const void* callback) {
+  Enter<ExternalCallbackScope>(scope, callback);
+}
+void tw_enter_interpreted_frame(tw_scope* scope, const void* bytecode) {
+  Enter<InterpretedFrameScope>(scope, bytecode);
+}
+void tw_set_bytecode_offset(tw_scope* interpreted_frame, size_t offset) {
+  static_cast<InterpretedFrameScope*>(HeadOf(interpreted_frame).scope)
+      ->set_offset(offset);
+}
+void tw_enter_interpreter(tw_scope* scope, CInterpreterFrames::Function next,
+                          void* data) {
+  Enter<Owning<CInterpreterFrames, InterpreterScope>>(scope, next, data);
+}
+void tw_enter_simulator(tw_scope* scope, CSimulator::Function get_state,
+                        void* data) {
+  Enter<Owning<CSimulator, SimulatorScope>>(scope, get_state, data);
+}
+void tw_enter_label(tw_scope* scope, const char* key, const char* value) {
+  Enter<ScopedLabel>(scope, OrEmpty(key), OrEmpty(value));
+}
+void tw_end_inner_scopes(tw_scope* scope) {
+  HeadOf(scope).scope->EndInnerScopes();
+}
+void tw_leave(tw_scope* scope) { HeadOf(scope).destroy(HeadOf(scope).scope); }
+
+tw_runtime* tw_runtime_create() { return new (std::nothrow) tw_runtime; }
+void tw_runtime_destroy(tw_runtime* runtime) { delete runtime; }
+void tw_runtime_acquire(tw_runtime* runtime) { runtime->Acquire(); }
+void tw_runtime_release(tw_runtime* runtime) { runtime->Release(); }
+void tw_set_return_address_resolver(void** (*resolver)(void** slot)) {
+  SetReturnAddressResolver(resolver);
+}
+void** tw_resolve_return_address_slot(void** slot) {
+  return ResolveReturnAddressSlot(slot);
+}
+
+tw_status tw_code_created(const tw_code* code) {
+  return ToC(GuardedCall([given = ReadSized(code)] {
+    CodeDescription own = {
+        static_cast<CodeKind>(given.kind),
+        given.start,
+        given.size,
+        OrEmpty(given.name),
+        OrEmpty(given.file),
+        {},
+        {},
+        {given.eh_frame, given.eh_frame + given.eh_frame_size}};
+    for (size_t i = 0; i < given.line_count; ++i)
+      own.positions.push_back({given.line_offsets[i], given.lines[i]});
+    return CodeCreated(std::move(own));
+  }));
+}
+tw_status tw_code_moved(const void* old_start, const void* new_start) {
+  return ToC(CodeMoved(old_start, new_start));
+}
+tw_status tw_code_deleted(const void* start) { return ToC(CodeDeleted(start)); }
+tw_status tw_start_perf_map() { return ToC(StartPerfMap()); }
+tw_status tw_start_jit_dump(const char* folder) {
+  return ToC(GuardedCall([folder] { return StartJitDump(OrEmpty(folder)); }));
+}
+tw_status tw_stop_perf_files() { return ToC(StopPerfFiles()); }

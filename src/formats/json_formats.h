@@ -1,0 +1,17 @@
+// For viewers with a time axis. It shows CPU time, so waits leave no gap.
+#ifndef TICKWALK_FORMATS_JSON_FORMATS_H_
+#define TICKWALK_FORMATS_JSON_FORMATS_H_
+
+#include <string>
+
+#include "profile/profile_data.h"
+
+namespace tickwalk::internal {
+
+std::string WriteSpeedscope(const ProfileData& data);
+// The format has one thread, so each is an outermost frame, one after another.
+std::string WriteCpuProfile(const ProfileData& data);
+
+}  // namespace tickwalk::internal
+
+#endif  // TICKWALK_FORMATS_JSON_FORMATS_H_

@@ -1,0 +1,69 @@
+// pprof's profile.proto, the form in which profiles are stored.
+#ifndef TICKWALK_FORMATS_PPROF_H_
+#define TICKWALK_FORMATS_PPROF_H_
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "profile/profile_data.h"
+
+namespace tickwalk::internal {
+
+std::string WritePprof(const ProfileData& data);  // Gzipped.
+Status ReadPprof(std::string_view unpacked, ProfileData* data);
+
+namespace pprof {
+
+// Field numbers.
+enum ProfileField : uint32_t {
+  kSampleType = 1,
+  kSample,
+  kMapping,
+  kLocation,
+  kFunction,
+  kStringTable,
+  kStartTime = 9,
+  kDuration,
+  kPeriodType,
+  kPeriod,
+  kComment,
+  kDefaultSampleType,
+};
+enum ValueTypeField : uint32_t { kType = 1, kUnit };
+enum SampleField : uint32_t { kLocationIds = 1, kValues, kLabel };
+enum LabelField : uint32_t { kKey = 1, kText, kNumber, kNumberUnit };
+enum MappingField : uint32_t {
+  kId = 1,
+  kStart,
+  kLimit,
+  kFileOffset,
+  kPath,
+  kBuildId,
+  kHasFunctions,
+  kHasFiles,
+  kHasLines,
+  kHasInlined
+};
+enum LocationField : uint32_t { kMappingId = 2, kAddress, kLine };
+enum LineField : uint32_t { kFunctionId = 1, kLineNumber };
+enum FunctionField : uint32_t { kName = 2, kSystemName, kFile };
+
+// tickwalk's own conventions. Saved files rely on them, so they never change.
+inline constexpr char kProcessLabel[] = "pid";
+inline constexpr char kThreadLabel[] = "tid";
+inline constexpr char kThreadNameLabel[] = "thread";
+inline constexpr char kStateLabel[] = "vm_state";
+inline constexpr char kTimeLabel[] = "tick_time";
+inline constexpr char kHostLabelPrefix[] =
+    "host.";  // For a host's label that would clash.
+inline constexpr const char* kOriginMappings[] = {nullptr, "[generated]",
+                                                  "[interpreted]"};
+inline constexpr std::string_view kSourceComment = "tickwalk source: ";
+inline constexpr std::string_view kStatsComment =
+    "tickwalk lost, spoiled, truncated, guessed, missed ns: ";
+
+}  // namespace pprof
+}  // namespace tickwalk::internal
+
+#endif  // TICKWALK_FORMATS_PPROF_H_

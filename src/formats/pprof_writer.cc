@@ -1,0 +1,190 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <deque>
+#include <protozero/pbf_writer.hpp>
+#include <unordered_map>
+
+#include "formats/gzip.h"
+#include "formats/named_stacks.h"
+#include "formats/pprof.h"
+#include "formats/timeline.h"
+
+namespace tickwalk::internal {
+namespace {
+
+using namespace pprof;
+using protozero::pbf_writer;
+
+class Writer {
+ public:
+  explicit Writer(const ProfileData& data) : data_(data) { String(""); }
+
+  std::string Write() && {
+    const auto [type, unit] = data_.has_time ? std::pair("cpu", "nanoseconds")
+                                             : std::pair("weight", "count");
+    WriteValueType(kSampleType, "samples", "count");
+    WriteValueType(kSampleType, type, unit);
+    WriteValueType(kPeriodType, type, unit);
+    profile_.add_int64(kPeriod, ValueOf(data_.period));
+    profile_.add_int64(kStartTime, data_.start_time.count());
+    profile_.add_int64(kDuration, data_.stats.duration.count());
+    const ProfileStats& stats = data_.stats;
+    profile_.add_int64(kComment,
+                       String(std::string(kSourceComment) + data_.source));
+    profile_.add_int64(
+        kComment, String(fmt::format(
+                      "{}{} {} {} {} {}", kStatsComment, stats.lost_samples,
+                      stats.spoiled_samples, stats.truncated_samples,
+                      stats.guessed_samples, stats.missed_time.count())));
+    for (const TimedSample& sample : InTimeOrder(data_)) WriteSample(sample);
+    WriteMappings();
+    WriteLocations();
+    WriteFunctions();
+    for (const std::string* text : strings_)
+      profile_.add_string(kStringTable, *text);
+    return Gzip(bytes_);
+  }
+
+ private:
+  // Readers print names as they are, so they are made safe here.
+  int64_t String(const std::string& text) {
+    const auto [entry, is_new] =
+        indexes_.try_emplace(text, static_cast<int64_t>(strings_.size()));
+    if (is_new) strings_.push_back(&printable_.emplace_back(Printable(text)));
+    return entry->second;
+  }
+
+  int64_t ValueOf(Nanos weight) const {
+    return data_.has_time ? weight.count()
+                          : (weight + data_.period / 2) / data_.period;
+  }
+
+  void WriteValueType(ProfileField field, const char* type, const char* unit) {
+    pbf_writer out(profile_, field);
+    out.add_int64(kType, String(type));
+    out.add_int64(kUnit, String(unit));
+  }
+
+  void WriteLabel(pbf_writer& sample, const std::string& key, LabelField field,
+                  int64_t value) {
+    pbf_writer label(sample, kLabel);
+    label.add_int64(kKey, String(key));
+    label.add_int64(field, value);
+    if (key == kTimeLabel) label.add_int64(kNumberUnit, String("nanoseconds"));
+  }
+
+  void WriteSample(const TimedSample& timed) {
+    pbf_writer out(profile_, kSample);
+    {
+      protozero::packed_field_uint64 ids(out, kLocationIds);
+      for (const uint32_t location : data_.stacks[timed.stack])
+        ids.add_element(location + 1);
+    }
+    const int64_t values[] = {static_cast<int64_t>(timed.ticks),
+                              ValueOf(timed.weight)};
+    out.add_packed_int64(kValues, std::begin(values), std::end(values));
+
+    const ProfileData::Context& context = data_.contexts[timed.context];
+    if (context.process != 0)
+      WriteLabel(out, kProcessLabel, kNumber,
+                 static_cast<int64_t>(context.process));
+    if (context.thread != 0)
+      WriteLabel(out, kThreadLabel, kNumber,
+                 static_cast<int64_t>(context.thread));
+    if (!context.thread_name.empty())
+      WriteLabel(out, kThreadNameLabel, kText, String(context.thread_name));
+    if (context.state != VmState::kNone)
+      WriteLabel(out, kStateLabel, kText,
+                 String(std::string(NameOf(context.state))));
+    if (timed.time) WriteLabel(out, kTimeLabel, kNumber, timed.time->count());
+    for (const auto& [key, value] : context.labels) {
+      const bool clashes =
+          key == kThreadNameLabel || key == kStateLabel || key == kTimeLabel;
+      WriteLabel(out, clashes ? kHostLabelPrefix + key : key, kText,
+                 String(value));
+    }
+  }
+
+  void WriteMappings() {
+    std::vector<bool> is_named(data_.mappings.size(), true);
+    for (const ProfileData::Location& location : data_.locations) {
+      if (location.mapping != ProfileData::kNoMapping && location.lines.empty())
+        is_named[location.mapping] = false;
+    }
+    uint64_t id = 0;
+    const auto write = [&](const ProfileData::Mapping& mapping, bool named) {
+      pbf_writer out(profile_, kMapping);
+      out.add_uint64(kId, ++id);
+      out.add_uint64(kStart, mapping.start);
+      out.add_uint64(kLimit, mapping.limit);
+      out.add_uint64(kFileOffset, mapping.file_offset);
+      out.add_int64(kPath, String(mapping.path));
+      const auto* build_id =
+          reinterpret_cast<const uint8_t*>(mapping.build_id.data());
+      out.add_int64(
+          kBuildId,
+          String(fmt::format(
+              "{:02x}",
+              fmt::join(build_id, build_id + mapping.build_id.size(), ""))));
+      for (const MappingField field :
+           {kHasFunctions, kHasFiles, kHasLines, kHasInlined})
+        out.add_bool(field, named);
+    };
+    for (size_t i = 0; i < data_.mappings.size(); ++i)
+      write(data_.mappings[i], is_named[i]);
+    const auto is_guest = [](const ProfileData::Function& function) {
+      return function.origin != ProfileData::Origin::kNative;
+    };
+    if (std::none_of(data_.functions.begin(), data_.functions.end(), is_guest))
+      return;
+    for (const char* name : {kOriginMappings[1], kOriginMappings[2]})
+      write({name, {}}, true);
+  }
+
+  void WriteLocations() {
+    uint64_t id = 0;
+    for (const ProfileData::Location& location : data_.locations) {
+      pbf_writer out(profile_, kLocation);
+      out.add_uint64(kId, ++id);
+      const auto origin =
+          location.lines.empty()
+              ? 0
+              : static_cast<size_t>(
+                    data_.functions[location.lines[0].function].origin);
+      if (origin != 0 || location.mapping != ProfileData::kNoMapping) {
+        out.add_uint64(kMappingId, origin != 0 ? data_.mappings.size() + origin
+                                               : location.mapping + 1);
+      }
+      out.add_uint64(kAddress, location.address);
+      for (const ProfileData::Line& line : location.lines) {
+        pbf_writer line_out(out, kLine);
+        line_out.add_uint64(kFunctionId, line.function + 1);
+        line_out.add_int64(kLineNumber, line.number);
+      }
+    }
+  }
+
+  void WriteFunctions() {
+    uint64_t id = 0;
+    for (const ProfileData::Function& function : data_.functions) {
+      pbf_writer out(profile_, kFunction);
+      out.add_uint64(kId, ++id);
+      out.add_int64(kName, String(function.name));
+      out.add_int64(kFile, String(function.file));
+    }
+  }
+
+  const ProfileData& data_;
+  std::string bytes_;
+  pbf_writer profile_{bytes_};
+  std::unordered_map<std::string, int64_t> indexes_;
+  std::deque<std::string> printable_;
+  std::vector<const std::string*> strings_;
+};
+
+}  // namespace
+
+std::string WritePprof(const ProfileData& data) { return Writer(data).Write(); }
+
+}  // namespace tickwalk::internal

@@ -1,0 +1,140 @@
+#include <gmock/gmock.h>
+
+#include <fstream>
+#include <random>
+
+#include "formats/gzip.h"
+#include "formats/pprof.h"
+#include "formats/profile_assembler.h"
+#include "profiler/read_profile.h"
+#include "support/helpers.h"
+#include "support/made_profile.h"
+#include "support/profiles.h"
+
+namespace tickwalk::test {
+namespace {
+
+using internal::ProfileData;
+using testing::HasSubstr;
+using testing::Not;
+
+// What a file holds, in a format; or the error.
+std::string Reread(const std::string& bytes, Format format = Format::kFolded) {
+  const TempFolder folder;
+  std::ofstream(folder / "in", std::ios::binary) << bytes;
+  ProfileData data;
+  const Status status = internal::ReadProfileFile(folder / "in", &data);
+  return status.ok() ? Serialized(ProfileData::Wrap(std::move(data)), format)
+                     : status.message();
+}
+
+Profile ProfileWithLabels(ProfilerOptions options) {
+  Profiler profiler(options);
+  EXPECT_TRUE(profiler.Start().ok());
+  const VmStateScope state(VmState::kGuest);
+  const ScopedLabel outer("route", "/outer");
+  Burn(40ms);
+  const ScopedLabel inner("route", std::string(200, 'x'));
+  Burn(40ms);
+  return profiler.Stop();
+}
+
+TEST(Pprof, ReadsBackToTheSameReportsWithOrWithoutTimes) {
+  for (const bool keep_times : {false, true}) {
+    const Profile profile = ProfileWithLabels({.keep_times = keep_times});
+    EXPECT_EQ(ProfileData::Of(profile).timeline.size(),
+              keep_times ? profile.stats().samples : 0);
+    const std::string stored = Serialized(profile, Format::kPprof);
+    for (const Format format :
+         {Format::kText, Format::kFolded, Format::kSpeedscope,
+          Format::kCpuProfile, Format::kHtml}) {
+      EXPECT_EQ(Reread(stored, format), Serialized(profile, format));
+    }
+    const std::string report = Serialized(profile, Format::kText);
+    EXPECT_THAT(report, HasSubstr("  route=/outer\n"));
+    EXPECT_THAT(report, HasSubstr("  route=" + std::string(95, 'x') + "\n"));
+    EXPECT_THAT(report, HasSubstr("Source: sender thread, 1000 Hz asked"));
+  }
+}
+
+TEST(Pprof, AFileFromTheFirstReleaseStillOpens) {
+  EXPECT_EQ(
+      Reread(ReadFile(FIXTURE_SOURCES "/saved_by_0.1.pb.gz"), Format::kText),
+      ReadFile(FIXTURE_SOURCES "/saved_by_0.1.txt"));
+}
+
+TEST(Pprof, ADamagedFileGivesAnErrorWithItsOffset) {
+  const std::string stored =
+      Serialized(MakeProfile({{{"main", "work"}, 3ms}}), Format::kPprof);
+  EXPECT_THAT(Reread(stored.substr(0, stored.size() - 20)),
+              HasSubstr("gzip data is cut short at offset"));
+  std::string plain;
+  ASSERT_OK(internal::Gunzip(stored, 1 << 20, &plain));
+  EXPECT_EQ(Reread(plain), "main;work 3\n");
+  EXPECT_THAT(Reread(plain.substr(0, plain.size() - 2)),
+              HasSubstr("at offset"));
+  EXPECT_THAT(
+      Reread(std::string("\x7f"
+                         "ELF\2\1\1\0\0",
+                         9)),
+      HasSubstr("at offset 0: it is cut short, or is not a pprof profile"));
+  std::mt19937 random(1);
+  int refused = 0;
+  for (int i = 0; i < 20'000; ++i) {
+    std::string damaged = plain;
+    for (int j = 0; j < 1 + i % 3; ++j)
+      damaged[random() % damaged.size()] = static_cast<char>(random());
+    ProfileData data;
+    internal::ReadPprof(damaged, &data).ok()
+        ? static_cast<void>(
+              Serialized(ProfileData::Wrap(std::move(data)), Format::kText))
+        : static_cast<void>(++refused);
+  }
+  EXPECT_GT(refused, 1000);
+}
+
+TEST(Folded, ReadsFilesAsPeopleSaveThem) {
+  EXPECT_EQ(Reread("\xef\xbb\xbfmain;operator new (int) 2\r\n\r\n  main;b\t1 "
+                   "\r\nmain;operator new (int)  3\rmain;b 0.5\nmain;b 0.5"),
+            "main;b 2\nmain;operator new (int) 5\n");
+  EXPECT_THAT(Reread("a 1\r\n\r\na;b;cut"),
+              HasSubstr("at line 3: expected 'outer;inner COUNT'"));
+  EXPECT_THAT(Reread("a -1\n"), HasSubstr("at line 1"));
+  EXPECT_THAT(Reread("a 1e300\n"), HasSubstr("too large"));
+  EXPECT_THAT(Reread(""), HasSubstr("it is empty"));
+}
+
+TEST(Reading, RefusesWhatIsPastALimit) {
+  std::string deep;
+  for (size_t i = 0; i <= internal::kMaxStackDepth; ++i) deep += "f;";
+  EXPECT_THAT(Reread(deep + "f 1\n"),
+              HasSubstr("deeper than the limit of 65536"));
+  const std::string member = internal::Gzip(std::string(16 << 20, '\0'));
+  std::string bomb;
+  for (int i = 0; i < 200; ++i) bomb += member;
+  EXPECT_THAT(Reread(bomb), HasSubstr("more than the limit of 512 MiB"));
+}
+
+TEST(EveryFormat, KeepsHostileNamesAsText) {
+  const std::string name = "</script><img>\"';\n\x1b[2J\xff";
+  const Profile profile = MakeProfile({{{name}, 1ms, name}, {{"other"}, 1ms}});
+  for (const Format format : {Format::kText, Format::kSpeedscope,
+                              Format::kCpuProfile, Format::kHtml}) {
+    const std::string text = Serialized(profile, format);
+    EXPECT_EQ(text.find_first_of("\x1b\xff"), std::string::npos);
+    EXPECT_THAT(text, HasSubstr("[2J"));
+    EXPECT_EQ(Reread(Serialized(profile, Format::kPprof), format), text);
+  }
+  EXPECT_THAT(Serialized(profile, Format::kHtml), Not(HasSubstr("<img")));
+}
+
+TEST(Profiler, FoldsSamplesPastTheMemoryLimitAndKeepsTheTotal) {
+  const Profile profile =
+      ProfileWithLabels({.keep_times = true, .memory_limit = 1000});
+  EXPECT_GT(CountOf(profile, "[over the memory limit]"), 30);
+  EXPECT_EQ(CountOf(profile, ""), profile.stats().sampled_time / 1ms);
+  EXPECT_NEAR(static_cast<double>(CountOf(profile, "")), 80, 25);
+}
+
+}  // namespace
+}  // namespace tickwalk::test
