@@ -37,7 +37,7 @@ function(tickwalk_add_test name)
   tickwalk_use_internals(${name})
   target_link_libraries(${name} PRIVATE test_support)
   target_compile_definitions(${name} PRIVATE FIXTURES="${CMAKE_CURRENT_BINARY_DIR}/fixtures"
-                                             LIBC_PATH="${libc_path}")
+                                             LIBC_PATH="${libc_path}" $<$<BOOL:${TICKWALK_SANITIZER}>:SANITIZED>)
   add_dependencies(${name} fixtures)
   gtest_discover_tests(${name} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300
                        ENVIRONMENT "TSAN_OPTIONS=die_after_fork=0")

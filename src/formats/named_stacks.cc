@@ -2,7 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <unordered_map>
+#include <algorithm>
+#include <numeric>
 
 #include "profile/symbolize.h"
 
@@ -35,17 +36,24 @@ std::string ThreadTitle(const ProfileData::Context& context) {
 }
 
 NamedStacks::NamedStacks(const ProfileData& data) : data_(data) {
-  std::unordered_map<std::string_view, uint32_t> ids;
-  for (const ProfileData::Function& function : data.functions) {
-    const auto [entry, is_new] =
-        ids.try_emplace(function.name, static_cast<uint32_t>(names_.size()));
-    if (is_new)
+  // Sorted, so that no output depends on the order in which functions were met.
+  const std::vector<ProfileData::Function>& functions = data.functions;
+  std::vector<uint32_t> order(functions.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::sort(order.begin(), order.end(), [&](uint32_t a, uint32_t b) {
+    return std::tie(functions[a].name, functions[b].file) <
+           std::tie(functions[b].name, functions[a].file);
+  });
+  name_of_function_.resize(functions.size());
+  for (size_t i = 0; i < order.size(); ++i) {
+    const ProfileData::Function& function = functions[order[i]];
+    if (i == 0 || function.name != functions[order[i - 1]].name) {
+      const bool is_guest = function.origin != ProfileData::Origin::kNative;
       names_.push_back({Printable(function.name),
-                        function.origin != ProfileData::Origin::kNative
-                            ? Printable(BaseName(function.file))
-                            : "",
+                        is_guest ? Printable(BaseName(function.file)) : "",
                         Printable(function.file), function.origin});
-    name_of_function_.push_back(entry->second);
+    }
+    name_of_function_[order[i]] = static_cast<uint32_t>(names_.size() - 1);
   }
   for (const ProfileData::Location& location : data.locations) {
     if (location.mapping == ProfileData::kNoMapping) continue;

@@ -21,7 +21,7 @@ using testing::Not;
 
 TickSample tick;
 
-void TakeTick() {
+[[gnu::noinline]] void TakeTick() {
   InSignalHandler([](const RegisterState& registers) { tick.Init(registers); });
   KeepFrame();
 }

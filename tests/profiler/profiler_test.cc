@@ -177,6 +177,10 @@ TEST(Profiler, StartsAndStopsRaceSafelyWithThreadsThatComeAndGo) {
 }
 
 TEST(Profiler, IsStoppedInAForkedChildWhichMayStartItsOwn) {
+#ifdef SANITIZED
+  GTEST_SKIP() << "a sanitizer's allocator can deadlock after a fork that "
+                  "finds another thread in it";
+#endif
   Profiler profiler({.rate_hz = 10'000});
   ASSERT_OK(profiler.Start());
   Work parent;

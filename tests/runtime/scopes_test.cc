@@ -5,6 +5,7 @@
 #include <csetjmp>
 #include <thread>
 
+#include "base/compiler.h"
 #include "support/helpers.h"
 #include "support/profiles.h"
 
@@ -49,7 +50,7 @@ TEST(Scopes, NestToAnyDepthAndEndWithAnException) {
   std::longjmp(target, 1);
 }
 
-[[gnu::noinline]] VmState StateOverWrittenStack() {
+[[gnu::noinline]] TICKWALK_NO_SANITIZE VmState StateOverWrittenStack() {
   volatile char bytes[2000];
   for (volatile char& byte : bytes) byte = 0x55;
   return Tick().state;

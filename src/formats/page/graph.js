@@ -69,7 +69,7 @@ class FlameGraph {
         pen.fillStyle = colour(node);
         pen.fillRect(x, depth * ROW, width > 3 ? width - 1 : width, ROW - 1);
         if (node === selected) pen.strokeRect(x + 0.5, depth * ROW + 0.5, width - 2, ROW - 2);
-        const room = Math.floor((width - 8) / letterWidth), text = label(node);
+        const room = Math.floor((width - 8) / letterWidth), text = label(node).replaceAll('(anonymous namespace)::', '');
         if (room < 3) continue;
         pen.fillStyle = ink;
         pen.fillText(text.length > room ? `${text.slice(0, room - 1)}…` : text, x + 4, depth * ROW + ROW / 2);
