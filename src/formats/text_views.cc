@@ -91,17 +91,21 @@ std::string WriteHotLines(const ProfileData& data,
   }
   std::string out = fmt::format("{}\n\nHot lines\n   total    self  line\n",
                                 fmt::join(Summarize(data), "\n"));
-  for (const auto& [line, weights] :
-       TopRows(lines, [](const CallTree::Weights& w) { return w.total; })) {
+  std::map<std::string, CallTree::Weights>
+      rows;  // Which orders equal weights by text.
+  for (const auto& [line, weights] : lines) {
     const ProfileData::Function& function = data.functions[line.first];
-    const int64_t whole = data.stats.sampled_time.count();
-    out += fmt::format(
-        "{:7.1f}% {:6.1f}%  {}  in {}\n", Percent(weights.total.count(), whole),
-        Percent(weights.self.count(), whole),
-        line.second != 0
-            ? fmt::format("{}:{}", Printable(function.file), line.second)
-            : "(no line)",
-        Printable(function.name));
+    const std::string place =
+        line.second != 0 ? fmt::format("{}:{}", function.file, line.second)
+                         : "(no line)";
+    rows[Printable(fmt::format("{}  in {}", place, function.name))] = weights;
+  }
+  const int64_t whole = data.stats.sampled_time.count();
+  for (const auto& [text, weights] :
+       TopRows(rows, [](const CallTree::Weights& w) { return w.total; })) {
+    out += fmt::format("{:7.1f}% {:6.1f}%  {}\n",
+                       Percent(weights.total.count(), whole),
+                       Percent(weights.self.count(), whole), text);
   }
   return out;
 }

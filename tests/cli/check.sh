@@ -67,7 +67,7 @@ case $check in
     export GOCACHE=$scratch/cache GOFLAGS=-mod=mod GOPROXY=off
     "$build/examples/profile_from_c" ours.pb.gz
     expect "of $(($(total_of ours.pb.gz) * 500))us total" go tool pprof -top -unit=us ours.pb.gz
-    expect 'qsort' cat output
+    grep -q qsort output
     expect '/large' go tool pprof -tags ours.pb.gz
     go run "$here/burn.go" >go.pb.gz
     expect "of $(($(total_of go.pb.gz) * 10))ms total" go tool pprof -top -unit=ms go.pb.gz
