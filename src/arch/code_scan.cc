@@ -9,7 +9,7 @@ namespace {
 constexpr int kMaxInstructions = 2000;
 // These two are as large as the handler's stack allows.
 constexpr size_t kMaxWaitingPaths = 6;
-constexpr size_t kMaxTargets = 96;
+constexpr size_t kMaxTargets = 64;
 
 // Every true path to a return gives the same rule. A false one runs on after a
 // call that does not return, so the search takes the least risky path first:

@@ -69,7 +69,7 @@ class MemoryView {
   }
 
  private:
-  static constexpr size_t kWindowSize = 160;
+  static constexpr size_t kWindowSize = 112;
 
   // Takes some bytes on either side, but from no page that was not asked for.
   TICKWALK_NOINLINE bool MoveWindow(uintptr_t address, size_t size) {

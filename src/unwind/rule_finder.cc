@@ -122,7 +122,8 @@ TICKWALK_NOINLINE bool IsInEntryRoutine(const IndexedModule& module,
 
 // Code that belongs to no module was generated, and may change at any time, so
 // its rules are not cached. Scanning every caller would then cost too much.
-std::optional<UnwindRule> DeriveOutsideModules(const Frame& frame) {
+TICKWALK_NOINLINE std::optional<UnwindRule> DeriveOutsideModules(
+    const Frame& frame) {
   if (frame.address() < kMinPageSize) return std::nullopt;
   const Site site = InspectSite(nullptr, frame);
   if (!site.is_plausible || site.rule) return site.rule;
@@ -140,7 +141,8 @@ TICKWALK_NOINLINE std::optional<UnwindRule> RegisteredRule(
 }
 
 // The host vouches that this is code. It may move, so nothing is cached.
-UnwindRule DeriveInGeneratedCode(const PlacedCode& code, const Frame& frame) {
+TICKWALK_NOINLINE UnwindRule DeriveInGeneratedCode(const PlacedCode& code,
+                                                   const Frame& frame) {
   if (const std::optional<UnwindRule> rule = RegisteredRule(code, frame))
     return *rule;
   const UnwindRule frame_record = Cpu::FrameRecordRule(frame.pc);

@@ -119,6 +119,10 @@ TEST(SignalSafety, TheHandlerNeitherAllocatesNorLocks) {
               ASSERT_OK(profiler.Start());
               ASSERT_OK(sampler.Start());
               std::thread unregistered([] { RunSqlite(30'000); });
+              while (sampler.samples_taken() < 1500) DoVariedWork();
+              const EntryScope entry;
+              const InterpretedFrameScope frame(&tick);
+              const ScopedLabel label("key", "value");
               while (sampler.samples_taken() < 3000) DoVariedWork();
               unregistered.join();
               sampler.Stop();
@@ -195,8 +199,12 @@ TEST(SignalSafety, TheHandlerUsesAtMost4KiBOfStack) {
     void* tableless = dlopen(FIXTURES "/libplugin_tableless.so", RTLD_NOW);
     const auto call_back =
         reinterpret_cast<int (*)(void (*)())>(dlsym(tableless, "CallBack"));
-    for (const auto start = OwnCpuTime(); OwnCpuTime() - start < 500ms;)
+    for (const auto start = OwnCpuTime(); OwnCpuTime() - start < 700ms;) {
       call_back(DoVariedWork);
+      const EntryScope entry;  // A walk with a runtime takes more.
+      const ScopedLabel label("key", "value");
+      call_back(DoVariedWork);
+    }
   });
   std::cout << "tickwalk's frames took " << used - kernel_frame << " bytes\n";
   EXPECT_GT(used, kernel_frame + 1000);

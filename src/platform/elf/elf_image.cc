@@ -115,6 +115,25 @@ bool IsElf(const ElfHeader& header) {
          header.e_phentsize == sizeof(ElfSegment);
 }
 
+// Empty unless a file header lies at `base`.
+TICKWALK_NOINLINE AddressRange FindSegmentTable(const ImageMemory& memory,
+                                                uintptr_t base,
+                                                uintptr_t* bias) {
+  constexpr size_t kMaxSegments = 64;
+  const std::optional<ElfHeader> header = memory.Read<ElfHeader>(base);
+  if (!header || !IsElf(*header) || header->e_phnum > kMaxSegments) return {};
+  const uintptr_t begin = base + header->e_phoff;
+  const AddressRange table = {begin,
+                              begin + header->e_phnum * sizeof(ElfSegment)};
+  for (uintptr_t at = table.begin; at < table.end; at += sizeof(ElfSegment)) {
+    const auto segment = memory.Read<ElfSegment>(at);
+    if (!segment || segment->p_type != PT_LOAD) continue;
+    *bias = base - (segment->p_vaddr - segment->p_offset);
+    return table;
+  }
+  return {};
+}
+
 template <typename T>
 bool ReadAt(std::FILE* file, uint64_t offset, T* value) {
   return fseeko(file, static_cast<off_t>(offset), SEEK_SET) == 0 &&
@@ -139,22 +158,13 @@ bool ReadUnloadableImage(uintptr_t base, Module* module) noexcept {
   if (!CopyWithoutFault(base, copy, sizeof copy)) return false;
   const ImageMemory memory = {{base, base + sizeof copy}, copy};
 
-  constexpr size_t kMaxSegments = 64;
-  const std::optional<ElfHeader> header = memory.Read<ElfHeader>(base);
-  if (!header || !IsElf(*header) || header->e_phnum > kMaxSegments)
+  ElfImage image;
+  const AddressRange table = FindSegmentTable(memory, base, &image.bias);
+  if (table.empty() || !ReadSegments(memory, table.begin,
+                                     table.size() / sizeof(ElfSegment), image))
     return false;
-  const uintptr_t table = base + header->e_phoff;
-  for (size_t i = 0; i < header->e_phnum; ++i) {
-    const auto segment =
-        memory.Read<ElfSegment>(table + i * sizeof(ElfSegment));
-    if (!segment || segment->p_type != PT_LOAD) continue;
-    ElfImage image;
-    image.bias = base - (segment->p_vaddr - segment->p_offset);
-    if (!ReadSegments(memory, table, header->e_phnum, image)) return false;
-    *module = image.module;
-    return true;
-  }
-  return false;
+  *module = image.module;
+  return true;
 }
 
 AddressRange FindEhFrameSection(const char* path) {

@@ -16,7 +16,7 @@ namespace tickwalk::internal {
 inline bool HasLockFreeLookup() { return TickwalkFindObject != nullptr; }
 
 // The start of the module's mapping, or 0.
-inline uintptr_t LookUpModuleStart(uintptr_t pc) {
+TICKWALK_NOINLINE inline uintptr_t LookUpModuleStart(uintptr_t pc) {
   // The head of `struct dl_find_object`, and room for any CPU's remainder.
   struct {
     uint64_t flags;
