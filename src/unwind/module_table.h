@@ -3,6 +3,7 @@
 #ifndef TICKWALK_UNWIND_MODULE_TABLE_H_
 #define TICKWALK_UNWIND_MODULE_TABLE_H_
 
+#include <algorithm>
 #include <cstdint>
 
 #include "base/memory_view.h"
@@ -20,6 +21,13 @@ struct IndexedModule : Module {
     return View(ReadableAround(address));
   }
   MemoryView View(AddressRange range) const noexcept;
+  // Its instructions alone: bytes that only look like a jump may lead to data.
+  MemoryView CodeView(uintptr_t address) const noexcept {
+    const AddressRange around = ReadableAround(address);
+    const uintptr_t begin = std::max(around.begin, code.begin);
+    return View(
+        AddressRange{begin, std::max(begin, std::min(around.end, code.end))});
+  }
   bool FindRow(uintptr_t pc, UnwindRow* row) const noexcept;
 };
 

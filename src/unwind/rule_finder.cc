@@ -12,7 +12,7 @@ using Kind = UnwindRule::Kind;
 using Trust = UnwindRule::Trust;
 
 MemoryView CodeView(const IndexedModule* module, uintptr_t address) {
-  return module != nullptr ? module->View(address)
+  return module != nullptr ? module->CodeView(address)
                            : MemoryView(kAllAddresses, CopyWithoutFault);
 }
 
@@ -60,7 +60,7 @@ TICKWALK_NOINLINE Site InspectSite(const IndexedModule* module,
 // Padding that is executed belongs to no record, but changes no register.
 TICKWALK_NOINLINE uintptr_t AddressAfterPadding(const IndexedModule& module,
                                                 const Frame& frame) {
-  MemoryView code = module.View(frame.address());
+  MemoryView code = module.CodeView(frame.address());
   return SkipPadding(Cpu::Step, code, frame.pc) & ~Cpu::kModeBits;
 }
 
@@ -76,7 +76,7 @@ bool FindFrameRow(const IndexedModule& module, const Frame& frame,
 // with the catching frame's, while its table stays as it was.
 TICKWALK_NOINLINE bool IsInstallingHandler(const IndexedModule& module,
                                            const Frame& frame) {
-  MemoryView code = module.View(frame.lookup_address());
+  MemoryView code = module.CodeView(frame.lookup_address());
   return SoonLeavesElsewhere(Cpu::Step, code, frame.pc);
 }
 
@@ -101,7 +101,7 @@ TICKWALK_NOINLINE std::optional<UnwindRule> OwnTableRule(
     const IndexedModule& module, const Frame& frame) {
   if (module.own_table.empty()) return std::nullopt;
   MemoryView data = module.View(module.own_table.begin);
-  MemoryView code = module.View(frame.lookup_address());
+  MemoryView code = module.CodeView(frame.lookup_address());
   return Cpu::ReadOwnTable({data, code, module.own_table, module.base},
                            frame.pc, frame.interrupted);
 }
@@ -115,7 +115,7 @@ bool MayBeInThreadRoutine(const IndexedModule& module, const Frame& frame) {
 
 TICKWALK_NOINLINE bool IsInEntryRoutine(const IndexedModule& module,
                                         const Frame& frame) {
-  MemoryView code = module.View(frame.lookup_address());
+  MemoryView code = module.CodeView(frame.lookup_address());
   return module.entry_point != 0 &&
          RunsStraightTo(Cpu::Step, code, module.entry_point, frame.pc);
 }

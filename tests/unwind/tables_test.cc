@@ -5,6 +5,7 @@
 
 #include "dwarf/cfi_program.h"
 #include "unwind/dwarf_expression.h"
+#include "unwind/module_table.h"
 #include "unwind/rule_cache.h"
 
 namespace tickwalk::internal {
@@ -39,6 +40,19 @@ std::optional<uintptr_t> Evaluate(Bytes code) {
   registers.Set(3, 100);
   StackReader stack(nullptr);
   return EvaluateExpression(memory, kBase, std::nullopt, registers, stack);
+}
+
+TEST(IndexedModule, NeverShowsItsDataAsCode) {
+  const uint8_t bytes[48] = {};
+  const uintptr_t start = ToAddress(bytes);
+  IndexedModule module;
+  module.permanent = true;
+  module.AddReadable({start, start + 48});
+  module.code = {start + 16, start + 32};
+  MemoryView code = module.CodeView(start + 20);
+  EXPECT_FALSE(code.Read<uint8_t>(start + 15));
+  EXPECT_TRUE(code.Read<uint8_t>(start + 31));
+  EXPECT_FALSE(code.Read<uint8_t>(start + 32));
 }
 
 TEST(CfiProgram, RestoresNestedRememberedStates) {

@@ -126,9 +126,11 @@ std::optional<UnwindRule> FollowEpilogue(const OwnTable& table,
       if (AddressRange{function.begin + 1, function.end}.Contains(flow.target -
                                                                   table.base))
         break;
-      if (const std::optional<UnwindRule> rule =
-              FinishByTable(table, flow.target, flow.target, frame))
-        return rule;
+      if (FindRuntimeFunction(table.data, table.index,
+                              flow.target - table.base)) {
+        return FinishByTable(table, flow.target, flow.target, frame)
+            .value_or(UnwindRule());
+      }
       // Without an entry the target is a leaf, or an import's thunk.
       frame.Load(Reg::kLink, Reg::kSp, 0);
       frame.Add(Reg::kSp, Reg::kSp, 8);
