@@ -53,13 +53,15 @@ add_library(tickwalk_core_objects OBJECT
   unwind/stack_reader.cc
   unwind/walk_stack.cc
   unwind/walker.cc
+  sampling/polled_thread.cc
   sampling/process_sampler.cc
   sampling/register_thread.cc
   sampling/sample_record.cc
-  sampling/sampled_thread.cc
   sampling/sampler.cc
   sampling/tick_sender.cc
+  sampling/tick_signal.cc
   sampling/tick_slot.cc
+  sampling/timed_thread.cc
   c_api/last_error.cc
   c_api/runtime.cc
   c_api/sampling.cc)
@@ -79,11 +81,12 @@ include(profile/${TICKWALK_SYMBOL_READER}/sources.cmake)
 set(TICKWALK_SYMBOL_PACKAGE ${TICKWALK_SYMBOL_PACKAGE} PARENT_SCOPE)
 set(TICKWALK_SYMBOL_LIBRARY ${TICKWALK_SYMBOL_LIBRARY} PARENT_SCOPE)
 add_library(tickwalk_objects OBJECT
-  ${TICKWALK_PLATFORM_FILE_SOURCES}
+  ${TICKWALK_PLATFORM_FULL_SOURCES}
   ${TICKWALK_SYMBOL_SOURCES}
   profile/aggregator.cc
   profile/guest_names.cc
   profile/module_catalog.cc
+  profile/own_process.cc
   profile/profile_builder.cc
   profile/symbolize.cc
   formats/call_tree.cc
@@ -102,6 +105,7 @@ add_library(tickwalk_objects OBJECT
   formats/text_report.cc
   formats/text_views.cc
   profiler/collector.cc
+  profiler/gatherer.cc
   profiler/profile.cc
   profiler/profiler.cc
   profiler/read_profile.cc
@@ -119,11 +123,5 @@ tickwalk_add_library(tickwalk tickwalk_objects tickwalk tickwalk)
 target_link_libraries(tickwalk PUBLIC tickwalk_core PRIVATE ${TICKWALK_DEPENDENCIES})
 
 if(TICKWALK_COMMAND AND UNIX AND NOT TICKWALK_OS STREQUAL "unsupported")
-  find_package(CLI11 REQUIRED)
-  add_executable(tickwalk_command cli/main.cc cli/report.cc)
-  tickwalk_use_internals(tickwalk_command)
-  set_target_properties(tickwalk_command PROPERTIES OUTPUT_NAME tickwalk
-                                                    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-  target_compile_definitions(tickwalk_command PRIVATE TICKWALK_VERSION="${PROJECT_VERSION}")
-  target_link_libraries(tickwalk_command PRIVATE tickwalk_objects tickwalk_core_objects CLI11::CLI11)
+  add_subdirectory(cli)
 endif()

@@ -2,6 +2,7 @@
 #define TICKWALK_PROFILER_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 
 #include "tickwalk/export.h"
@@ -11,11 +12,26 @@
 
 namespace tickwalk {
 
+enum class ProfileClock : uint8_t {
+  kCpu,
+  kWall,  // Samples waiting threads too, so their calls can fail with EINTR.
+};
+
+// docs/accuracy.md compares them.
+enum class TickSource : uint8_t {
+  kAuto,    // The last of those below that the system allows.
+  kSignal,  // A sender thread, on every system. It can cause a rare EINTR.
+  kTimer,   // Linux: a timer for each thread. As coarse as the kernel's tick.
+  kPerf,    // Linux: perf events, and timers for the time in the kernel.
+};
+
 // Plain data: signal-safe, and thread-safe while only read.
 struct ProfilerOptions {
   int rate_hz = 1000;       // Samples a CPU second of each thread: 1 to 10,000.
   size_t max_frames = 512;  // 1 to 16,384. Deeper stacks lose their outer part.
-  int signal = 0;           // 0: SIGPROF. Not used on Windows.
+  // 0: SIGURG, which kills nobody, or SIGPROF if the host handles SIGURG. Not
+  // used on Windows.
+  int signal = 0;
   Unwinder unwinder = Unwinder::kAuto;
   // False keeps addresses and build ids alone, for `tickwalk report` to name.
   bool symbolize = true;
@@ -24,10 +40,13 @@ struct ProfilerOptions {
   bool keep_times = false;
   // In bytes, between two calls of Flush. Samples past it go to one bucket.
   size_t memory_limit = size_t{256} << 20;
+  ProfileClock clock = ProfileClock::kCpu;
+  TickSource source = TickSource::kAuto;
 };
 
-// Samples the CPU time of every thread of the process, present and future.
-// A new thread is found within about 10 ms, or at once by RegisterThread.
+// Samples every thread of the process, present and future. RegisterThread
+// enrols a new thread at once. Any other is found within about 50 ms, or within
+// two seconds among thousands.
 //
 // All members but the destructor are thread-safe; none is signal-safe. In a
 // forked child the profiler is stopped and empty, and may start again.

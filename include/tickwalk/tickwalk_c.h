@@ -132,6 +132,8 @@ enum {
   TW_FORMAT_CPUPROFILE,
   TW_FORMAT_HTML
 };
+enum { TW_CLOCK_CPU, TW_CLOCK_WALL };
+enum { TW_SOURCE_AUTO, TW_SOURCE_SIGNAL, TW_SOURCE_TIMER, TW_SOURCE_PERF };
 typedef struct tw_profiler tw_profiler;
 typedef struct tw_profile tw_profile;
 typedef struct tw_profiler_options {
@@ -142,6 +144,8 @@ typedef struct tw_profiler_options {
   int signal;
   int symbolize_later;
   int keep_times;
+  int clock;
+  int source;
 } tw_profiler_options;
 
 TICKWALK_API tw_profiler* tw_profiler_create(

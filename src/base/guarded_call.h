@@ -4,6 +4,7 @@
 #include <exception>
 #include <new>
 #include <string>
+#include <utility>
 
 #include "tickwalk/status.h"
 
@@ -12,6 +13,10 @@ namespace tickwalk::internal {
 // The message fits a string's own storage, so this allocates nothing.
 inline Status OutOfMemory() noexcept {
   return {StatusCode::kSystemError, "no memory"};
+}
+
+inline Status Refusal(std::string cause) {
+  return {StatusCode::kInvalidArgument, std::move(cause)};
 }
 
 // Turns what the standard library throws into a Status, at the API's edge.

@@ -7,7 +7,9 @@
 using namespace tickwalk;
 using namespace tickwalk::internal;
 
-static_assert(static_cast<int>(Format::kHtml) == TW_FORMAT_HTML);
+static_assert(static_cast<int>(Format::kHtml) == TW_FORMAT_HTML &&
+              static_cast<int>(ProfileClock::kWall) == TW_CLOCK_WALL &&
+              static_cast<int>(TickSource::kPerf) == TW_SOURCE_PERF);
 
 // NOLINTBEGIN(readability-identifier-naming)
 struct tw_profiler : Profiler {
@@ -27,6 +29,8 @@ tw_profiler* tw_profiler_create(const tw_profiler_options* options) {
   own.signal = given.signal;
   own.symbolize = given.symbolize_later == 0;
   own.keep_times = given.keep_times != 0;
+  own.clock = static_cast<ProfileClock>(given.clock);
+  own.source = static_cast<TickSource>(given.source);
   return new (std::nothrow) tw_profiler(own);
 }
 

@@ -7,6 +7,7 @@
 #include <iostream>
 #include <regex>
 
+#include "base/guarded_call.h"
 #include "formats/flame_graph.h"
 #include "formats/format_table.h"
 #include "formats/named_stacks.h"
@@ -37,10 +38,6 @@ class Progress {
  private:
   bool is_terminal_ = isatty(STDERR_FILENO) != 0;
 };
-
-Status Refusal(const std::string& cause) {
-  return {StatusCode::kInvalidArgument, cause};
-}
 
 // Leaves `filter` unset if there is no pattern.
 Status Compile(const std::string& pattern, NameFilter* filter) try {

@@ -7,16 +7,10 @@
 
 #include "formats/folded.h"
 #include "formats/profile_assembler.h"
+#include "formats/text_lines.h"
 
 namespace tickwalk::internal {
 namespace {
-
-constexpr char kBlanks[] = " \t";
-
-std::string_view Trim(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
-  return text.substr(0, text.find_last_not_of(kBlanks) + 1);
-}
 
 void ReadLine(std::string_view line, ProfileAssembler& assembler,
               std::vector<uint32_t>& stack) {
@@ -49,16 +43,13 @@ void ReadLine(std::string_view line, ProfileAssembler& assembler,
 }  // namespace
 
 Status ReadFolded(std::string_view text, ProfileData* data) {
-  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   data->has_time = false;
   data->period = kUnitOfCounts;
   data->source = "folded stacks";
   ProfileAssembler assembler(*data);
   std::vector<uint32_t> stack;
   for (size_t number = 1; !text.empty(); ++number) {
-    // On any line, since files get joined.
-    if (text.starts_with(kByteOrderMark))
-      text.remove_prefix(kByteOrderMark.size());
+    text = SkipByteOrderMark(text);
     const std::string_view line(
         text.begin(), std::find_if(text.begin(), text.end(), [](char c) {
           return c == '\r' || c == '\n';

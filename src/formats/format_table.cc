@@ -33,20 +33,30 @@ constexpr Entry kFormats[] = {
      [](const ProfileData& data) { return WriteFlameGraph(data, nullptr); }},
 };
 
-}  // namespace
-
-Status FormatOfPath(const std::filesystem::path& path, Format* format) {
+const Entry* EntryFor(const std::filesystem::path& path) {
   std::string name = path.filename().string();
   for (char& letter : name)
     letter = std::tolower(letter, std::locale::classic());
-  std::vector<std::string_view> extensions;
   for (const Entry& entry : kFormats) {
-    if (name.ends_with(entry.extension)) {
-      *format = entry.format;
-      return {};
-    }
-    extensions.push_back(entry.extension);
+    if (name.ends_with(entry.extension)) return &entry;
   }
+  return nullptr;
+}
+
+}  // namespace
+
+std::string_view ExtensionOf(const std::filesystem::path& path) {
+  const Entry* entry = EntryFor(path);
+  return entry != nullptr ? entry->extension : "";
+}
+
+Status FormatOfPath(const std::filesystem::path& path, Format* format) {
+  if (const Entry* entry = EntryFor(path)) {
+    *format = entry->format;
+    return {};
+  }
+  std::vector<std::string_view> extensions;
+  for (const Entry& entry : kFormats) extensions.push_back(entry.extension);
   return {StatusCode::kInvalidArgument,
           fmt::format("unknown extension in '{}': use one of {}",
                       Printable(path.string()), fmt::join(extensions, ", "))};

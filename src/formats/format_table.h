@@ -12,6 +12,8 @@ namespace tickwalk::internal {
 
 // By the path's extension, in any case of letters.
 Status FormatOfPath(const std::filesystem::path& path, Format* format);
+// That extension, or empty.
+std::string_view ExtensionOf(const std::filesystem::path& path);
 
 Status WriteFormat(const ProfileData& data, Format format, std::string* out);
 

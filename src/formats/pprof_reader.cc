@@ -133,6 +133,7 @@ class Reader {
       if (!found) {  // Else the last, as pprof takes it.
         weight_column_ = columns_;
         unit_ = NanosIn(String(type[kUnit]));
+        data_.is_wall = String(type[kType]) == "wall";
         found = String(type[kType]) == wanted;
       }
       ++columns_;

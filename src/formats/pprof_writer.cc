@@ -21,8 +21,10 @@ class Writer {
   explicit Writer(const ProfileData& data) : data_(data) { String(""); }
 
   std::string Write() && {
-    const auto [type, unit] = data_.has_time ? std::pair("cpu", "nanoseconds")
-                                             : std::pair("weight", "count");
+    const auto [type, unit] =
+        data_.has_time
+            ? std::pair(data_.is_wall ? "wall" : "cpu", "nanoseconds")
+            : std::pair("weight", "count");
     WriteValueType(kSampleType, "samples", "count");
     WriteValueType(kSampleType, type, unit);
     WriteValueType(kPeriodType, type, unit);

@@ -29,9 +29,10 @@ std::vector<std::string> Summarize(const ProfileData& data) {
   const double reached =
       total > 0 ? static_cast<double>(stats.samples) / total : 0;
   lines.push_back(
-      fmt::format("{:.3f} s of CPU time in {:.3f} s: {} samples. Source: {}, "
+      fmt::format("{:.3f} s of {} time in {:.3f} s: {} samples. Source: {}, "
                   "{:.0f} Hz asked, {:.0f} Hz reached",
-                  total, Amount(data, stats.duration), stats.samples,
+                  total, data.is_wall ? "threads' wall-clock" : "CPU",
+                  Amount(data, stats.duration), stats.samples,
                   Printable(data.source), asked, reached));
   lines.push_back(fmt::format(
       "Samples lost {:.2f}%, spoiled {:.2f}%, truncated {:.2f}%, guessed "
@@ -50,11 +51,12 @@ std::vector<std::string> Summarize(const ProfileData& data) {
           "stacks were cut short. Raise max_frames, or give the code under "
           "[truncated] unwind tables.");
   hint_if(missed > 0.05 && missed > 0.1 * total,
-          "threads were short-lived or blocked the signal. Call RegisterThread "
-          "as each starts.");
+          "some CPU time was missed. Threads blocked the signal or ended "
+          "before they were found (call RegisterThread as each starts), or "
+          "child processes were static or very short.");
   hint_if(stats.samples > 100 && reached < 0.7 * asked,
-          "ticks came late, so each weighs more. The totals hold; a lower rate "
-          "would serve as well.");
+          "this source gave fewer ticks than asked, so each weighs more. The "
+          "totals hold; profile for longer to see finer detail.");
   return lines;
 }
 

@@ -24,11 +24,17 @@ class Report {
   explicit Report(const ProfileData& data)
       : data_(data), stacks_(data), tree_(data, stacks_) {}
 
+  std::string WriteBrief(size_t functions) && {
+    Print("{}\n", fmt::join(Summarize(data_), "\n"));
+    if (!data_.samples.empty()) WriteTopFunctions(functions);
+    return std::move(out_);
+  }
+
   std::string Write() && {
     Print("{}\n", fmt::join(Summarize(data_), "\n"));
     if (data_.samples.empty()) return std::move(out_);
     WriteContexts();
-    WriteTopFunctions();
+    WriteTopFunctions(kMaxFunctions);
     Print(
         "\nCall tree, down to {:g}% (+ starts a branch)\n   total    self  "
         "function\n",
@@ -97,7 +103,7 @@ class Report {
     });
   }
 
-  void WriteTopFunctions() {
+  void WriteTopFunctions(size_t limit) {
     const std::vector<NamedStacks::Name>& names = stacks_.names();
     std::vector<uint32_t> order(names.size());
     std::iota(order.begin(), order.end(), 0);
@@ -105,7 +111,7 @@ class Report {
       return std::tie(tree_.functions[b].self, names[a].text) <
              std::tie(tree_.functions[a].self, names[b].text);
     });
-    order.resize(std::min(order.size(), kMaxFunctions));
+    order.resize(std::min(order.size(), limit));
     Print("\nTop functions\n    self   total {:>8}  function\n",
           AmountUnit(data_));
     for (const uint32_t id : order) {
@@ -152,6 +158,11 @@ class Report {
 };
 
 }  // namespace
+
+std::string WriteBriefReport(const ProfileData& data) {
+  constexpr size_t kFunctions = 10;
+  return Report(data).WriteBrief(kFunctions);
+}
 
 std::string WriteTextReport(const ProfileData& data) {
   return Report(data).Write();

@@ -9,6 +9,8 @@ namespace tickwalk::internal {
 
 // A summary, the threads, the top functions and a call tree.
 std::string WriteTextReport(const ProfileData& data);
+// The summary and a few top functions.
+std::string WriteBriefReport(const ProfileData& data);
 
 }  // namespace tickwalk::internal
 

@@ -9,6 +9,14 @@
 
 namespace tickwalk::internal {
 
+// A static object that is never destroyed: threads may outlive the others.
+template <typename T>
+union Immortal {
+  constexpr Immortal() : value() {}
+  ~Immortal() {}  // NOLINT(modernize-use-equals-default): that would delete it.
+  T value;
+};
+
 // A T that each process has its own of. A forked child abandons its parent's,
 // whose locks may be held by threads that the child does not have.
 // Thread-safe, not signal-safe.

@@ -10,9 +10,13 @@
 namespace tickwalk::internal {
 
 struct Interruption {
+  enum class Cause : uint8_t { kInterrupt, kTimer, kPerfEvent };
+
   ThreadId thread;
   int signal;
   const void* context;
+  Cause cause = Cause::kInterrupt;
+  int sender = 0;  // Which timer, or whose perf event.
 };
 
 // Runs in a signal handler, or while the thread is suspended. Returns whether a
@@ -21,6 +25,9 @@ using InterruptHandler = bool (*)(const Interruption&) noexcept;
 
 // The signal that an option's value stands for.
 int ResolveSignal(int option) noexcept;
+// The same, but by default one that does no harm without its handler: the
+// kernel's ticks go on after the host resets it, and may be pending at exec.
+int ResolveQuietSignal(int option) noexcept;
 
 // Calls nest for each signal. The caller keeps these three from overlapping.
 Status EnableInterrupts(int signal, InterruptHandler handler);

@@ -70,7 +70,23 @@ struct ModuleFile {
   std::string image;  // The whole file, if it is only in memory: the vDSO.
   // Opens the file that was loaded even if `path` has been replaced since.
   std::string stable_path;
+  bool is_program = false;
 };
+
+// A ModuleFile that a signal handler can write.
+struct ModuleNote {
+  uintptr_t identity;
+  uintptr_t code_begin;
+  uintptr_t code_end;
+  uint64_t code_file_offset;
+  size_t build_id_size;
+  size_t path_size;
+  char build_id[64];
+  char path[4096];
+};
+
+// False too where the system cannot name a module without a lock. Signal-safe.
+bool DescribeUnloadableModule(uintptr_t pc, ModuleNote* note) noexcept;
 
 // Updates `files` if anything was loaded or unloaded since `*version`, which
 // starts at 0, and returns whether it did.

@@ -40,6 +40,9 @@ void CallAroundFork(void (*before)(), void (*after)()) noexcept;
 // Differs between a process and its forked child. Signal-safe.
 TICKWALK_CORE_PRIVATE uintptr_t ForkGeneration() noexcept;
 
+// Whether this helper thread's descriptors are apart from the host's.
+TICKWALK_CORE_PRIVATE bool HasOwnDescriptorTable() noexcept;
+
 // Starts a thread that takes none of the host's signals. Throws as std::thread.
 TICKWALK_CORE_PRIVATE std::thread StartHelperThread(const char* name,
                                                     std::function<void()> body);

@@ -2,10 +2,6 @@
 
 #include <algorithm>
 
-#include "platform/thread_list.h"
-#include "profile/guest_names.h"
-#include "runtime/code_events.h"
-
 namespace tickwalk::internal {
 namespace {
 
@@ -31,8 +27,9 @@ bool IsReturnAddress(const SampleView& sample, size_t index) {
   return index > 0 && sample.kinds[index - 1] != FrameKind::kSignal;
 }
 
-ProfileData::Context ContextOf(const SampleView& sample, uint64_t process) {
-  ProfileData::Context context = {sample.thread, {}, sample.state, process};
+ProfileData::Context ContextOf(const SampleView& sample) {
+  ProfileData::Context context = {
+      sample.thread, {}, sample.state, sample.process};
   std::string_view rest = sample.labels;
   const auto take = [&rest] {
     const std::string_view text = rest.substr(0, rest.find('\0'));
@@ -56,11 +53,6 @@ Profile RawProfile::Name() && {
   return ProfileData::Wrap(std::move(data));
 }
 
-Aggregator::Aggregator(const AggregationPlan& plan)
-    : plan_(plan), process_(CurrentProcessId()) {
-  modules_.Update();
-}
-
 // An estimate, with the indexes and the slack of growing vectors.
 bool Aggregator::IsOverLimit() const {
   const ProfileData& data = batch_->data;
@@ -71,47 +63,69 @@ bool Aggregator::IsOverLimit() const {
          plan_.memory_limit;
 }
 
-uint32_t Aggregator::LocationOf(const SampleView& sample, size_t index) {
+uint32_t Aggregator::LocationOf(const SampleView& sample,
+                                const ModuleLayout& layout, size_t index) {
   const uintptr_t address = ToAddress(sample.frames[index]) -
                             (IsReturnAddress(sample, index) ? 1 : 0);
   const FrameKind kind = sample.kinds[index];
-  if (kind == FrameKind::kGenerated || kind == FrameKind::kStub ||
-      kind == FrameKind::kInterpreted) {
-    const CodeSite site = FindCodeAt(address, sample.time);
-    if (!site.code) return MarkerLocation(ProfileData::kUnknownName);
-    return NamedLocation(DescribeGuestCode(site.code->description, site.offset),
-                         kind == FrameKind::kInterpreted
-                             ? ProfileData::Origin::kInterpreted
-                             : ProfileData::Origin::kGenerated);
+  const bool is_guest = kind == FrameKind::kGenerated ||
+                        kind == FrameKind::kStub ||
+                        kind == FrameKind::kInterpreted;
+  if (const std::optional<ModuleLayout::Place> place =
+          is_guest ? std::nullopt : layout.Locate(address, sample.libraries)) {
+    return FindOrAppend(batch_->locations, Key(place->identity, place->offset),
+                        batch_->data.locations, {});
   }
-  const ModuleCatalog::Place place =
-      modules_.Locate(address, sample.libraries)
-          .value_or(ModuleCatalog::Place{kOutsideModules, address});
-  return FindOrAppend(batch_->locations, Key(place.identity, place.offset),
-                      batch_->data.locations, {});
+  const Subject::SourceFrames frames =
+      subject_.DescribeCode(sample.process, address, sample.time);
+  if (!frames.empty()) {
+    return NamedLocation(frames, kind == FrameKind::kInterpreted
+                                     ? ProfileData::Origin::kInterpreted
+                                     : ProfileData::Origin::kGenerated);
+  }
+  return is_guest ? MarkerLocation(ProfileData::kUnknownName)
+                  : FindOrAppend(batch_->unplaced, Key(sample.process, address),
+                                 batch_->data.locations, {});
 }
 
-uint32_t Aggregator::NamedLocation(
-    const std::vector<SymbolReader::SourceFrame>& frames,
-    ProfileData::Origin origin) {
-  ProfileData::Location location;
-  std::vector<uint32_t> key;
+std::vector<ProfileData::Line> Aggregator::LinesOf(
+    const Subject::SourceFrames& frames, ProfileData::Origin origin) {
+  std::vector<ProfileData::Line> lines;
   for (const SymbolReader::SourceFrame& frame : frames) {
-    location.lines.push_back(
+    lines.push_back(
         {batch_->functions.Intern(frame.function, frame.file, origin),
          frame.line});
-    key.insert(key.end(), {location.lines.back().function, frame.line});
   }
+  return lines;
+}
+
+uint32_t Aggregator::NamedLocation(const Subject::SourceFrames& frames,
+                                   ProfileData::Origin origin) {
+  const ProfileData::Location location = {.lines = LinesOf(frames, origin)};
+  std::vector<uint32_t> key;
+  for (const ProfileData::Line& line : location.lines)
+    key.insert(key.end(), {line.function, line.number});
   return FindOrAppend(batch_->named_locations, batch_->named_lines.Intern(key),
                       batch_->data.locations, location);
 }
 
+// A runtime may write about its code long after that has run.
+void Aggregator::NameUnplaced() {
+  for (const auto& [key, index] : batch_->unplaced) {
+    const auto address = static_cast<uintptr_t>(key.second);
+    batch_->data.locations[index] = {
+        .address = address,
+        .lines = LinesOf(subject_.DescribeLateCode(key.first, address),
+                         ProfileData::Origin::kGenerated)};
+  }
+}
+
 // A thread often gets its name after it starts, and cannot be asked once gone.
-void Aggregator::NoteThread(ThreadId thread, TimePoint time) {
-  ThreadInfo& info = batch_->threads[thread];
-  if (time < info.next_look) return;
-  info.next_look = time + std::chrono::milliseconds(250);
-  if (std::string name = ThreadName(thread); !name.empty())
+void Aggregator::NoteThread(const SampleView& sample) {
+  ThreadInfo& info = batch_->threads[sample.thread];
+  if (sample.time < info.next_look) return;
+  info.next_look = sample.time + std::chrono::milliseconds(250);
+  if (std::string name = subject_.NameOfThread(sample); !name.empty())
     info.name = std::move(name);
 }
 
@@ -140,8 +154,9 @@ void Aggregator::AddSample(const SampleView& sample) {
     Charge({}, ticks, sample.weight);
     return;
   }
+  const ModuleLayout& layout = subject_.LayoutOf(sample);
   for (size_t i = 0; i < sample.frames.size(); ++i)
-    stack_.push_back(LocationOf(sample, i));
+    stack_.push_back(LocationOf(sample, layout, i));
   ProfileStats uncounted;
   ProfileStats& stats = sample.updates_stats ? batch_->data.stats : uncounted;
   if (sample.is_spoiled) {
@@ -157,23 +172,22 @@ void Aggregator::AddSample(const SampleView& sample) {
     stack_.push_back(MarkerLocation(ProfileData::kTruncatedName));
     ++stats.truncated_samples;
   }
-  NoteThread(sample.thread, sample.time);
-  const uint32_t index =
-      Charge(ContextOf(sample, process_), ticks, sample.weight);
+  NoteThread(sample);
+  const uint32_t index = Charge(ContextOf(sample), ticks, sample.weight);
   if (plan_.keep_times && ticks == 1)
     batch_->data.timeline.push_back(
         {index, sample.time.time_since_epoch(), sample.weight});
 }
 
-void Aggregator::AddLost(ThreadId thread, uint64_t samples, Nanos weight) {
+void Aggregator::AddLost(uint64_t samples, Nanos weight) {
   stack_.assign(1, MarkerLocation(ProfileData::kLostName));
-  Charge({IsOverLimit() ? 0 : thread, {}, VmState::kNone, process_}, samples,
-         weight);
+  Charge({}, samples, weight);
   batch_->data.stats.lost_samples += samples;
 }
 
 RawProfile Aggregator::Take() {
-  modules_.Update();
+  NameUnplaced();
+  const ModuleCatalog& modules = subject_.catalog();
   const std::unique_ptr<Batch> taken =
       std::exchange(batch_, std::make_unique<Batch>());
   Batch& batch = *taken;
@@ -182,7 +196,6 @@ RawProfile Aggregator::Take() {
                     plan_.symbolize ? Naming::kAll : Naming::kOnlyFromMemory};
   ProfileData& data = raw.data;
   data.period = plan_.period;
-  data.source = plan_.source;
   Nanos first = Nanos::max();
   for (const ProfileData::Tick& tick : data.timeline)
     first = std::min(first, tick.time);
@@ -195,15 +208,15 @@ RawProfile Aggregator::Take() {
   // pprof takes the first mapping for the program.
   std::vector<std::pair<Key, uint32_t>> places(batch.locations.begin(),
                                                batch.locations.end());
-  std::partition(places.begin(), places.end(), [this](const auto& place) {
+  std::partition(places.begin(), places.end(), [&](const auto& place) {
     const ModuleFile* file =
-        modules_.Find(static_cast<uintptr_t>(place.first.first));
-    return file != nullptr && !file->stable_path.empty();
+        modules.Find(static_cast<uintptr_t>(place.first.first));
+    return file != nullptr && file->is_program;
   });
   for (const auto& [key, index] : places) {
     ProfileData::Location& location = data.locations[index];
     location.address = key.second;
-    const ModuleFile* file = modules_.Find(static_cast<uintptr_t>(key.first));
+    const ModuleFile* file = modules.Find(static_cast<uintptr_t>(key.first));
     if (file == nullptr) continue;
     location.address += file->code.begin;
     location.mapping =

@@ -10,8 +10,8 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
-#include "profile/module_catalog.h"
 #include "profile/profile_data.h"
+#include "profile/subject.h"
 #include "profile/symbolize.h"
 #include "sampling/sample_record.h"
 
@@ -30,29 +30,25 @@ struct RawProfile {
 
 struct AggregationPlan {
   Nanos period;
-  const char* source;
+
   bool symbolize;
   bool keep_times;
   size_t memory_limit;
 };
 
-// Sums this process's samples by stack. Memory grows with distinct stacks
-// alone.
-class Aggregator final : public SampleSink {
+// Sums samples by stack. Memory grows with distinct stacks alone.
+class Aggregator {
  public:
-  explicit Aggregator(const AggregationPlan& plan);
+  Aggregator(const AggregationPlan& plan, Subject& subject)
+      : plan_(plan), subject_(subject) {}
 
-  // Call it before each batch of samples.
-  void UpdateModules() { modules_.Update(); }
-  void AddSample(const SampleView& sample) override;
-  void AddLost(ThreadId thread, uint64_t samples, Nanos weight) override;
+  void AddSample(const SampleView& sample);
+  void AddLost(uint64_t samples, Nanos weight);
 
   // Hands over what has gathered, and starts afresh.
   RawProfile Take();
 
  private:
-  static constexpr uintptr_t kOutsideModules = 0;  // As an identity.
-
   using Key = std::pair<uint64_t, uint64_t>;
   struct KeyHash {
     size_t operator()(const Key& key) const {
@@ -67,6 +63,8 @@ class Aggregator final : public SampleSink {
     ProfileData data;
     std::unordered_map<Key, uint32_t, KeyHash>
         locations;  // By identity and offset.
+    // By process and address: in no module, and in no code known yet.
+    std::unordered_map<Key, uint32_t, KeyHash> unplaced;
     // Locations that are named at once. Code that comes and goes adds none,
     // unless it brings new names.
     FunctionInterner functions{data};
@@ -79,20 +77,23 @@ class Aggregator final : public SampleSink {
     std::unordered_map<ThreadId, ThreadInfo> threads;
   };
 
-  uint32_t LocationOf(const SampleView& sample, size_t index);
-  uint32_t NamedLocation(const std::vector<SymbolReader::SourceFrame>& frames,
+  uint32_t LocationOf(const SampleView& sample, const ModuleLayout& layout,
+                      size_t index);
+  std::vector<ProfileData::Line> LinesOf(const Subject::SourceFrames& frames,
+                                         ProfileData::Origin origin);
+  void NameUnplaced();
+  uint32_t NamedLocation(const Subject::SourceFrames& frames,
                          ProfileData::Origin origin);
   uint32_t MarkerLocation(const char* name) {
     return NamedLocation({{name, {}, 0}}, ProfileData::Origin::kNative);
   }
-  void NoteThread(ThreadId thread, TimePoint time);
+  void NoteThread(const SampleView& sample);
   uint32_t Charge(const ProfileData::Context& context, uint64_t ticks,
                   Nanos weight);
   bool IsOverLimit() const;
 
   AggregationPlan plan_;
-  uint64_t process_;
-  ModuleCatalog modules_;
+  Subject& subject_;
   std::unique_ptr<Batch> batch_ = std::make_unique<Batch>();
   std::vector<uint32_t> stack_;  // The one being added.
 };

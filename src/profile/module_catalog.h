@@ -2,6 +2,7 @@
 #define TICKWALK_PROFILE_MODULE_CATALOG_H_
 
 #include <cstdint>
+#include <filesystem>
 #include <map>
 #include <optional>
 #include <span>
@@ -12,8 +13,8 @@
 
 namespace tickwalk::internal {
 
-// Every module that this process has been seen to load, unloaded ones included.
-class ModuleCatalog {
+// Where one process has its modules.
+class ModuleLayout {
  public:
   // A place in a module, wherever and whenever that was loaded.
   struct Place {
@@ -21,22 +22,36 @@ class ModuleCatalog {
     uintptr_t offset;  // From the start of its code.
   };
 
-  // Cheap when nothing has changed.
-  void Update();
+  // Does nothing if another module is there.
+  void Add(const ModuleFile& file);
 
-  // A sample's own marks outrank what is loaded now.
+  // A sample's own marks outrank the layout.
   std::optional<Place> Locate(uintptr_t address,
                               std::span<const LibraryMarks::Mark> marks) const;
 
-  // Null for a module that came and went between two updates, or that cannot be
-  // told from another.
+ private:
+  struct Entry {
+    AddressRange code;
+    uintptr_t identity;
+  };
+  std::vector<Entry>::const_iterator FirstEndingAfter(uintptr_t address) const;
+
+  std::vector<Entry> entries_;  // Sorted by address.
+};
+
+// Every module that has been seen, unloaded ones included.
+class ModuleCatalog {
+ public:
+  void Add(const ModuleFile& file);
+  // Null for one that is unknown, or that cannot be told from another.
   const ModuleFile* Find(uintptr_t identity) const;
 
  private:
-  uint64_t version_ = 0;
-  std::vector<ModuleFile> loaded_;  // Sorted by address.
   std::map<uintptr_t, std::optional<ModuleFile>> seen_;
 };
+
+// Makes a relative path absolute, from `folder`. False if no file is there.
+bool ResolvePath(const std::filesystem::path& folder, ModuleFile* file);
 
 }  // namespace tickwalk::internal
 

@@ -6,7 +6,9 @@
 #include <optional>
 
 #include "base/guarded_call.h"
+#include "platform/thread_list.h"
 #include "profile/aggregator.h"
+#include "profile/own_process.h"
 
 namespace tickwalk {
 
@@ -17,9 +19,10 @@ class ProfileBuilder::Impl {
   explicit Impl(const ProfileBuilderOptions& options)
       : rate_hz_(options.rate_hz) {
     if (rate_hz_ < 1 || rate_hz_ > kMaxRate) return;
-    aggregator_.emplace(AggregationPlan{period(), "the host's own",
-                                        options.symbolize, options.keep_times,
-                                        options.memory_limit});
+    aggregator_.emplace(
+        AggregationPlan{period(), options.symbolize, options.keep_times,
+                        options.memory_limit},
+        process_);
   }
 
   Status Add(const TickSample& tick, Nanos weight) {
@@ -31,11 +34,12 @@ class ProfileBuilder::Impl {
               "the tick has a negative weight or too many frames"};
     }
     if (tick.end == WalkEnd::kNotHolder) return {};
-    aggregator_->UpdateModules();
+    process_.UpdateModules();
     const TimePoint time =
         tick.timestamp != TimePoint() ? tick.timestamp : Clock::now();
     aggregator_->AddSample(
-        {.thread = tick.thread,
+        {.process = process_id_,
+         .thread = tick.thread,
          .time = time,
          .weight = weight != Nanos() ? weight : period(),
          .end = tick.end,
@@ -57,13 +61,15 @@ class ProfileBuilder::Impl {
       return {StatusCode::kInvalidArgument,
               "more than 2^32 lost ticks in one call"};
     if (count != 0)
-      aggregator_->AddLost(0, count, static_cast<int64_t>(count) * period());
+      aggregator_->AddLost(count, static_cast<int64_t>(count) * period());
     return {};
   }
 
   Profile Build() {
     if (!aggregator_) return {};
+    process_.UpdateModules();
     RawProfile raw = aggregator_->Take();
+    raw.data.source = "the host's own";
     if (first_ <= last_) raw.data.stats.duration = last_ - first_ + period();
     first_ = TimePoint::max();
     last_ = TimePoint::min();
@@ -81,6 +87,8 @@ class ProfileBuilder::Impl {
   }
 
   int rate_hz_;
+  uint64_t process_id_ = CurrentProcessId();
+  OwnProcess process_;
   std::optional<Aggregator> aggregator_;
   TimePoint first_ = TimePoint::max();
   TimePoint last_ = TimePoint::min();

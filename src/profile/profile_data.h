@@ -87,6 +87,7 @@ struct ProfileData {
   std::vector<Tick>
       timeline;          // In any order. It may hold only some of the ticks.
   bool has_time = true;  // Else weights are plain counts of `period`.
+  bool is_wall = false;  // The time is not CPU time.
   Nanos start_time{};    // Since 1970.
   std::string source = "none";
   ProfileStats stats;

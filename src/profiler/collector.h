@@ -2,21 +2,23 @@
 #define TICKWALK_PROFILER_COLLECTOR_H_
 
 #include <condition_variable>
+#include <cstdlib>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <thread>
 
-#include "profile/aggregator.h"
+#include "profile/own_process.h"
+#include "profiler/gatherer.h"
 #include "sampling/process_sampler.h"
 
 namespace tickwalk::internal {
 
-// A running profile: the thread that empties a sampler's rings into an
-// aggregator. Its owner makes one call at a time.
+// A running profile of this process, and the thread that empties its buffer.
+// Its owner makes one call at a time.
 class Collector {
  public:
-  Collector(const SamplingPlan& sampling, const AggregationPlan& aggregation)
-      : plan_(sampling), aggregator_(aggregation) {}
+  Collector(const SamplingPlan& sampling, const AggregationPlan& aggregation);
   ~Collector() { Stop(); }
   Collector(const Collector&) = delete;
   Collector& operator=(const Collector&) = delete;
@@ -27,16 +29,38 @@ class Collector {
   RawProfile Take();
 
  private:
+  class OwnGatherer final : public Gatherer {
+   public:
+    OwnGatherer(const AggregationPlan& plan, OwnProcess& process)
+        : Gatherer(plan, process), process_(process) {}
+    void AddModule(ModuleFile file, uint64_t /*process*/,
+                   uint32_t /*image*/) override {
+      process_.AddModule(std::move(file));
+    }
+
+   private:
+    OwnProcess& process_;
+  };
+  struct Free {
+    void operator()(void* memory) const { std::free(memory); }
+  };
+
   void Run();
+  Status OpenPerfEvents(std::unique_ptr<PerfEvents>* events) const;
   void Drain();
 
-  const SamplingPlan plan_;
+  SamplingPlan plan_;
+  const SampleBuffer::Shape shape_;
+  const std::unique_ptr<void, Free> memory_;
+  const SampleBuffer buffer_;
   std::thread thread_;
   std::mutex mutex_;  // Guards all below.
-  std::condition_variable stop_requested_;
+  std::condition_variable changed_;
   bool is_stopping_ = false;
+  std::optional<Status> perf_status_;  // Unset until the thread has tried.
   std::unique_ptr<ProcessSampler> sampler_;
-  Aggregator aggregator_;
+  OwnProcess process_;
+  OwnGatherer gatherer_;
   TimePoint taken_at_;
   Nanos cpu_time_taken_{};
 };

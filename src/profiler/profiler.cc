@@ -1,7 +1,5 @@
 #include "tickwalk/profiler.h"
 
-#include <fmt/format.h>
-
 #include <mutex>
 #include <utility>
 
@@ -18,17 +16,16 @@ class Profiler::Impl {
   explicit Impl(const ProfilerOptions& options) : options_(options) {}
 
   Status Start() {
-    if (Status status = CheckOptions(); !status.ok()) return status;
+    SamplingPlan sampling;
+    AggregationPlan aggregation;
+    if (Status status = MakePlans(options_, &sampling, &aggregation);
+        !status.ok())
+      return status;
     Run& run = run_.Get();
     const std::lock_guard lock(run.mutex);
     if (run.collector)
       return {StatusCode::kAlreadyRunning, "the profiler is already running"};
-    const Nanos period = Nanos(std::chrono::seconds(1)) / options_.rate_hz;
-    auto collector = std::make_unique<Collector>(
-        SamplingPlan{period, options_.max_frames, options_.signal,
-                     options_.unwinder},
-        AggregationPlan{period, "sender thread", options_.symbolize,
-                        options_.keep_times, options_.memory_limit});
+    auto collector = std::make_unique<Collector>(sampling, aggregation);
     Status status = collector->Start();
     if (status.ok()) run.collector = std::move(collector);
     return status;
@@ -52,22 +49,6 @@ class Profiler::Impl {
     std::mutex mutex;
     std::unique_ptr<Collector> collector;  // Null while stopped.
   };
-
-  Status CheckOptions() const {
-    constexpr int kMaxRate = 10'000;
-    constexpr size_t kMaxFrames = 16'384;
-    if (options_.rate_hz < 1 || options_.rate_hz > kMaxRate) {
-      return {StatusCode::kInvalidArgument,
-              fmt::format("rate_hz {} is out of range: use 1 to {}",
-                          options_.rate_hz, kMaxRate)};
-    }
-    if (options_.max_frames < 1 || options_.max_frames > kMaxFrames) {
-      return {StatusCode::kInvalidArgument,
-              fmt::format("max_frames {} is out of range: use 1 to {}",
-                          options_.max_frames, kMaxFrames)};
-    }
-    return {};
-  }
 
   const ProfilerOptions options_;
   ForkLocal<Run> run_;

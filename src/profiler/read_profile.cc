@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <fstream>
 
+#include "base/guarded_call.h"
 #include "formats/folded.h"
 #include "formats/gzip.h"
 #include "formats/named_stacks.h"
@@ -14,10 +15,6 @@
 
 namespace tickwalk::internal {
 namespace {
-
-Status Refusal(const std::string& cause) {
-  return {StatusCode::kInvalidArgument, cause};
-}
 
 Status ReadBytes(const std::filesystem::path& path, std::string* bytes) {
   Status too_large = Refusal(fmt::format(

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <optional>
 #include <system_error>
 
 #include "base/clock.h"
@@ -24,14 +25,18 @@ fs::path FollowLinks(fs::path path) {
   return path;
 }
 
-std::error_code Replace(const fs::path& path, std::string_view content) {
+// Without content it stops short of the last step.
+std::error_code Replace(const fs::path& path,
+                        std::optional<std::string_view> content) {
   std::error_code error;
   const fs::file_status older = fs::status(path, error);
   if (error && older.type() != fs::file_type::not_found) return error;
   if (fs::is_directory(older))
     return std::make_error_code(std::errc::is_a_directory);
   // A device or a pipe has nothing to keep, and must not be renamed over.
-  if (fs::is_other(older)) return WriteFile(path, content, /*is_new=*/false);
+  if (fs::is_other(older))
+    return content ? WriteFile(path, *content, /*is_new=*/false)
+                   : CheckWritable(path);
   if (const std::error_code denied =
           fs::exists(older) ? CheckWritable(path) : std::error_code())
     return denied;
@@ -42,22 +47,29 @@ std::error_code Replace(const fs::path& path, std::string_view content) {
       fmt::format(".tickwalk-{}-{:x}", CurrentThreadId(),
                   Clock::now().time_since_epoch().count());
   std::error_code ignored;
-  error = WriteFile(temporary, content, /*is_new=*/true);
+  error = WriteFile(temporary, content.value_or(""), /*is_new=*/true);
   if (!error && fs::exists(older))
     fs::permissions(temporary, older.permissions(), ignored);
-  if (!error) fs::rename(temporary, target, error);
-  if (error) fs::remove(temporary, ignored);
+  if (!error && content) fs::rename(temporary, target, error);
+  if (error || !content) fs::remove(temporary, ignored);
   return error;
+}
+
+Status ToStatus(const fs::path& path, std::error_code error) {
+  if (!error) return {};
+  return {StatusCode::kIoError,
+          fmt::format("cannot write '{}': {}", Printable(path.string()),
+                      error.message())};
 }
 
 }  // namespace
 
 Status ReplaceFile(const fs::path& path, std::string_view content) {
-  const std::error_code error = Replace(path, content);
-  if (!error) return {};
-  return {StatusCode::kIoError,
-          fmt::format("cannot write '{}': {}", Printable(path.string()),
-                      error.message())};
+  return ToStatus(path, Replace(path, content));
+}
+
+Status CheckReplaceable(const fs::path& path) {
+  return ToStatus(path, Replace(path, std::nullopt));
 }
 
 }  // namespace tickwalk::internal

@@ -12,6 +12,9 @@ namespace tickwalk::internal {
 // not at all. It keeps that file's permissions, and a link to it.
 Status ReplaceFile(const std::filesystem::path& path, std::string_view content);
 
+// Whether ReplaceFile could write there now. It changes nothing.
+Status CheckReplaceable(const std::filesystem::path& path);
+
 }  // namespace tickwalk::internal
 
 #endif  // TICKWALK_PROFILER_REPLACE_FILE_H_

@@ -5,6 +5,7 @@
 #include "platform/memory.h"
 #include "platform/perf_file.h"
 #include "runtime/code_log.h"
+#include "runtime/jit_dump_format.h"
 #include "tickwalk/registration.h"
 
 namespace tickwalk::internal {
@@ -12,12 +13,7 @@ namespace {
 
 // There is a record for a move too, but perf does not unwind code after one. A
 // fresh load at the new address does all that is needed.
-enum class RecordKind : uint32_t {
-  kLoad = 0,
-  kDebugInfo = 2,
-  kClose = 3,
-  kUnwindingInfo = 4
-};
+using jit_dump::RecordKind;
 
 uint64_t Now() {
   return static_cast<uint64_t>(Nanos(Clock::now().time_since_epoch()).count());
@@ -83,11 +79,9 @@ class JitDump final : public CodeLog {
             (folder.empty() ? "." : folder) + "/jit-", ".dump", true, &file_);
         !status.ok())
       return status;
-    constexpr uint32_t kMagic = 0x4a695444;
     constexpr uint32_t kVersion = 1;
-    constexpr uint32_t kHeaderSize = 40;
     std::vector<uint8_t> bytes;
-    ByteWriter(bytes).Append(kMagic, kVersion, kHeaderSize,
+    ByteWriter(bytes).Append(jit_dump::kMagic, kVersion, jit_dump::kHeaderSize,
                              file_->elf_machine(), uint32_t{0},
                              file_->process_id(), Now(), uint64_t{0});
     return file_->Append(bytes);

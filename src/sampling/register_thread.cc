@@ -2,7 +2,7 @@
 
 #include "base/guarded_call.h"
 #include "runtime/own_thread.h"
-#include "sampling/tick_sender.h"
+#include "sampling/process_sampler.h"
 #include "tickwalk/registration.h"
 #include "unwind/libunwind_walk.h"
 #include "unwind/module_table.h"
@@ -19,7 +19,7 @@ bool RegisterThread() noexcept {
   WarmUpLibunwind();
   const bool recorded = OwnThreadRecord() != nullptr;
   const Status announced = GuardedCall([] {
-    AnnounceRegisteredThread(CurrentThreadId());
+    AnnounceThreadStart(CurrentThreadId());
     return Status();
   });
   return recorded && announced.ok();

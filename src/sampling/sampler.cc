@@ -82,15 +82,17 @@ class Sampler::Impl final : private TickClient {
     return {};
   }
 
-  static void Receive(void* data, const RegisterState& registers,
-                      uintptr_t /*periods*/) noexcept {
+  static bool Receive(void* data, const Interruption& tick,
+                      uintptr_t periods) noexcept {
+    if (periods == 0) return false;
     Impl& self = *static_cast<Impl*>(data);
     const RuntimeInstance* runtime = self.options_.runtime;
     if (self.pauses_.load() != 0 ||
         (runtime != nullptr && runtime->holder() != SampledThreadId()))
-      return;
-    self.callback_(registers);
+      return true;
+    self.callback_(RegisterStateFromContext(tick.context));
     self.samples_taken_.fetch_add(1, std::memory_order_release);
+    return true;
   }
 
   void Aim(ThreadId thread) {

@@ -7,12 +7,10 @@
 #include <vector>
 
 #include "base/guarded_call.h"
+#include "base/node_table.h"
 #include "platform/deadline_timer.h"
-#include "platform/dynamic_library.h"
 #include "platform/fork_local.h"
-#include "platform/interrupt.h"
-#include "sampling/tick_slot.h"
-#include "unwind/module_table.h"
+#include "sampling/tick_signal.h"
 
 namespace tickwalk::internal {
 namespace {
@@ -21,11 +19,6 @@ class Sender {
  public:
   Status Add(TickClient* client, Nanos interval, int signal) {
     const std::lock_guard control(control_mutex_);
-    if (Status status = EnableInterrupts(signal, TickSlot::Deliver);
-        !status.ok()) {
-      client->CloseSlots();
-      return status;
-    }
     Status status = GuardedCall([&] {
       const std::lock_guard lock(schedule_mutex_);
       schedule_.reserve(schedule_.size() + 1);
@@ -34,8 +27,7 @@ class Sender {
       schedule_.push_back({client, interval, signal, Clock::now() + interval});
       return Status();
     });
-    status.ok() ? timer_.Wake()
-                : DisableInterrupts(signal, client->CloseSlots());
+    if (status.ok()) timer_.Wake();
     return status;
   }
 
@@ -49,17 +41,11 @@ class Sender {
     schedule_.erase(entry);
     const bool was_last = schedule_.empty();
     lock.unlock();
-    DisableInterrupts(signal, client->CloseSlots());
+    ReleaseTickSignal(signal, client->CloseSlots());
     if (was_last) {
       timer_.Wake();
       thread_.join();
     }
-  }
-
-  void Announce(ThreadId thread) {
-    const std::lock_guard lock(schedule_mutex_);
-    for (const Entry& entry : schedule_)
-      entry.client->OnThreadRegistered(thread);
   }
 
   ThreadId thread_id() const { return thread_id_.load(); }
@@ -119,45 +105,28 @@ class Sender {
   AtomicWord thread_id_{0};
 };
 
-// Never destroyed: the thread may outlive the host's static objects.
-union Immortal {
-  constexpr Immortal() : sender() {}
-  ~Immortal() {}  // NOLINT(modernize-use-equals-default): that would delete it.
-  ForkLocal<Sender> sender;
-};
-constinit Immortal immortal;
+constinit Immortal<ForkLocal<Sender>> senders;
 
 }  // namespace
 
 Status StartTicks(TickClient* client, Nanos interval, int signal) {
-  // These wait for the loader, whose caller may be starting a sampler too.
-  PrepareModules();
-  PinOwnModule();
-  static constinit std::atomic<bool> resets_after_fork{false};
-  if (!resets_after_fork.exchange(true)) {
-    CallInForkedChild([] {
-      TickSlot::AbandonAll();
-      ResetInterrupts();
-    });
-  }
-  try {
-    return immortal.sender.Get().Add(client, interval, signal);
-  } catch (...) {
+  Status status = GuardedCall([signal] { return AcquireTickSignal(signal); });
+  if (!status.ok()) {
     client->CloseSlots();
-    throw;
+    return status;
   }
+  status = GuardedCall(
+      [&] { return senders.value.Get().Add(client, interval, signal); });
+  if (!status.ok()) ReleaseTickSignal(signal, client->CloseSlots());
+  return status;
 }
 
 void StopTicks(TickClient* client) noexcept {
-  immortal.sender.Peek()->Remove(client);
-}
-
-void AnnounceRegisteredThread(ThreadId thread) {
-  if (Sender* sender = immortal.sender.Peek()) sender->Announce(thread);
+  senders.value.Peek()->Remove(client);
 }
 
 ThreadId SenderThreadId() noexcept {
-  const Sender* sender = immortal.sender.Peek();
+  const Sender* sender = senders.value.Peek();
   return sender != nullptr ? sender->thread_id() : 0;
 }
 

@@ -14,8 +14,7 @@ class TickClient {
  public:
   // On the sender thread.
   virtual void OnDeadline() = 0;
-  // On the thread that has called RegisterThread.
-  virtual void OnThreadRegistered(ThreadId /*thread*/) {}
+
   // Once no further tick will be sent. Returns whether one was never taken.
   virtual bool CloseSlots() noexcept = 0;
 
@@ -25,11 +24,9 @@ class TickClient {
 
 // Installs the handler for `signal`, and calls the client on absolute
 // deadlines. A deadline that has passed unserved is skipped, not made up for.
-// If it fails or throws, it has called CloseSlots.
+// If it fails, it has called CloseSlots.
 Status StartTicks(TickClient* client, Nanos interval, int signal);
 void StopTicks(TickClient* client) noexcept;
-
-void AnnounceRegisteredThread(ThreadId thread);
 
 // 0 while there is none.
 ThreadId SenderThreadId() noexcept;

@@ -55,12 +55,10 @@ bool TickSlot::Run(const Interruption& interruption) {
   };
   if (!is_addressee() || !Move(kIdle, kRunning)) return false;
   // The slot may have been reused between those two steps.
-  const uintptr_t periods =
-      is_addressee() && signal_ == interruption.signal ? due_.exchange(0) : 0;
-  if (periods != 0)
-    receiver_(data_, RegisterStateFromContext(interruption.context), periods);
+  const bool was_due = is_addressee() && signal_ == interruption.signal &&
+                       receiver_(data_, interruption, due_.exchange(0));
   state_.store(kIdle, std::memory_order_release);
-  return periods != 0;
+  return was_due;
 }
 
 bool TickSlot::Deliver(const Interruption& interruption) noexcept {

@@ -19,8 +19,9 @@ namespace tickwalk::internal {
 // tick finds nothing worse than a slot that is not its own.
 class TickSlot {
  public:
-  // `periods` is the sum of what Send was given since the last call.
-  using Receiver = void (*)(void* data, const RegisterState& registers,
+  // `periods` is the sum of what Send was given since the last call, and may be
+  // 0. Returns whether the tick was its own.
+  using Receiver = bool (*)(void* data, const Interruption& tick,
                             uintptr_t periods) noexcept;
 
   // Throws std::bad_alloc.

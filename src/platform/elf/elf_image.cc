@@ -152,19 +152,16 @@ ElfImage ReadListedImage(uintptr_t bias, const void* program_headers,
   return image;
 }
 
-bool ReadUnloadableImage(uintptr_t base, Module* module) noexcept {
+bool ReadUnloadableImage(uintptr_t base, ElfImage* image) noexcept {
   // Enough for the headers and the build id of a usual library, in one copy.
   uint8_t copy[768];
   if (!CopyWithoutFault(base, copy, sizeof copy)) return false;
   const ImageMemory memory = {{base, base + sizeof copy}, copy};
 
-  ElfImage image;
-  const AddressRange table = FindSegmentTable(memory, base, &image.bias);
-  if (table.empty() || !ReadSegments(memory, table.begin,
-                                     table.size() / sizeof(ElfSegment), image))
-    return false;
-  *module = image.module;
-  return true;
+  const AddressRange table = FindSegmentTable(memory, base, &image->bias);
+  return !table.empty() &&
+         ReadSegments(memory, table.begin, table.size() / sizeof(ElfSegment),
+                      *image);
 }
 
 AddressRange FindEhFrameSection(const char* path) {

@@ -24,7 +24,7 @@ ElfImage ReadListedImage(uintptr_t bias, const void* program_headers,
                          size_t count) noexcept;
 
 // From a file header that may be gone, or be another's by now. Signal-safe.
-bool ReadUnloadableImage(uintptr_t base, Module* module) noexcept;
+bool ReadUnloadableImage(uintptr_t base, ElfImage* image) noexcept;
 
 // The .eh_frame section of the file at `path`, as the file has its address.
 AddressRange FindEhFrameSection(const char* path);

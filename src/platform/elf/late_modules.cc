@@ -3,12 +3,13 @@
 // Either answer is only a hint, to be checked against the header found there,
 // so a stale or half-written list can hide a module but never mislead.
 #include <algorithm>
-#include <mutex>
+#include <span>
 #include <vector>
 
 #include "base/node_table.h"
 #include "platform/elf/loader.h"
 #include "platform/elf/lock_free_lookup.h"
+#include "platform/memory.h"
 #include "platform/modules.h"
 #include "tickwalk/registration.h"
 
@@ -50,13 +51,48 @@ void ListStarts() {
   }
 }
 
+// Returns its length, or 0.
+size_t CopyString(uintptr_t from, std::span<char> to) {
+  for (size_t size = 0; size < to.size();) {
+    const size_t piece = std::min<size_t>(
+        to.size() - size, kMinPageSize - (from + size) % kMinPageSize);
+    if (!CopyWithoutFault(from + size, &to[size], piece)) return 0;
+    for (const size_t end = size + piece; size < end; ++size) {
+      if (to[size] == '\0') return size;
+    }
+  }
+  return 0;
+}
+
 }  // namespace
 
 bool FindUnloadableModule(uintptr_t pc, Module* module) noexcept {
   const uintptr_t start =
-      HasLockFreeLookup() ? LookUpModuleStart(pc) : FindListedStart(pc);
-  return start != 0 && ReadUnloadableImage(start, module) &&
-         module->code.Contains(pc);
+      HasLockFreeLookup() ? LookUpModule(pc).start : FindListedStart(pc);
+  ElfImage image;
+  if (start == 0 || !ReadUnloadableImage(start, &image)) return false;
+  *module = image.module;
+  return module->code.Contains(pc);
+}
+
+bool DescribeUnloadableModule(uintptr_t pc, ModuleNote* note) noexcept {
+  const FoundModule found =
+      HasLockFreeLookup() ? LookUpModule(pc) : FoundModule();
+  ElfImage image;
+  uintptr_t name = 0;  // l_name is the second word of a link_map.
+  if (found.start == 0 || !ReadUnloadableImage(found.start, &image) ||
+      !CopyWithoutFault(found.link_map + kWordSize, &name, sizeof name))
+    return false;
+  note->identity = image.module.identity;
+  note->code_begin = image.module.code.begin;
+  note->code_end = image.module.code.end;
+  note->code_file_offset = image.code_file_offset;
+  note->build_id_size =
+      std::min<size_t>(image.build_id.size(), sizeof note->build_id);
+  note->path_size = CopyString(name, note->path);
+  return note->path_size != 0 &&
+         CopyWithoutFault(image.build_id.begin, note->build_id,
+                          note->build_id_size);
 }
 
 }  // namespace internal

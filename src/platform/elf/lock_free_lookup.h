@@ -15,15 +15,23 @@ namespace tickwalk::internal {
 
 inline bool HasLockFreeLookup() { return TickwalkFindObject != nullptr; }
 
-// The start of the module's mapping, or 0.
-TICKWALK_NOINLINE inline uintptr_t LookUpModuleStart(uintptr_t pc) {
+struct FoundModule {
+  uintptr_t start = 0;  // Of its mapping, or 0 if there is none.
+  uintptr_t link_map = 0;
+};
+
+TICKWALK_NOINLINE inline FoundModule LookUpModule(uintptr_t pc) {
   // The head of `struct dl_find_object`, and room for any CPU's remainder.
   struct {
     uint64_t flags;
     uintptr_t map_start;
-    uint64_t remainder[16];
+    uintptr_t map_end;
+    uintptr_t link_map;
+    uint64_t remainder[14];
   } result = {};
-  return TickwalkFindObject(ToPointer(pc), &result) == 0 ? result.map_start : 0;
+  return TickwalkFindObject(ToPointer(pc), &result) == 0
+             ? FoundModule{result.map_start, result.link_map}
+             : FoundModule();
 }
 
 }  // namespace tickwalk::internal

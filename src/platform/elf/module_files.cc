@@ -46,7 +46,8 @@ bool ListModuleFiles(uint64_t* version, std::vector<ModuleFile>* files) {
 
     file.code = module.code;
     file.code_file_offset = image.code_file_offset;
-    if (listed.size() == 1) file.stable_path = ExecutableLink();
+    file.is_program = listed.size() == 1;
+    if (file.is_program) file.stable_path = ExecutableLink();
     if (module.base == vdso_base) {
       file.path = "[vdso]";
       file.image = CopyVdso(vdso_base);

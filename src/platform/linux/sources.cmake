@@ -7,4 +7,6 @@ list(APPEND TICKWALK_PLATFORM_SOURCES
   platform/linux/perf_file.cc
   platform/linux/process.cc
   platform/linux/thread.cc
-  platform/linux/thread_list.cc)
+  platform/linux/thread_list.cc
+  platform/linux/thread_timer.cc)
+list(APPEND TICKWALK_PLATFORM_FULL_SOURCES platform/linux/perf_events.cc)

@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "platform/linux/proc_file.h"
+#include "platform/linux/tick_mark.h"
 #include "platform/posix/errno_saver.h"
 #include "platform/posix/stack_attributes.h"
 #include "platform/posix/system.h"
@@ -19,12 +20,6 @@ ThreadId CurrentThreadId() noexcept {
 }
 
 namespace internal {
-namespace {
-
-// Its address marks a signal as sent by this copy of tickwalk.
-constinit char tick_mark;
-
-}  // namespace
 
 std::optional<AddressRange> CurrentStackBounds() noexcept {
   const ErrnoSaver errno_saver;
@@ -52,7 +47,18 @@ bool SendTickSignal(ThreadId thread, int signal) noexcept {
          errno != ESRCH;
 }
 
-SignalOrigin ClassifySignal(const siginfo_t& info) noexcept {
+SignalOrigin ClassifySignal(const siginfo_t& info,
+                            Interruption* tick) noexcept {
+  if (info.si_code == POLL_IN) {
+    tick->cause = Interruption::Cause::kPerfEvent;
+    tick->sender = info.si_fd;
+    return SignalOrigin::kEither;
+  }
+  if (info.si_code == SI_TIMER && info.si_value.sival_ptr == &tick_mark) {
+    tick->cause = Interruption::Cause::kTimer;
+    tick->sender = info.si_timerid;
+    return SignalOrigin::kTickwalk;
+  }
   if (info.si_code == SI_QUEUE && info.si_value.sival_ptr == &tick_mark)
     return SignalOrigin::kTickwalk;
   // Past RLIMIT_SIGPENDING a signal arrives without its payload.

@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "platform/linux/proc_file.h"
+#include "platform/linux/thread_clock.h"
 #include "platform/posix/cpu_clock.h"
 
 namespace tickwalk::internal {
@@ -58,11 +59,7 @@ std::string ThreadName(ThreadId thread) {
 }
 
 std::optional<Nanos> ThreadCpuTime(ThreadId thread) noexcept {
-  // The kernel's encoding of a thread's scheduler clock, which
-  // pthread_getcpuclockid would give if there were a pthread_t to ask with.
-  constexpr uint32_t kPerThreadSchedulerClock = 6;
-  return ReadClock(static_cast<clockid_t>(~static_cast<uint32_t>(thread) << 3 |
-                                          kPerThreadSchedulerClock));
+  return ReadClock(ThreadClock(thread, CpuClock::kScheduler));
 }
 
 ThreadActivity QueryThreadActivity(ThreadId thread, int signal) {

@@ -33,7 +33,8 @@ bool SendTickSignal(ThreadId thread, int signal) noexcept {
   return _lwp_kill(static_cast<lwpid_t>(thread), signal) == 0 || errno != ESRCH;
 }
 
-SignalOrigin ClassifySignal(const siginfo_t& info) noexcept {
+SignalOrigin ClassifySignal(const siginfo_t& info,
+                            Interruption* /*tick*/) noexcept {
   return info.si_code == SI_LWP && info.si_pid == getpid()
              ? SignalOrigin::kEither
              : SignalOrigin::kHost;

@@ -48,7 +48,8 @@ bool SendTickSignal(ThreadId thread, int signal) noexcept {
 }
 
 // The kernel does not say who sent a signal.
-SignalOrigin ClassifySignal(const siginfo_t& /*info*/) noexcept {
+SignalOrigin ClassifySignal(const siginfo_t& /*info*/,
+                            Interruption* /*tick*/) noexcept {
   return SignalOrigin::kEither;
 }
 

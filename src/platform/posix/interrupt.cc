@@ -9,6 +9,7 @@
 #include "base/compiler.h"
 #include "platform/memory.h"
 #include "platform/posix/errno_saver.h"
+#include "platform/posix/host_action.h"
 #include "platform/posix/system.h"
 
 namespace tickwalk::internal {
@@ -35,7 +36,7 @@ TICKWALK_NOINLINE void ChainToHost(int signal, siginfo_t* info, void* context) {
   const SignalState& state = states[signal];
   const struct sigaction& host =
       *state.host_action.load(std::memory_order_acquire);
-  if (host.sa_handler == SIG_DFL || host.sa_handler == SIG_IGN) return;
+  if (!IsHandler(host)) return;
   if (info != nullptr && state.may_loop.load(std::memory_order_relaxed)) {
     if (info->si_errno == kChainingMark) return;
     info->si_errno = kChainingMark;
@@ -62,10 +63,10 @@ TICKWALK_NOINLINE void ChainToHost(int signal, siginfo_t* info, void* context) {
 
 bool TakeTick(int signal, const siginfo_t& info, const void* context) {
   const ErrnoSaver errno_saver;
-  const SignalOrigin origin = ClassifySignal(info);
+  Interruption tick = {CurrentThreadId(), signal, context};
+  const SignalOrigin origin = ClassifySignal(info, &tick);
   if (origin == SignalOrigin::kHost) return false;
-  const bool was_due = interrupt_handler.load(std::memory_order_acquire)(
-      {CurrentThreadId(), signal, context});
+  const bool was_due = interrupt_handler.load(std::memory_order_acquire)(tick);
   return was_due || origin == SignalOrigin::kTickwalk;
 }
 
@@ -166,6 +167,21 @@ bool CanCarryTicks(int signal) {
 
 int ResolveSignal(int option) noexcept {
   return option == 0 ? SIGPROF : option;
+}
+
+int ResolveQuietSignal(int option) noexcept {
+  if (option != 0) return option;
+  // Two of a signal merge, so a host that needs this one could lose some.
+  const struct sigaction current = CurrentAction(SIGURG);
+  return IsOurs(current) || !IsHandler(current) ? SIGURG : SIGPROF;
+}
+
+const struct sigaction* HostAction(int signal) noexcept {
+  return states[signal].host_action.load(std::memory_order_acquire);
+}
+
+void SetHostAction(int signal, const struct sigaction* action) noexcept {
+  states[signal].host_action.store(action, std::memory_order_release);
 }
 
 Status EnableInterrupts(int signal, InterruptHandler handler) {

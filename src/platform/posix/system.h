@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <string>
 
+#include "platform/interrupt.h"
 #include "tickwalk/registration.h"
 
 namespace tickwalk::internal {
@@ -18,8 +19,8 @@ enum class SignalOrigin {
   kTickwalk,
   kEither,  // The system cannot tell: it is a tick if one is due.
 };
-// Signal-safe.
-SignalOrigin ClassifySignal(const siginfo_t& info) noexcept;
+// Sets the cause and sender of a tick that the kernel sent. Signal-safe.
+SignalOrigin ClassifySignal(const siginfo_t& info, Interruption* tick) noexcept;
 
 // Runs first on each helper thread.
 void SetUpHelperThread(const char* name) noexcept;

@@ -48,7 +48,8 @@ bool SendTickSignal(ThreadId thread, int signal) noexcept {
   return thr_kill(static_cast<thread_t>(thread), signal) != ESRCH;
 }
 
-SignalOrigin ClassifySignal(const siginfo_t& info) noexcept {
+SignalOrigin ClassifySignal(const siginfo_t& info,
+                            Interruption* /*tick*/) noexcept {
   return info.si_code == SI_LWP && info.si_pid == getpid()
              ? SignalOrigin::kEither
              : SignalOrigin::kHost;

@@ -35,6 +35,7 @@ Status EnableInterrupts(int /*signal*/, InterruptHandler /*handler*/) {
 }
 Status ListThreads(std::vector<ThreadId>* /*threads*/) { return Unsupported(); }
 int ResolveSignal(int option) noexcept { return option; }
+int ResolveQuietSignal(int option) noexcept { return option; }
 void DisableInterrupts(int /*signal*/, bool /*undelivered*/) noexcept {}
 void ResetInterrupts() noexcept {}
 bool Interrupt(ThreadId /*thread*/, int /*signal*/) noexcept { return false; }
@@ -50,6 +51,9 @@ AddressRange QueryStackRegion(uintptr_t /*sp*/) noexcept { return {}; }
 
 std::vector<Module> ListPermanentModules() { return {}; }
 bool FindUnloadableModule(uintptr_t /*pc*/, Module* /*module*/) noexcept {
+  return false;
+}
+bool DescribeUnloadableModule(uintptr_t /*pc*/, ModuleNote* /*note*/) noexcept {
   return false;
 }
 bool ListModuleFiles(uint64_t* /*version*/,

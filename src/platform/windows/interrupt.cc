@@ -49,6 +49,7 @@ uintptr_t SampledThreadKey() noexcept {
 }
 
 int ResolveSignal(int /*option*/) noexcept { return 0; }
+int ResolveQuietSignal(int /*option*/) noexcept { return 0; }
 
 Status EnableInterrupts(int /*signal*/, InterruptHandler handler) {
   interrupt_handler.store(handler);

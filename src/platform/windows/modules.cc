@@ -78,6 +78,10 @@ bool FindUnloadableModule(uintptr_t pc, Module* module) noexcept {
   return module->code.Contains(pc);
 }
 
+bool DescribeUnloadableModule(uintptr_t /*pc*/, ModuleNote* /*note*/) noexcept {
+  return false;
+}
+
 bool ListModuleFiles(uint64_t* version, std::vector<ModuleFile>* files) {
   // There is no count of loads, so the version is a hash of what is loaded.
   const std::vector<HMODULE> handles = ListHandles();
@@ -97,6 +101,7 @@ bool ListModuleFiles(uint64_t* version, std::vector<ModuleFile>* files) {
     if (!ReadPeImage(ToAddress(handle), &image)) continue;
     ModuleFile& file = files->emplace_back();
     file.path = PathOf(handle);
+    file.is_program = files->size() == 1;
     file.build_id.assign(reinterpret_cast<const char*>(image.build_id),
                          sizeof image.build_id);
     file.base = image.module.base;

@@ -1,0 +1,40 @@
+#ifndef TICKWALK_CLI_RECORD_PROFILE_WRITER_H_
+#define TICKWALK_CLI_RECORD_PROFILE_WRITER_H_
+
+#include <future>
+#include <string>
+#include <vector>
+
+#include "cli/record.h"
+#include "profile/aggregator.h"
+
+namespace tickwalk::internal {
+
+// Names and saves a recording's profiles on another thread, since samples keep
+// coming meanwhile. It prints its own reports and errors.
+class ProfileWriter {
+ public:
+  explicit ProfileWriter(const RecordRequest& request) : request_(request) {}
+
+  // Whether every output could be written now. It leaves no file behind.
+  Status CheckOutputs() const;
+
+  bool is_busy() const;
+  // Waits for the one before.
+  void Write(RawProfile raw);
+  // Returns whether all was written.
+  bool Finish();
+
+ private:
+  std::string PathOf(const std::string& output, int number) const;
+  bool Save(RawProfile raw, int number) const;
+
+  const RecordRequest& request_;
+  int count_ = 0;
+  bool has_failed_ = false;
+  std::future<bool> saving_;
+};
+
+}  // namespace tickwalk::internal
+
+#endif  // TICKWALK_CLI_RECORD_PROFILE_WRITER_H_

@@ -1,0 +1,7 @@
+#include "platform/thread.h"
+
+namespace tickwalk::internal {
+
+bool HasOwnDescriptorTable() noexcept { return false; }
+
+}  // namespace tickwalk::internal

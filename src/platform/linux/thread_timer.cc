@@ -1,0 +1,76 @@
+// Raw system calls: older C libraries keep these in a library of their own, and
+// hide the kernel's number for a timer.
+#include "platform/thread_timer.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "platform/linux/thread_clock.h"
+#include "platform/linux/tick_mark.h"
+#include "platform/posix/cpu_clock.h"
+
+namespace tickwalk::internal {
+namespace {
+
+struct KernelSignalEvent {
+  void* value;
+  int signal;
+  int notify;
+  int thread;
+  char padding[52];
+};
+
+struct KernelTime {
+  explicit KernelTime(Nanos time)
+      : seconds(static_cast<long>(time.count() / 1'000'000'000)),
+        nanoseconds(static_cast<long>(time.count() % 1'000'000'000)) {}
+  long seconds;
+  long nanoseconds;
+};
+
+}  // namespace
+
+ThreadTimer::~ThreadTimer() {
+  if (id_ >= 0) syscall(SYS_timer_delete, id_);
+}
+
+bool ThreadTimer::Create(ThreadId thread, bool is_wall, int signal) noexcept {
+  constexpr int kToThread = 4;  // SIGEV_THREAD_ID
+  const KernelSignalEvent event = {
+      &tick_mark, signal, kToThread, static_cast<int>(thread), {}};
+  int id = -1;  // The kernel may fill it in and then fail.
+  if (syscall(
+          SYS_timer_create,
+          is_wall ? CLOCK_MONOTONIC : ThreadClock(thread, CpuClock::kScheduler),
+          &event, &id) != 0) {
+    return false;
+  }
+  id_ = id;
+  return true;
+}
+
+void ThreadTimer::Arm(Nanos first, Nanos interval) const noexcept {
+  const KernelTime setting[] = {KernelTime(interval), KernelTime(first)};
+  syscall(SYS_timer_settime, id_, 0, setting, nullptr);
+}
+
+Nanos KernelTickLength() noexcept {
+  timespec length = {0, 10'000'000};
+  clock_getres(CLOCK_MONOTONIC_COARSE, &length);
+  return ToNanos(length);
+}
+
+CpuUse ReadCpuUse(ThreadId thread) noexcept {
+  const auto read = [thread](CpuClock clock) {
+    return ReadClock(ThreadClock(thread, clock)).value_or(Nanos());
+  };
+  // In this order, a kernel tick in between counts as the system's: it did
+  // land in a system call.
+  const Nanos user = read(CpuClock::kUser);
+  const Nanos both = read(CpuClock::kUserAndSystem);
+  return {read(CpuClock::kScheduler), user, both - user};
+}
+
+}  // namespace tickwalk::internal

@@ -1,0 +1,47 @@
+// Timers that the kernel keeps for a thread, and that tick on that thread.
+#ifndef TICKWALK_PLATFORM_THREAD_TIMER_H_
+#define TICKWALK_PLATFORM_THREAD_TIMER_H_
+
+#include <optional>
+
+#include "base/clock.h"
+#include "base/compiler.h"
+#include "tickwalk/registration.h"
+
+namespace tickwalk::internal {
+
+class ThreadTimer {
+ public:
+  ThreadTimer() = default;
+  ~ThreadTimer();
+  ThreadTimer(const ThreadTimer&) = delete;
+  ThreadTimer& operator=(const ThreadTimer&) = delete;
+
+  // On the thread's CPU clock, or on the wall clock. False, with errno set, if
+  // the thread is gone or the system refuses.
+  bool Create(ThreadId thread, bool is_wall, int signal) noexcept;
+  // A `first` of zero stops it. Signal-safe.
+  void Arm(Nanos first, Nanos interval) const noexcept;
+  // As Interruption::sender has it.
+  int id() const { return id_; }
+
+ private:
+  int id_ = -1;
+};
+
+// The kernel looks at CPU timers only at its own tick, this far apart.
+// Signal-safe.
+TICKWALK_CORE_PRIVATE Nanos KernelTickLength() noexcept;
+
+struct CpuUse {
+  Nanos total{};
+  // These two are estimates, which grow by a kernel tick at a time.
+  Nanos user{};
+  Nanos system{};
+};
+// Signal-safe.
+CpuUse ReadCpuUse(ThreadId thread) noexcept;
+
+}  // namespace tickwalk::internal
+
+#endif  // TICKWALK_PLATFORM_THREAD_TIMER_H_

@@ -1,0 +1,142 @@
+// Records from any number of signal handlers to one reader, in memory that the
+// caller supplies and that processes may share.
+//
+//   [ header | claim, ring | claim, ring | ... ]
+//
+// A writer takes the first ring that is unclaimed and has room, for one record.
+// So the memory touched follows the backlog and not the number of threads, and
+// a writer that is preempted or killed holds up no other. A claim is taken with
+// acquire and given back with release, which makes a ring's writers one after
+// another. Nobody waits: with no ring to be had, the loss is counted.
+//
+// The reader trusts nothing in the memory, since a program can overwrite it.
+#ifndef TICKWALK_SAMPLING_SAMPLE_BUFFER_H_
+#define TICKWALK_SAMPLING_SAMPLE_BUFFER_H_
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <new>
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "base/node_table.h"
+#include "sampling/ring.h"
+#include "tickwalk/registration.h"
+
+namespace tickwalk::internal {
+
+// A view: copies share the memory. All but Drain and ReleaseClaims is
+// signal-safe and thread-safe.
+class SampleBuffer {
+ public:
+  struct Shape {
+    // Enough for a writer on each CPU, and for many that are preempted.
+    static Shape For(size_t max_record_size, unsigned cpus) {
+      return {32 + 4 * cpus, static_cast<uint32_t>(std::bit_ceil(std::max(
+                                 4 * max_record_size, size_t{128} << 10)))};
+    }
+    size_t stride() const { return kClaimSize + Ring::kHeaderSize + capacity; }
+    size_t bytes() const { return sizeof(Header) + rings * stride(); }
+
+    uint32_t rings = 0;
+    uint32_t capacity = 0;  // Of each: a power of two.
+  };
+
+  // The reader's word to the writers.
+  enum class State : uint32_t { kOpen, kPaused, kClosed };
+
+  // `memory` is aligned for a word, and starts as zeros.
+  SampleBuffer(std::byte* memory, Shape shape)
+      : header_(reinterpret_cast<Header*>(memory)), shape_(shape) {}
+
+  State state() const { return header_->state.load(std::memory_order_relaxed); }
+  void set_state(State state) const { header_->state.store(state); }
+
+  // Calls `fill` with room for `max_size` bytes. It returns how many it used,
+  // or 0 to write nothing. False if there is no room.
+  template <typename Fill>
+  bool Write(ThreadId writer, size_t max_size, Fill&& fill) const {
+    for (uint32_t index = 0; index < shape_.rings; ++index) {
+      std::atomic<uint32_t>& claim = ClaimOf(index);
+      uint32_t unclaimed = 0;
+      if (!claim.compare_exchange_strong(unclaimed,
+                                         static_cast<uint32_t>(writer),
+                                         std::memory_order_acquire))
+        continue;
+      NoteUse(index);
+      Ring ring = RingAt(index);
+      std::byte* record = ring.Reserve(max_size);
+      if (const size_t size = record != nullptr ? fill(record) : 0)
+        ring.Commit(size);
+      claim.store(0, std::memory_order_release);
+      if (record != nullptr) return true;
+    }
+    return false;
+  }
+
+  void CountLoss(Nanos weight) const {
+    RingAt(0).CountLoss(static_cast<uint32_t>(weight.count() / 1000));
+  }
+  Ring::Loss TakeLoss() const { return RingAt(0).TakeLoss(); }
+
+  // A small memory, shared by the writers, of the libraries already described.
+  AtomicWord& DescribedSlot(uintptr_t identity) const {
+    return header_->described[MixHash(0, identity) % kDescribedSlots];
+  }
+
+  template <typename Visitor>
+  void Drain(Visitor&& visit) const {
+    for (uint32_t index = 0; index < rings_used(); ++index)
+      RingAt(index).Drain(visit);
+  }
+
+  // Frees the rings of writers that were killed in the middle of a record.
+  template <typename Predicate>
+  void ReleaseClaims(Predicate&& is_gone) const {
+    for (uint32_t index = 0; index < rings_used(); ++index) {
+      uint32_t writer = ClaimOf(index).load();
+      if (writer != 0 && is_gone(writer))
+        ClaimOf(index).compare_exchange_strong(writer, 0);
+    }
+  }
+
+ private:
+  static constexpr size_t kClaimSize = 64;
+  static constexpr size_t kDescribedSlots = 256;
+
+  struct Header {
+    AtomicWord described[kDescribedSlots];
+    std::atomic<State> state;
+    std::atomic<uint32_t> rings_used;
+    std::byte own_cache_line[56];
+  };
+
+  std::byte* PlaceOf(uint32_t index) const {
+    return reinterpret_cast<std::byte*>(header_ + 1) + index * shape_.stride();
+  }
+  std::atomic<uint32_t>& ClaimOf(uint32_t index) const {
+    return *reinterpret_cast<std::atomic<uint32_t>*>(PlaceOf(index));
+  }
+  Ring RingAt(uint32_t index) const {
+    return Ring({PlaceOf(index) + kClaimSize, shape_.stride() - kClaimSize});
+  }
+  uint32_t rings_used() const {
+    return std::min(header_->rings_used.load(), shape_.rings);
+  }
+  void NoteUse(uint32_t index) const {
+    uint32_t used = header_->rings_used.load(std::memory_order_relaxed);
+    while (used <= index &&
+           !header_->rings_used.compare_exchange_weak(used, index + 1)) {
+    }
+  }
+
+  Header* header_;
+  Shape shape_;
+};
+
+}  // namespace tickwalk::internal
+
+#endif  // TICKWALK_SAMPLING_SAMPLE_BUFFER_H_

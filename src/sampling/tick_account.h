@@ -1,0 +1,77 @@
+// What each of a thread's ticks weighs, when the kernel sends them.
+//
+// A CPU timer fires only at the kernel's own tick, so it is coarse, but it sees
+// system time and interrupts no call. Its tick weighs the CPU time since the
+// last one. What follows a thread's last tick is never charged; to make up for
+// that on average, the first weighs a full step however soon it comes.
+//
+// A perf event is fine-grained, but sees user time alone. Once its ticks arrive
+// each weighs a period, and the timer's weigh only the system time gained.
+#ifndef TICKWALK_SAMPLING_TICK_ACCOUNT_H_
+#define TICKWALK_SAMPLING_TICK_ACCOUNT_H_
+
+#include <algorithm>
+
+#include "base/clock.h"
+#include "platform/thread_timer.h"
+
+namespace tickwalk::internal {
+
+// Signal-safe. One thread uses it at a time.
+class TickAccount {
+ public:
+  TickAccount(Nanos period, Nanos kernel_tick, const CpuUse& start)
+      : kernel_tick_(kernel_tick),
+        step_(std::max(period, kernel_tick)),
+        last_(start),
+        charged_until_(start.total) {}
+
+  // A timer set to this fires at a kernel tick that is `phase` into its period.
+  Nanos FirstExpiry(Nanos phase) const {
+    return std::max(phase / kernel_tick_ * kernel_tick_, Nanos(1));
+  }
+  bool has_perf_ticks() const { return has_perf_ticks_; }
+
+  Nanos WeighTimerTick(const CpuUse& now) {
+    Nanos weight = now.total - last_.total;
+    if (has_perf_ticks_) {
+      // Perf ticks have paid for the kernel's work of delivering them.
+      weight = std::min(now.system - last_.system,
+                        now.total + kernel_tick_ - charged_until_);
+    } else if (is_first_) {
+      weight = std::max(weight, step_);
+    }
+    // A long system call delays a tick too, but only a blocked signal does in
+    // user code. That time is missed, not charged to where the block ends.
+    if (now.user - last_.user > 2 * (step_ + kernel_tick_))
+      weight = std::min(weight, step_);
+    is_first_ = false;
+    last_ = now;
+    return Charge(std::max(weight, Nanos()));
+  }
+
+  // The timer has covered the time up to the first one.
+  Nanos WeighFirstPerfTick(Nanos period, const CpuUse& now) {
+    has_perf_ticks_ = true;
+    last_ = now;
+    return Charge(period / 2);
+  }
+  Nanos WeighPerfTick(Nanos period) { return Charge(period); }
+
+ private:
+  Nanos Charge(Nanos weight) {
+    charged_until_ += weight;
+    return weight;
+  }
+
+  Nanos kernel_tick_;
+  Nanos step_;  // The usual time between two of the timer's ticks.
+  CpuUse last_;
+  Nanos charged_until_;
+  bool is_first_ = true;
+  bool has_perf_ticks_ = false;
+};
+
+}  // namespace tickwalk::internal
+
+#endif  // TICKWALK_SAMPLING_TICK_ACCOUNT_H_
