@@ -5,7 +5,7 @@ readonly build_packages=(g++ cmake ninja-build pkg-config libfmt-dev libdw-dev z
   nlohmann-json3-dev libcli11-dev)
 readonly example_packages=(libsqlite3-dev)
 readonly test_packages=(binutils ccache chromium clang git golang-go libabsl-dev libbenchmark-dev libclang-rt-dev libgmock-dev
-  libgtest-dev liblua5.4-dev libunwind-dev libxbyak-dev linux-perf lld llvm mold)
+  libgtest-dev liblua5.4-dev libunwind-dev libxbyak-dev linux-perf lld llvm make mold python3 sqlite3 xz-utils)
 
 declare -a as_root=()
 ((EUID == 0)) || as_root=(sudo)

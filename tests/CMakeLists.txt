@@ -47,6 +47,7 @@ tickwalk_add_test(concurrent_tests
   profiler/profiler_test.cc
   runtime/code_index_test.cc
   sampling/ring_test.cc
+  sampling/sample_buffer_test.cc
   sampling/sampler_test.cc)
 
 # ThreadSanitizer delays signals, so under it a tick's registers are out of date.
@@ -70,13 +71,15 @@ tickwalk_add_test(unit_tests
   profile/symbols_test.cc
   profiler/attribution_test.cc
   profiler/save_test.cc
+  record/code_files_test.cc
   runtime/code_events_test.cc
   runtime/hosts_test.cc
   runtime/scopes_test.cc
+  sampling/tick_account_test.cc
   unwind/single_step_test.cc
   unwind/tables_test.cc
   unwind/walker_test.cc)
-target_link_libraries(unit_tests PRIVATE frame_shapes tiny_vm_library)
+target_link_libraries(unit_tests PRIVATE frame_shapes tiny_vm_library tickwalk_code_readers)
 target_compile_definitions(unit_tests PRIVATE LUA_PROFILE="$<TARGET_FILE:lua_profile>"
                                               FIXTURE_SOURCES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 add_dependencies(unit_tests lua_profile)
@@ -85,6 +88,7 @@ add_dependencies(unit_tests lua_profile)
 if(NOT TICKWALK_SANITIZER)
   tickwalk_add_test(signal_safety_tests unwind/signal_safety_test.cc)
   add_subdirectory(package)
+  add_subdirectory(record)
   add_executable(named_twice cli/named_twice.cc)
   tickwalk_set_options(named_twice)
   target_link_libraries(named_twice PRIVATE tickwalk::tickwalk)

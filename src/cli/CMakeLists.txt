@@ -35,6 +35,7 @@ file(RELATIVE_PATH agent_folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FUL
 target_sources(tickwalk_command PRIVATE
   record/child_process.cc
   record/code_files.cc
+  record/code_mappings.cc
   record/process_tree.cc
   record/profile_writer.cc
   record/program_check.cc

@@ -71,8 +71,11 @@ uint32_t Aggregator::LocationOf(const SampleView& sample,
   const bool is_guest = kind == FrameKind::kGenerated ||
                         kind == FrameKind::kStub ||
                         kind == FrameKind::kInterpreted;
-  if (const std::optional<ModuleLayout::Place> place =
-          is_guest ? std::nullopt : layout.Locate(address, sample.libraries)) {
+  std::optional<ModuleLayout::Place> place =
+      is_guest ? std::nullopt : layout.Locate(address, sample.libraries);
+  if (!place && !is_guest)
+    place = layout.Locate(subject_.TwinOf(sample.process, address), {});
+  if (place) {
     return FindOrAppend(batch_->locations, Key(place->identity, place->offset),
                         batch_->data.locations, {});
   }

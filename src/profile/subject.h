@@ -20,6 +20,10 @@ class Subject {
 
   virtual const ModuleCatalog& catalog() const = 0;
   virtual const ModuleLayout& LayoutOf(const SampleView& sample) = 0;
+  // For an address in no module: another that shows the same code, or 0.
+  virtual uintptr_t TwinOf(uint64_t /*process*/, uintptr_t /*address*/) {
+    return 0;
+  }
   // Generated code or bytecode. Empty if nothing is known to have been there.
   virtual SourceFrames DescribeCode(uint64_t process, uintptr_t address,
                                     TimePoint time) = 0;

@@ -16,7 +16,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <new>
 #include <span>
 
 #include "base/address.h"
@@ -28,12 +27,8 @@ class Ring {
   static constexpr size_t kHeaderSize = 128;
   static constexpr size_t kAlignment = 8;
 
-  // `memory` is aligned, and is kHeaderSize plus a power of two in size.
-  static Ring Create(std::span<std::byte> memory) {
-    new (memory.data()) Header;
-    return Ring(memory);
-  }
-  // Another view of a ring that Create has made.
+  // `memory` is aligned, starts as zeros, and is kHeaderSize plus a power of
+  // two in size.
   explicit Ring(std::span<std::byte> memory)
       : header_(reinterpret_cast<Header*>(memory.data())),
         data_(memory.data() + kHeaderSize),
@@ -69,8 +64,10 @@ class Ring {
   template <typename Visitor>
   void Drain(Visitor&& visit) {
     const uint32_t written = header_->written.load(std::memory_order_acquire);
-    for (uint32_t read = header_->read.load(std::memory_order_relaxed);
-         read != written;) {
+    uint32_t read = header_->read.load(std::memory_order_relaxed);
+    if (written - read > capacity_ || read % kAlignment != 0)  // Overwritten.
+      return header_->read.store(written, std::memory_order_release);
+    while (read != written) {
       const uint32_t to_end = capacity_ - Offset(read);
       uint64_t size = 0;
       std::memcpy(&size, data_ + Offset(read), sizeof size);

@@ -33,18 +33,21 @@ class TickAccount {
   bool has_perf_ticks() const { return has_perf_ticks_; }
 
   Nanos WeighTimerTick(const CpuUse& now) {
+    // A long system call delays a tick too, but only a blocked signal does in
+    // user code. That time is missed, not charged to where the block ends.
+    const bool was_blocked = now.user - last_.user > 2 * (step_ + kernel_tick_);
     Nanos weight = now.total - last_.total;
-    if (has_perf_ticks_) {
-      // Perf ticks have paid for the kernel's work of delivering them.
-      weight = std::min(now.system - last_.system,
-                        now.total + kernel_tick_ - charged_until_);
+    if (was_blocked) {
+      weight = has_perf_ticks_ ? Nanos() : std::min(weight, step_);
+      charged_until_ = now.total - weight;
+    } else if (has_perf_ticks_) {
+      // The estimate is unbiased but noisy, so lean it towards the true total.
+      const Nanos estimate = now.system - last_.system;
+      weight = std::min(estimate + (now.total - charged_until_ - estimate) / 4,
+                        2 * estimate);
     } else if (is_first_) {
       weight = std::max(weight, step_);
     }
-    // A long system call delays a tick too, but only a blocked signal does in
-    // user code. That time is missed, not charged to where the block ends.
-    if (now.user - last_.user > 2 * (step_ + kernel_tick_))
-      weight = std::min(weight, step_);
     is_first_ = false;
     last_ = now;
     return Charge(std::max(weight, Nanos()));

@@ -41,7 +41,7 @@ TEST(CApi, SamplesAGuestStackAndTouchesNoMoreOfAStructThanItsSize) {
 }
 
 TEST(CApi, NamesWhatIsWrong) {
-  tw_profiler_options options = {sizeof options, 0, 0, -5, 0, 0, 0};
+  tw_profiler_options options = {sizeof options, 0, 0, -5, 0, 0, 0, 0, 0};
   for (const tw_status expected : {TW_INVALID_ARGUMENT, TW_OK}) {
     tw_profiler* profiler = tw_profiler_create(&options);
     EXPECT_EQ(tw_profiler_start(profiler), expected);

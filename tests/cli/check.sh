@@ -3,25 +3,9 @@
 set -euo pipefail
 readonly check=$1 build=$2
 here=$(cd "$(dirname "$0")" && pwd)
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-cd "$scratch"
+# shellcheck source=tests/support/lib.sh
+source "$here/../support/lib.sh"
 export PATH=$build:$PATH
-
-# Runs a command, whatever its status, and looks for a pattern in all it prints.
-expect() {
-  local -r pattern=$1
-  shift
-  "$@" >output 2>&1 || true
-  grep -Eq -- "$pattern" output || { cat output && echo "FAILED: no '$pattern' from $*" && exit 1; }
-}
-
-need() {
-  "$@" >/dev/null 2>&1 && return
-  echo "Skipped: '$*' fails; scripts/test installs what it needs"
-  [[ -z ${CI:-} ]] && exit 77
-  exit 1
-}
 
 total_of() { tickwalk report "$1" -o total.folded && awk '{ sum += $NF } END { print sum }' total.folded; }
 

@@ -3,14 +3,8 @@
 set -euo pipefail
 readonly check=$1 source=$2 build=$3
 readonly here=$source/tests/package
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-cd "$scratch"
-
-fail() {
-  echo "FAILED: $*" >&2
-  exit 1
-}
+# shellcheck source=tests/support/lib.sh
+source "$here/../support/lib.sh"
 
 # Builds the outside project in ./outside, with these CMake options.
 build_outside() {
@@ -83,7 +77,7 @@ case $check in
   static_install)
     cmake --install "$build" --prefix moved
     mv moved prefix
-    prefix/bin/tickwalk --version
+    expect 'Top functions' prefix/bin/tickwalk record -- "$build/tests/record/guest" burns 100
     check_installed
     ;;
   shared_install)

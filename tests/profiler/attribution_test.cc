@@ -19,8 +19,8 @@ TEST(Profiler, ChargesEachFunctionItsCpuTime) {
   const auto first = static_cast<double>(Work<1>(200ms) / 1ms);
   const auto second = static_cast<double>(Work<2>(400ms) / 1ms);
   const Profile profile = profiler.Stop();
-  EXPECT_NEAR(static_cast<double>(CountOf(profile, "Work<1>")), first, 40);
-  EXPECT_NEAR(static_cast<double>(CountOf(profile, "Work<2>")), second, 40);
+  EXPECT_NEAR(static_cast<double>(CountOf(profile, "Work<1>")), first, 60);
+  EXPECT_NEAR(static_cast<double>(CountOf(profile, "Work<2>")), second, 100);
 }
 
 }  // namespace

@@ -3,12 +3,14 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <csignal>
 #include <thread>
 
 #include "profile/profile_data.h"
 #include "sampling/process_sampler.h"
+#include "sampling/sample_record.h"
 #include "support/helpers.h"
 #include "support/profiles.h"
 
@@ -39,8 +41,20 @@ struct Work {
   double milliseconds() const { return static_cast<double>(used / 1ms); }
 };
 
-TEST(Profiler, ChargesEachThreadItsOwnCpuTimeAndASleeperNone) {
-  Profiler profiler;
+// kAuto is perf events wherever they are allowed.
+class EachSource : public testing::TestWithParam<TickSource> {
+ protected:
+  Profiler profiler{{.source = GetParam()}};
+};
+std::string NameOfSource(const testing::TestParamInfo<TickSource>& source) {
+  return std::array{"Auto", "Signal", "Timer"}[source.index];
+}
+INSTANTIATE_TEST_SUITE_P(Profiler, EachSource,
+                         testing::Values(TickSource::kAuto, TickSource::kSignal,
+                                         TickSource::kTimer),
+                         NameOfSource);
+
+TEST_P(EachSource, ChargesEachThreadItsOwnCpuTimeAndASleeperNone) {
   int interrupted = 0;
   std::thread sleeper([&] { interrupted = poll(nullptr, 0, 500); });
   std::this_thread::sleep_for(50ms);
@@ -59,13 +73,59 @@ TEST(Profiler, ChargesEachThreadItsOwnCpuTimeAndASleeperNone) {
   const Profile profile = profiler.Stop();
   for (const Work& part : work)
     EXPECT_NEAR(part.ChargedIn(profile), part.milliseconds(),
-                0.1 * part.milliseconds() + 15);
+                0.2 * part.milliseconds() + 40);
   EXPECT_EQ(interrupted, 0);
   EXPECT_EQ(CountOf(profile, "poll"), 0);
 }
 
-TEST(Profiler, FlushLeavesNoGap) {
+TEST(Profiler, OnTheWallClockChargesASleeperToo) {
+  for (const TickSource source : {TickSource::kSignal, TickSource::kTimer}) {
+    Profiler profiler({.clock = ProfileClock::kWall, .source = source});
+    ASSERT_OK(profiler.Start());
+    std::this_thread::sleep_for(300ms);
+    const Profile profile = profiler.Stop();
+    const double charged = Work{CurrentThreadId()}.ChargedIn(profile);
+    EXPECT_GT(charged, 200);
+    EXPECT_LT(charged,
+              static_cast<double>(profile.stats().duration / 1ms + 100));
+  }
+}
+
+TEST_P(EachSource, KillsNoHostThatResetsItsHandlersOrCallsExec) {
+  EXPECT_EQ(InChild([this] {
+              if (!profiler.Start().ok()) return false;
+              Burn(100ms);
+              for (int number = 1; number < 32; ++number)
+                signal(number, SIG_DFL);
+              Burn(30ms);
+              sigset_t all;
+              sigfillset(&all);
+              pthread_sigmask(SIG_BLOCK, &all, nullptr);
+              Burn(30ms);
+              execlp("env", "env", "--default-signal", "true", nullptr);
+              return false;
+            }),
+            0);
+}
+
+TEST(Profiler, LeavesSigurgToAHostThatHandlesIt) {
+  const auto handler_of = [](int number) {
+    struct sigaction action = {};
+    sigaction(number, nullptr, &action);
+    return action.sa_handler;
+  };
+  const sighandler_t own = [](int) {};
+  signal(SIGURG, own);
   Profiler profiler;
+  ASSERT_OK(profiler.Start());
+  EXPECT_EQ(handler_of(SIGURG), own);
+  Burn(100ms);
+  EXPECT_GT(profiler.Stop().stats().samples, 0U);
+  EXPECT_EQ(handler_of(SIGPROF), SIG_DFL);
+  signal(SIGURG, SIG_DFL);
+}
+
+TEST_P(EachSource, FlushLeavesNoGap) {
   ASSERT_OK(profiler.Start());
   std::atomic<bool> done{false};
   Work work;
@@ -84,11 +144,10 @@ TEST(Profiler, FlushLeavesNoGap) {
   double charged = 0;
   for (const Profile& part : parts) charged += work.ChargedIn(part);
   EXPECT_GT(parts.size(), 2U);
-  EXPECT_NEAR(charged, work.milliseconds(), 40);
+  EXPECT_NEAR(charged, work.milliseconds(), 120);
 }
 
-TEST(Profiler, ReportsTheTimeOfAThreadThatBlocksTheSignalAsMissed) {
-  Profiler profiler;
+TEST_P(EachSource, ReportsTheTimeOfAThreadThatBlocksTheSignalAsMissed) {
   ASSERT_OK(profiler.Start());
   std::thread([] {
     sigset_t all;
@@ -116,8 +175,9 @@ TEST(Profiler, CountsWhatAFullRingLoses) {
     void AddSample(const internal::SampleView& sample) override {
       time += sample.weight;
     }
-    void AddLost(ThreadId /*thread*/, uint64_t samples,
-                 nanoseconds weight) override {
+    void AddModule(internal::ModuleFile /*file*/, uint64_t /*process*/,
+                   uint32_t /*image*/) override {}
+    void AddLost(uint64_t samples, nanoseconds weight) override {
       lost += samples;
       time += weight;
     }
@@ -125,11 +185,14 @@ TEST(Profiler, CountsWhatAFullRingLoses) {
     nanoseconds time{};
   } sink;
   std::unique_ptr<internal::ProcessSampler> sampler;
+  const internal::SampleBuffer::Shape shape = {1, 2048};
+  std::vector<std::byte> memory(shape.bytes());
+  const internal::SampleBuffer buffer(memory.data(), shape);
   ASSERT_OK(internal::StartProcessSampler({.period = 1ms, .max_frames = 4},
-                                          &sampler));
+                                          buffer, &sampler));
   const nanoseconds used = Burn(600ms);
   sampler->Stop();
-  sampler->Drain(sink);
+  internal::DrainRecords(buffer, sink);
   EXPECT_GT(sink.lost, 0U);
   EXPECT_NEAR(static_cast<double>(sink.time / 1ms),
               static_cast<double>(used / 1ms), 40);

@@ -13,7 +13,7 @@ namespace {
 TEST(Ring, DeliversOrCountsEveryRecordBetweenTwoThreads) {
   constexpr uint32_t kRecords = 200'000;
   std::vector<std::byte> memory(Ring::kHeaderSize + 4096);
-  Ring writer = Ring::Create(memory);
+  Ring writer{memory};
   std::atomic<bool> done{false};
   std::thread thread([&] {
     std::mt19937 random(1);
@@ -59,7 +59,7 @@ TEST(Ring, DeliversOrCountsEveryRecordBetweenTwoThreads) {
 
 TEST(Ring, RefusesWhatDoesNotFitUntilItIsDrained) {
   std::vector<std::byte> memory(Ring::kHeaderSize + 256);
-  Ring ring = Ring::Create(memory);
+  Ring ring{memory};
   EXPECT_EQ(ring.Reserve(257), nullptr);
   ASSERT_NE(ring.Reserve(150), nullptr);
   ring.Commit(150);

@@ -10,19 +10,8 @@
 
 namespace tickwalk::test {
 
-std::chrono::nanoseconds OwnCpuTime() {
-  timespec time = {};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return std::chrono::seconds(time.tv_sec) +
-         std::chrono::nanoseconds(time.tv_nsec);
-}
-
 std::chrono::nanoseconds Burn(std::chrono::nanoseconds time) {
-  const auto start = OwnCpuTime();
-  while (OwnCpuTime() - start < time) {
-    for (int i = 0; i < 10'000; ++i) KeepFrame();
-  }
-  return OwnCpuTime() - start;
+  return RepeatFor(time, [] { Compute(); });
 }
 
 bool SpinUntil(const std::function<bool()>& condition) {

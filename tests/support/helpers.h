@@ -10,6 +10,8 @@
 #include <string>
 #include <vector>
 
+#include "support/cpu_time.h"
+
 #define ASSERT_OK(call)                             \
   do {                                              \
     const ::tickwalk::Status checked = (call);      \
@@ -23,7 +25,6 @@ using namespace std::chrono_literals;
 // Keeps the call before it from becoming a jump.
 inline void KeepFrame() { asm volatile("" ::: "memory"); }
 
-std::chrono::nanoseconds OwnCpuTime();
 // Uses at least this much CPU time, and returns how much it was.
 std::chrono::nanoseconds Burn(std::chrono::nanoseconds time);
 // Spins until the condition holds, or for half a minute.

@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <fstream>
 #include <tuple>
 #include <utility>
 
@@ -43,21 +42,15 @@ void CodeFiles::TryToOpen(File& file, const std::string& path) const {
   }
 }
 
-// A runtime maps its jitdump, which is how perf too hears of it.
-void CodeFiles::FindJitDump() {
-  const std::string name = fmt::format("/jit-{}.dump", process_);
-  std::ifstream maps(fmt::format("/proc/{}/maps", process_));
-  for (std::string line; std::getline(maps, line);) {
-    if (line.ends_with(name)) TryToOpen(files_[0], line.substr(line.find('/')));
-  }
-  for (const char* usual_folder : {".", "/tmp"})
-    TryToOpen(files_[0], usual_folder + name);
-}
-
 void CodeFiles::Update(bool has_ended) {
   const TimePoint now = Clock::now();
-  if (files_[0].descriptor < 0 && (now >= next_search_ || has_ended)) {
-    FindJitDump();
+  if (now >= next_search_ || has_ended) {
+    mappings_.Read(process_);
+    // A runtime maps its jitdump, which is how perf too hears of it.
+    const std::string name = fmt::format("/jit-{}.dump", process_);
+    for (const std::string& path :
+         {mappings_.FindPath(name), "." + name, "/tmp" + name})
+      TryToOpen(files_[0], path);
     search_pause_ = std::min<Nanos>(2 * search_pause_, std::chrono::seconds(2));
     next_search_ = now + search_pause_;
   }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "cli/record/code_file_reader.h"
+#include "cli/record/code_mappings.h"
 #include "profile/subject.h"
 
 namespace tickwalk::internal {
@@ -24,6 +25,7 @@ class CodeFiles {
   // Reads what has been added. With `has_ended`, for the last time.
   void Update(bool has_ended);
   Subject::SourceFrames Describe(uintptr_t address, TimePoint time) const;
+  const CodeMappings& mappings() const { return mappings_; }
   // Each is given once.
   void TakeFaults(std::vector<std::string>* faults);
 
@@ -36,10 +38,10 @@ class CodeFiles {
   };
 
   void TryToOpen(File& file, const std::string& path) const;
-  void FindJitDump();
 
   const uint64_t process_;
   const timespec not_before_;
+  CodeMappings mappings_;
   File files_[2];  // The jitdump first, since it says more.
   TimePoint read_at_ = TimePoint::min();
   TimePoint next_search_;

@@ -48,11 +48,10 @@ ProcessTree::~ProcessTree() {
   for (const int file : held_files_) close(file);
 }
 
-ProcessTree::Process& ProcessTree::Live(uint64_t id) {
+void ProcessTree::AddProcess(uint64_t id) {
   Process& process = processes_[id];
   if (process.has_ended && Exists(id) && process.updated_in != round_)
     process = {};  // Another has its id now.
-  return process;
 }
 
 void ProcessTree::AddStartUpModule(ModuleFile file, uint64_t process,
@@ -115,14 +114,13 @@ Nanos ProcessTree::CpuTime() const {
   return sum;
 }
 
-Subject::SourceFrames ProcessTree::DescribeCode(uint64_t id, uintptr_t address,
-                                                TimePoint time) {
+const CodeFiles& ProcessTree::CodeOf(uint64_t id) {
   Process& process = processes_[id];
   if (!process.code)
     process.code = std::make_unique<CodeFiles>(id, started_at_);
   if (!process.has_ended && std::exchange(process.updated_in, round_) != round_)
     process.code->Update(/*has_ended=*/false);
-  return process.code->Describe(address, time);
+  return *process.code;
 }
 
 std::string ProcessTree::NameOfThread(const SampleView& sample) {

@@ -21,7 +21,7 @@ class ProcessTree final : public Subject {
   ProcessTree(const ProcessTree&) = delete;
   ProcessTree& operator=(const ProcessTree&) = delete;
 
-  void AddProcess(uint64_t id) { Live(id); }
+  void AddProcess(uint64_t id);
   // One of those that an image started with, its program first.
   void AddStartUpModule(ModuleFile file, uint64_t process, uint32_t image);
   void AddLateModule(ModuleFile file, uint64_t process);
@@ -40,8 +40,13 @@ class ProcessTree final : public Subject {
   const ModuleLayout& LayoutOf(const SampleView& sample) override {
     return images_[sample.image].layout;
   }
+  uintptr_t TwinOf(uint64_t id, uintptr_t address) override {
+    return CodeOf(id).mappings().TwinOf(address);
+  }
   SourceFrames DescribeCode(uint64_t id, uintptr_t address,
-                            TimePoint time) override;
+                            TimePoint time) override {
+    return CodeOf(id).Describe(address, time);
+  }
   SourceFrames DescribeLateCode(uint64_t id, uintptr_t address) override {
     return DescribeCode(id, address, TimePoint::max());
   }
@@ -58,7 +63,7 @@ class ProcessTree final : public Subject {
     std::unique_ptr<CodeFiles> code;
   };
 
-  Process& Live(uint64_t id);
+  const CodeFiles& CodeOf(uint64_t id);
 
   timespec started_at_ = {};
   uint64_t round_ = 1;

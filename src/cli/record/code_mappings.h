@@ -1,0 +1,36 @@
+#ifndef TICKWALK_CLI_RECORD_CODE_MAPPINGS_H_
+#define TICKWALK_CLI_RECORD_CODE_MAPPINGS_H_
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/address.h"
+
+namespace tickwalk::internal {
+
+// The files that a process has mapped as code.
+class CodeMappings {
+ public:
+  // Keeps what it has if the process is gone.
+  void Read(uint64_t process);
+
+  // Empty if no path ends so.
+  std::string FindPath(std::string_view ending) const;
+  // Where the same byte of the same file is mapped too, or 0. V8 maps part of
+  // its program a second time, to have it near the code that it generates.
+  uintptr_t TwinOf(uintptr_t address) const;
+
+ private:
+  struct Mapping {
+    AddressRange range;
+    uint64_t offset = 0;
+    std::string path;
+  };
+  std::vector<Mapping> mappings_;
+};
+
+}  // namespace tickwalk::internal
+
+#endif  // TICKWALK_CLI_RECORD_CODE_MAPPINGS_H_

@@ -1,0 +1,134 @@
+// Work whose split is known. `splits CASE SECONDS` prints each function's name
+// and the milliseconds of thread CPU time that it measured for itself.
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <functional>
+#include <map>
+#include <stdexcept>
+#include <string>
+#include <thread>
+
+#include "support/cpu_time.h"
+
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+using namespace tickwalk::test;
+using std::chrono::nanoseconds;
+
+std::atomic<int64_t> used[6];
+nanoseconds length;  // Of the whole case, in CPU time.
+
+template <int kId>
+[[gnu::noinline]] void Part(const std::function<void()>& work) {
+  const nanoseconds start = OwnCpuTime();
+  work();
+  used[kId] += (OwnCpuTime() - start).count();
+}
+
+template <int kId>
+void Repeat(
+    nanoseconds time, void (*step)() = [] { Compute(); }) {
+  Part<kId>([&] { RepeatFor(time, step); });
+}
+
+void Alternate(void (*step)()) {
+  while (OwnCpuTime() < length) {
+    Repeat<0>(41ms);
+    Repeat<1>(43ms, step);
+  }
+}
+
+void Threads() {
+  const std::jthread threads[] = {
+      std::jthread([] { Repeat<0>(length * 2 / 20); }),
+      std::jthread([] { Repeat<1>(length * 3 / 20); }),
+      std::jthread([] { Repeat<2>(length * 4 / 20); }),
+      std::jthread([] { Repeat<3>(length * 5 / 20); }),
+      std::jthread([] { Repeat<4>(length * 6 / 20); })};
+}
+
+void SystemCalls() {
+  Alternate([] {
+    static const int random = open("/dev/urandom", O_RDONLY);
+    static char bytes[65'536];
+    if (read(random, bytes, sizeof bytes) < 0) std::abort();
+  });
+}
+
+void Bursts() {
+  const std::jthread steady([] { Repeat<0>(length / 2); });
+  while (OwnCpuTime() < length / 2) {
+    Repeat<1>(500us);
+    std::this_thread::sleep_for(500us);
+  }
+}
+
+void LockedPeriod() {
+  const auto is_early = [] {
+    return Clock::now().time_since_epoch() % 1ms < 300us;
+  };
+  while (OwnCpuTime() < length) {
+    Part<0>([&] {
+      while (is_early()) continue;
+    });
+    Part<1>([&] {
+      while (!is_early()) continue;
+    });
+  }
+}
+
+void Fiber() {
+  static ucontext_t thread;
+  static ucontext_t fiber;
+  static char stack[1 << 17];
+  getcontext(&fiber);
+  fiber.uc_stack = {stack, 0, sizeof stack};
+  makecontext(
+      &fiber,
+      [] {
+        for (;; swapcontext(&fiber, &thread)) Repeat<1>(43ms);
+      },
+      0);
+  for (; OwnCpuTime() < length; swapcontext(&thread, &fiber)) Repeat<0>(21ms);
+}
+
+void Loading() {
+  Alternate([] { dlclose(dlopen("libz.so.1", RTLD_NOW)); });
+}
+
+void Throwing() {
+  Alternate([] {
+    try {
+      throw std::runtime_error("expected");
+    } catch (const std::runtime_error&) {
+    }
+  });
+}
+
+void ShortThreads() {
+  for (int i = 0; i < 1000; ++i) std::thread([] { Repeat<0>(1ms); }).join();
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::map<std::string, void (*)()> cases = {
+      {"threads", Threads}, {"system_calls", SystemCalls},
+      {"bursts", Bursts},   {"locked", LockedPeriod},
+      {"fiber", Fiber},     {"dlopen", Loading},
+      {"throws", Throwing}, {"short_threads", ShortThreads}};
+  if (argc != 3 || !cases.contains(argv[1])) return 2;
+  length = std::atoi(argv[2]) * 1s;
+  cases.at(argv[1])();
+  for (size_t i = 0; i < std::size(used) && used[i] != 0; ++i)
+    std::printf("Part<%zu> %.1f\n", i, static_cast<double>(used[i]) / 1e6);
+}
