@@ -6,7 +6,7 @@ find_package(absl REQUIRED)
 find_library(LIBUNWIND unwind REQUIRED)
 
 add_executable(walk_benchmark walk_benchmark.cc)
-tickwalk_set_options(walk_benchmark)
+tickwalk_use_internals(walk_benchmark)
 foreach(variant omit no-omit)
   string(MAKE_C_IDENTIFIER ${variant} name)
   add_library(distinct_frames_${name} OBJECT distinct_frames.cc)
@@ -16,8 +16,14 @@ foreach(variant omit no-omit)
   target_link_libraries(walk_benchmark PRIVATE distinct_frames_${name})
 endforeach()
 target_compile_options(walk_benchmark PRIVATE -fno-omit-frame-pointer)
-target_link_libraries(walk_benchmark PRIVATE tickwalk::core benchmark::benchmark absl::stacktrace
-                                             test_workloads ${LIBUNWIND})
+target_link_libraries(walk_benchmark PRIVATE tickwalk_core_objects benchmark::benchmark absl::stacktrace
+                                             ${LIBUNWIND})
+
+add_library(real_ticks MODULE real_ticks.cc)
+tickwalk_set_options(real_ticks)
+target_link_libraries(real_ticks PRIVATE tickwalk::core ${LIBUNWIND})
+# Its calls of tickwalk are direct, as in a program that links it.
+target_link_options(real_ticks PRIVATE "LINKER:-z,now,--exclude-libs,ALL")
 
 add_executable(runtime_benchmark runtime_benchmark.cc)
 tickwalk_set_options(runtime_benchmark)

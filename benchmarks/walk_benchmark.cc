@@ -1,20 +1,22 @@
-// The walker beside its peers: warm, on a stack that never changes, and on real
-// ticks, where little is in any cache. It ends with the ratios.
+// The walker beside its peers: through code that it has not seen, and warm, on
+// a stack that never changes. It ends with the ratios.
 #define UNW_LOCAL_ONLY
 #include <absl/debugging/stacktrace.h>
 #include <benchmark/benchmark.h>
 #include <libunwind.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
 #include <tickwalk/tickwalk.h>
 #include <ucontext.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
 #include <map>
-#include <numeric>
 #include <string>
 #include <vector>
 
-#include "support/workloads.h"
+#include "unwind/rule_cache.h"
 
 void Descend_omit(int depth, const std::function<void()>& at_bottom);  // NOLINT
 void Descend_no_omit(int depth,
@@ -90,46 +92,43 @@ void Warm(benchmark::State& state, const Contender& contender, int depth,
   });
 }
 
-// The contenders take turns, so that none warms the stack for another. A turn
-// is many ticks, so that each runs once a millisecond, as it would in a
-// profiler.
-void RealTicks(benchmark::State& state) {
-  constexpr size_t kTicksEach = 5000;
-  constexpr size_t kTurn = 50;
-  constexpr size_t kCount = std::size(kContenders);
-  std::vector<double> times[kCount];
-  double depths[kCount] = {};
-  for (std::vector<double>& list : times)
-    list.assign(kTicksEach, 0), list.clear();
-  Libunwind({}, 4);  // libunwind allocates at first.
-  size_t tick = 0;
-  tickwalk::Sampler sampler([&](const RegisterState& registers) {
-    if (tick == kCount * kTicksEach) return;
-    const size_t turn = tick++ / kTurn % kCount;
-    const auto walk = kContenders[turn].walk;
-    Clock::now();  // Warms the clock.
+// In a new process, after a walk of a shallow stack has set the contender up.
+double TimeFirstWalk(const Contender& contender) {
+  static auto* const shared =
+      static_cast<double*>(mmap(nullptr, sizeof(double), PROT_READ | PROT_WRITE,
+                                MAP_SHARED | MAP_ANONYMOUS, -1, 0));
+  const auto walk = [&] {
+    ucontext_t context;
+    getcontext(&context);
+    const RegisterState registers =
+        tickwalk::RegisterStateFromContext(&context);
     const auto start = Clock::now();
-    const int depth = walk(registers, kMaxFrames);
-    const std::chrono::duration<double, std::nano> time = Clock::now() - start;
-    times[turn].push_back(time.count());
-    depths[turn] += depth;
-  });
-  if (!sampler.Start().ok())
-    return state.SkipWithError("cannot start the sampler");
-  for ([[maybe_unused]] auto iteration : state) {
-    while (sampler.samples_taken() < kCount * kTicksEach)
-      tickwalk::test::RunSqlite(20'000);
+    contender.walk(registers, kMaxFrames);
+    *shared =
+        std::chrono::duration<double, std::nano>(Clock::now() - start).count();
+  };
+  const pid_t child = fork();
+  if (child == 0) {
+    tickwalk::internal::rule_cache
+        .Touch();  // As before the fork made it a copy.
+    Descend_no_omit(1, walk);
+    Descend_omit(64, walk);
+    _exit(0);
   }
-  sampler.Stop();
-  for (size_t i = 0; i < kCount; ++i) {
-    const std::string& name = kContenders[i].name;
+  waitpid(child, nullptr, 0);
+  return *shared;
+}
+
+void FirstWalks(benchmark::State& state) {
+  std::vector<double> times[2];
+  for ([[maybe_unused]] auto iteration : state) {
+    for (size_t i = 0; i < 2; ++i)
+      times[i].push_back(TimeFirstWalk(kContenders[i]));
+  }
+  for (size_t i = 0; i < 2; ++i) {
     std::sort(times[i].begin(), times[i].end());
-    nanoseconds["SQLite ticks, mean"][name] =
-        std::accumulate(times[i].begin(), times[i].end(), 0.0) / kTicksEach;
-    nanoseconds["SQLite ticks, median"][name] = times[i][kTicksEach / 2];
-    nanoseconds["SQLite ticks, 99th percentile"][name] =
-        times[i][kTicksEach * 99 / 100];
-    state.counters[name + " frames"] = depths[i] / kTicksEach;
+    nanoseconds["first/tables/64, median"][kContenders[i].name] =
+        times[i][times[i].size() / 2];
   }
 }
 
@@ -152,6 +151,7 @@ void PrintRatios() {
 int main(int argc, char** argv) {
   stack_top = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
   tickwalk::RegisterThread();
+  benchmark::RegisterBenchmark("first", FirstWalks)->Iterations(101);
   for (const bool frame_pointers : {false, true}) {
     for (const int depth : {8, 64, 256}) {
       const std::string name =
@@ -166,9 +166,6 @@ int main(int argc, char** argv) {
       }
     }
   }
-  benchmark::RegisterBenchmark("real_ticks/sqlite", RealTicks)
-      ->Iterations(1)
-      ->Unit(benchmark::kSecond);
   benchmark::Initialize(&argc, argv);
   benchmark::RunSpecifiedBenchmarks();
   PrintRatios();

@@ -33,6 +33,7 @@ add_library(tickwalk_core_objects OBJECT
   dwarf/cfi_program.cc
   dwarf/eh_frame.cc
   dwarf/eh_frame_writer.cc
+  dwarf/plain_record.cc
   dwarf/unwind_row.cc
   runtime/code_events.cc
   runtime/code_index.cc
@@ -47,6 +48,7 @@ add_library(tickwalk_core_objects OBJECT
   unwind/libunwind_$<IF:$<BOOL:${TICKWALK_HAS_LIBUNWIND_HEADERS}>,walk,absent>.cc
   unwind/mixed_walker.cc
   unwind/module_table.cc
+  unwind/quick_walk.cc
   unwind/register_tracker.cc
   unwind/rule_finder.cc
   unwind/scope_reader.cc

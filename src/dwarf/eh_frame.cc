@@ -121,6 +121,30 @@ bool ForEachFde(MemoryView& frames, AddressRange section, Visitor visit) {
   return is_sound;
 }
 
+// Splits the index in `kParts` at each round. The loops have a fixed length,
+// which spares a tick branches that it could not predict.
+template <size_t kParts, typename Load>
+uintptr_t Search(const FdeIndex& index, uintptr_t pc, Load load) {
+  using Entry = FdeIndex::Entry;
+  const auto wanted = static_cast<intptr_t>(pc - index.base);
+  const size_t count = index.entries.size() / sizeof(Entry);
+  if (count == 0) return 0;
+  const auto place = [&](size_t i) {
+    return index.entries.begin + std::min(i, count - 1) * sizeof(Entry);
+  };
+  size_t first = 0;
+  for (size_t stride = count; stride > 1;) {
+    stride = (stride + kParts - 1) / kParts;
+    size_t passed = 0;
+    for (size_t part = 1; part < kParts; ++part)
+      passed += load(place(first + part * stride)) <= wanted ? 1U : 0U;
+    first += passed * stride;
+  }
+  return load(place(first)) <= wanted
+             ? Displace(index.base, load(place(first) + offsetof(Entry, fde)))
+             : 0;
+}
+
 }  // namespace
 
 uintptr_t ReadEncodedPointer(ByteCursor& cursor, uint8_t encoding) noexcept {
@@ -164,30 +188,19 @@ FdeIndex ReadFdeIndex(MemoryView& header, uintptr_t address) noexcept {
 
 uintptr_t SearchFdeIndex(MemoryView& entries, const FdeIndex& index,
                          uintptr_t pc) noexcept {
-  using Entry = FdeIndex::Entry;
-  const auto wanted = static_cast<intptr_t>(pc - index.base);
-  uintptr_t first = index.entries.begin;
-  size_t count = index.entries.size() / sizeof(Entry);
-  if (count == 0) return 0;
-  // Splits in eight, not two: the table is seldom in a cache, and these loads
-  // do not wait for each other. Each load of a copied table costs a system
-  // call.
-  const size_t parts = entries.InPlace(index.entries) != nullptr ? 8 : 2;
-  while (count > 1) {
-    const size_t stride = (count + parts - 1) / parts;
-    size_t skipped = 0;
-    for (size_t i = stride; i < count; i += stride) {
-      skipped += entries.Read<int32_t>(first + i * sizeof(Entry))
-                             .value_or(INT32_MAX) <= wanted
-                     ? stride
-                     : 0;
-    }
-    first += skipped * sizeof(Entry);
-    count = std::min(stride, count - skipped);
-  }
-  const std::optional<Entry> entry = entries.Read<Entry>(first);
-  return entry && entry->function <= wanted ? Displace(index.base, entry->fde)
-                                            : 0;
+  // Each load may cost a system call.
+  return Search<2>(index, pc, [&entries](uintptr_t address) {
+    return entries.Read<int32_t>(address).value_or(INT32_MAX);
+  });
+}
+
+uintptr_t SearchFdeIndex(const FdeIndex& index, uintptr_t pc) noexcept {
+  // The table is seldom in a cache, and these loads do not wait for each other.
+  return Search<8>(index, pc, [](uintptr_t address) {
+    int32_t value = 0;
+    std::memcpy(&value, ToPointer(address), sizeof value);
+    return value;
+  });
 }
 
 std::vector<FdeIndex::Entry> BuildFdeIndex(MemoryView& frames,

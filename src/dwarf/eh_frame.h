@@ -45,6 +45,8 @@ FdeIndex ReadFdeIndex(MemoryView& header, uintptr_t address) noexcept;
 // The address of the only record that can cover `pc`, or 0.
 uintptr_t SearchFdeIndex(MemoryView& entries, const FdeIndex& index,
                          uintptr_t pc) noexcept;
+// The same for an index that can be read in place.
+uintptr_t SearchFdeIndex(const FdeIndex& index, uintptr_t pc) noexcept;
 
 // Indexes a section that has no header, from its own start. Not signal-safe.
 std::vector<FdeIndex::Entry> BuildFdeIndex(MemoryView& frames,

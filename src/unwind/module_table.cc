@@ -80,7 +80,9 @@ MemoryView IndexedModule::View(AddressRange range) const noexcept {
 
 bool IndexedModule::FindRow(uintptr_t pc, UnwindRow* row) const noexcept {
   uintptr_t address = 0;
-  {
+  if (permanent) {
+    address = SearchFdeIndex(fde_index, pc);
+  } else {
     MemoryView entries = View(fde_index.entries);
     address = SearchFdeIndex(entries, fde_index, pc);
   }

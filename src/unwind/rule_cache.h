@@ -41,7 +41,7 @@ class PackedRule {
   }
 
   constexpr UnwindRule Unpack() const {
-    return {static_cast<UnwindRule::Kind>(kKind.Get(bits_)),
+    return {kind(),
             static_cast<UnwindRule::Trust>(kTrust.Get(bits_)),
             cfa_offset(),
             return_slot(),
@@ -59,6 +59,9 @@ class PackedRule {
 
   constexpr explicit operator bool() const { return bits_ != 0; }
   constexpr uintptr_t bits() const { return bits_; }
+  constexpr UnwindRule::Kind kind() const {
+    return static_cast<UnwindRule::Kind>(kKind.Get(bits_));
+  }
   constexpr Route route() const {
     return static_cast<Route>(kRoute.Get(bits_));
   }
@@ -139,12 +142,24 @@ class RuleCache {
     return PackedRule();
   }
 
+  // Whether `pc` has a given rule, which the check word alone can tell.
+  static uintptr_t Stamp(PackedRule rule, uintptr_t salt) {
+    return salt ^ Scramble(rule.bits());
+  }
+  bool Holds(uintptr_t pc, uintptr_t stamp) const {
+    const Entry* ways = sets_[SetOf(pc)].ways;
+    if (ways[0].check.load(std::memory_order_relaxed) == (pc ^ stamp))
+        [[likely]]
+      return true;
+    return ways[1].check.load(std::memory_order_relaxed) == (pc ^ stamp);
+  }
+
   // The older entry of the set makes room.
   void Insert(uintptr_t pc, uintptr_t salt, PackedRule rule) {
     Entry* ways = sets_[SetOf(pc)].ways;
     Write(ways[1], ways[0].rule.load(std::memory_order_relaxed),
           ways[0].check.load(std::memory_order_relaxed));
-    Write(ways[0], rule.bits(), pc ^ salt ^ Scramble(rule.bits()));
+    Write(ways[0], rule.bits(), pc ^ Stamp(rule, salt));
   }
 
   // A tick seldom lands on the same instruction twice, so a rule for

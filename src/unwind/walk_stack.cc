@@ -6,6 +6,7 @@
 #include "platform/thread.h"
 #include "unwind/libunwind_walk.h"
 #include "unwind/mixed_walker.h"
+#include "unwind/quick_walk.h"
 
 namespace tickwalk {
 namespace internal {
@@ -58,20 +59,30 @@ TICKWALK_NOINLINE bool WalkNative(const RegisterState& registers,
   return true;
 }
 
-}  // namespace
-
-bool WalkStack(const RegisterState& registers, ThreadRecord* thread,
-               const WalkOptions& options, const WalkOutput& output) noexcept {
+bool WalkFully(const RegisterState& registers, ThreadRecord* thread,
+               const WalkOptions& options, const WalkOutput& output) {
   output.info = {};
-  if (output.labels != nullptr) {
-    output.labels->size = 0;
+  if (output.labels != nullptr)
     ScopeReader(thread, ToAddress(registers.sp)).CopyLabels(output.labels);
-  }
   const bool has_runtime = !ScopeReader(thread, 0).empty() ||
                            options.guest_only || options.runtime != nullptr;
   return has_runtime && options.unwinder != Unwinder::kLibunwind
              ? WalkWithRuntime(registers, thread, options, output)
              : WalkNative(registers, thread, options, output);
+}
+
+}  // namespace
+
+bool WalkStack(const RegisterState& registers, ThreadRecord* thread,
+               const WalkOptions& options, const WalkOutput& output) noexcept {
+  if (output.labels != nullptr) output.labels->size = 0;
+  if (!WalkQuickly(registers, thread, options, output.frames,
+                   output.frames_limit, output.info))
+    return WalkFully(registers, thread, options, output);
+  output.libraries.count = 0;
+  if (output.top_of_stack != nullptr)
+    *output.top_of_stack = ToPointer(LoadForeign(ToAddress(registers.sp)));
+  return true;
 }
 
 }  // namespace internal

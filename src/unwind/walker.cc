@@ -1,10 +1,8 @@
 #include "unwind/walker.h"
 
-#include <algorithm>
-
 #include "platform/context.h"
 #include "platform/thread.h"
-#include "unwind/rule_cache.h"
+#include "unwind/cached_steps.h"
 
 namespace tickwalk::internal {
 namespace {
@@ -195,74 +193,21 @@ TICKWALK_ALWAYS_INLINE void Walker::Settle(const Frame& frame,
                                            : code_kind;
 }
 
-// Step, for as long as rules are plain and cached and the stack is proved. It
-// leaves any frame that it is unsure of to Step, which checks it afresh.
-void** Walker::StepWhileCached(void** out, void** const out_end) {
-  using Route = PackedRule::Route;
-  constexpr PackedRule kFrameRecord =
-      PackedRule::Pack(LinkedFrameRule(kWordSize)).without_trust();
+// What it is unsure of is left to Step, which checks it afresh.
+void** Walker::StepWhileCached(void** out, void** out_end) {
   if (frame_.sp % kWordSize != 0 ||
       return_address_resolver.load(std::memory_order_relaxed) != nullptr)
     return out;
-  void** const first = out;
-  const uintptr_t salt = rules_.salt();
-  const uintptr_t end = stack_.ProvedEnd(frame_.sp);
-  uintptr_t sp = frame_.sp;
-  uintptr_t fp = frame_.fp;
-  uintptr_t alt_fp = frame_.alt_fp;
-  uintptr_t pc = frame_.pc;
-  PackedRule rule = rules_.last_cached();
-  uintptr_t rules_used = 0;
-
-  for (; out != out_end; ++out) {
-    uintptr_t cfa = 0;
-    uintptr_t next_pc = 0;
-    uintptr_t next_fp = 0;
-    uintptr_t next_alt_fp = alt_fp;
-    if (rule.without_trust().bits() == kFrameRecord.bits()) {
-      // With constant offsets, the loads need not wait for the rule.
-      if (fp - sp >= end - sp || end - fp < 2 * kWordSize ||
-          fp % kWordSize != 0)
-        break;
-      cfa = fp + 2 * kWordSize;
-      next_pc = LoadForeign(fp + kWordSize);
-      next_fp = LoadForeign(fp);
-    } else {
-      if (rule.route() == Route::kFromSp) [[likely]] {
-        if (rule.cfa_offset() > end - sp) break;
-        cfa = sp + rule.cfa_offset();
-      } else {
-        if (rule.route() != Route::kFromFp || fp - sp >= end - sp ||
-            rule.cfa_offset() > end - fp || fp % kWordSize != 0) {
-          break;
-        }
-        cfa = fp + rule.cfa_offset();
-      }
-      next_pc = LoadForeign(
-          cfa - (kHasLinkRegister ? rule.return_slot() : kWordSize));
-      // Without a branch, which a real tick could not predict.
-      const uintptr_t saved_fp =
-          LoadForeign(cfa - std::max<uintptr_t>(rule.fp_slot(), kWordSize));
-      next_fp = rule.fp_slot() != 0 ? saved_fp : fp;
-      if (rule.alt_fp_slot() != 0)
-        next_alt_fp = LoadForeign(cfa - rule.alt_fp_slot());
-    }
-    next_pc = Cpu::StripReturnAddress(next_pc);
-    const PackedRule next_rule = rule_cache.Find(next_pc, salt);
-    if (!next_rule) break;
-    *out = ToPointer(next_pc & ~Cpu::kModeBits);
-    rules_used |= rule.bits();
-    rule = next_rule;
-    pc = next_pc;
-    sp = cfa;
-    fp = next_fp;
-    alt_fp = next_alt_fp;
+  CachedSteps steps = {frame_.pc, frame_.sp, frame_.fp, frame_.alt_fp,
+                       rules_.last_cached()};
+  void** const stop =
+      steps.Run(stack_.ProvedEnd(frame_.sp), rules_.salt(), out, out_end);
+  if (stop != out) {
+    guessed_ |= PackedRule(steps.rules_used).is_guess();
+    Settle({steps.pc, steps.sp, steps.fp, steps.alt_fp, 0, false},
+           steps.rule.Unpack(), FrameKind::kNative);
   }
-  if (out != first) {
-    guessed_ |= PackedRule(rules_used).is_guess();
-    Settle({pc, sp, fp, alt_fp, 0, false}, rule.Unpack(), FrameKind::kNative);
-  }
-  return out;
+  return stop;
 }
 
 size_t Walker::Collect(void** frames, FrameKind* kinds, size_t limit) noexcept {

@@ -132,7 +132,7 @@ TEST(Profiler, FoldsSamplesPastTheMemoryLimitAndKeepsTheTotal) {
   const Profile profile =
       ProfileWithLabels({.keep_times = true, .memory_limit = 1000});
   EXPECT_GT(CountOf(profile, "[over the memory limit]"), 30);
-  EXPECT_EQ(CountOf(profile, ""), profile.stats().sampled_time / 1ms);
+  EXPECT_EQ(CountOf(profile, ""), (profile.stats().sampled_time + 500us) / 1ms);
   EXPECT_NEAR(static_cast<double>(CountOf(profile, "")), 80, 25);
 }
 

@@ -58,7 +58,7 @@ case $check in
     expect_status 9 wait $!
     mkdir 'with space'
     cp "$build"/{tickwalk,libtickwalk-agent.so} 'with space'
-    expect Burn 'with space/tickwalk' record -- guest burns 100
+    expect Compute 'with space/tickwalk' record -- guest burns 100
     ;;
   keeps_the_profile)
     for signal in 0 6 9 11; do
