@@ -30,3 +30,8 @@ tickwalk_set_options(runtime_benchmark)
 target_compile_definitions(runtime_benchmark PRIVATE
   SPLIT_SCRIPT="${PROJECT_SOURCE_DIR}/tests/fixtures/split.lua")
 target_link_libraries(runtime_benchmark PRIVATE lua_profile_library tickwalk::tickwalk benchmark::benchmark)
+
+add_executable(profiler_benchmark profiler_benchmark.cc)
+tickwalk_use_internals(profiler_benchmark)
+target_compile_definitions(profiler_benchmark PRIVATE LIBLLVM="${LIBLLVM}")
+target_link_libraries(profiler_benchmark PRIVATE tickwalk_objects tickwalk_core_objects test_workloads)

@@ -74,22 +74,41 @@ const Contender kContenders[] = {{"tickwalk", Tickwalk, false},
 std::map<std::string, std::map<std::string, double>>
     nanoseconds;  // By case and contender.
 
-void Warm(benchmark::State& state, const Contender& contender, int depth,
-          bool frame_pointers, const std::string& name) {
+using Times = std::map<std::string, std::vector<double>>;  // By contender.
+
+void KeepMedians(const std::string& name, Times times) {
+  for (auto& [contender, list] : times) {
+    std::sort(list.begin(), list.end());
+    nanoseconds[name][contender] = list[list.size() / 2];
+  }
+}
+
+// The contenders take short turns, since the machine's speed drifts.
+void Warm(benchmark::State& state, int depth, bool frame_pointers,
+          const std::string& name) {
+  constexpr int kTurn = 1000;
+  Times times;
   (frame_pointers ? Descend_no_omit : Descend_omit)(depth, [&] {
     ucontext_t context;
     getcontext(&context);
     const RegisterState registers =
         tickwalk::RegisterStateFromContext(&context);
-    int found = 0;
-    const auto start = Clock::now();
-    for ([[maybe_unused]] auto iteration : state)
-      benchmark::DoNotOptimize(found = contender.walk(registers, depth));
-    const std::chrono::duration<double, std::nano> time = Clock::now() - start;
-    nanoseconds[name][contender.name] =
-        time.count() / static_cast<double>(state.iterations());
-    if (found != depth) state.SkipWithError("the walk was cut short");
+    for ([[maybe_unused]] auto iteration : state) {
+      for (const Contender& contender : kContenders) {
+        if (contender.needs_frame_pointers && !frame_pointers) continue;
+        int found = 0;
+        const auto start = Clock::now();
+        for (int i = 0; i < kTurn; ++i)
+          benchmark::DoNotOptimize(found = contender.walk(registers, depth));
+        const std::chrono::duration<double, std::nano> time =
+            Clock::now() - start;
+        times[contender.name].push_back(time.count() / kTurn);
+        if (found != depth)
+          return state.SkipWithError("the walk was cut short");
+      }
+    }
   });
+  KeepMedians(name, times);
 }
 
 // In a new process, after a walk of a shallow stack has set the contender up.
@@ -120,16 +139,14 @@ double TimeFirstWalk(const Contender& contender) {
 }
 
 void FirstWalks(benchmark::State& state) {
-  std::vector<double> times[2];
+  Times times;
   for ([[maybe_unused]] auto iteration : state) {
-    for (size_t i = 0; i < 2; ++i)
-      times[i].push_back(TimeFirstWalk(kContenders[i]));
+    for (const Contender& contender : kContenders) {
+      if (!contender.needs_frame_pointers)
+        times[contender.name].push_back(TimeFirstWalk(contender));
+    }
   }
-  for (size_t i = 0; i < 2; ++i) {
-    std::sort(times[i].begin(), times[i].end());
-    nanoseconds["first/tables/64, median"][kContenders[i].name] =
-        times[i][times[i].size() / 2];
-  }
+  KeepMedians("first/tables/64", times);
 }
 
 void PrintRatios() {
@@ -158,12 +175,8 @@ int main(int argc, char** argv) {
           std::string(frame_pointers ? "warm/frame_pointers/"
                                      : "warm/tables/") +
           std::to_string(depth);
-      for (const Contender& contender : kContenders) {
-        if (contender.needs_frame_pointers && !frame_pointers) continue;
-        benchmark::RegisterBenchmark((name + "/" + contender.name).c_str(),
-                                     Warm, contender, depth, frame_pointers,
-                                     name);
-      }
+      benchmark::RegisterBenchmark(name.c_str(), Warm, depth, frame_pointers,
+                                   name);
     }
   }
   benchmark::Initialize(&argc, argv);

@@ -5,7 +5,7 @@ readonly build_packages=(g++ cmake ninja-build pkg-config libfmt-dev libdw-dev z
   nlohmann-json3-dev libcli11-dev)
 readonly example_packages=(libsqlite3-dev)
 readonly test_packages=(binutils ccache chromium clang git golang-go libabsl-dev libbenchmark-dev libclang-rt-dev libgmock-dev
-  libgtest-dev liblua5.4-dev libunwind-dev libxbyak-dev linux-perf lld llvm make mold python3 sqlite3 xz-utils)
+  libgtest-dev liblua5.4-dev libssl-dev libunwind-dev libxbyak-dev linux-perf lld llvm make mold python3 sqlite3 xz-utils)
 
 declare -a as_root=()
 ((EUID == 0)) || as_root=(sudo)
@@ -25,6 +25,12 @@ install_missing() {
   echo "Installing ${missing[*]}" >&2
   "${as_root[@]}" apt-get update -qq >&2
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# Prints a script's opening comment, and exits.
+usage() {
+  sed -n '/^set /q; s/^# //p' "$1" >&2
+  exit 2
 }
 
 # Runs a command, and shows its output only if it fails.

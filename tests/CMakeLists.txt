@@ -16,6 +16,9 @@ endif()
 find_program(GCC gcc REQUIRED)
 find_program(CLANG clang REQUIRED)
 include(GoogleTest)
+execute_process(COMMAND llvm-config --link-shared --libfiles OUTPUT_VARIABLE llvm_path
+                OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+set(LIBLLVM ${llvm_path} CACHE FILEPATH "A large library, to test and measure with")
 add_subdirectory(fixtures)
 
 add_library(test_workloads STATIC support/workloads.cc)
@@ -55,12 +58,15 @@ if(TICKWALK_SANITIZER STREQUAL "thread")
   return()
 endif()
 
-tickwalk_add_test(unit_tests
+add_library(other_cpus STATIC
   ${PROJECT_SOURCE_DIR}/src/arch/aarch64/instructions.cc
   ${PROJECT_SOURCE_DIR}/src/arch/arm/a32.cc
   ${PROJECT_SOURCE_DIR}/src/arch/arm/exidx.cc
   ${PROJECT_SOURCE_DIR}/src/arch/arm/thumb.cc
-  ${PROJECT_SOURCE_DIR}/src/arch/mips/instructions.cc
+  ${PROJECT_SOURCE_DIR}/src/arch/mips/instructions.cc)
+tickwalk_use_internals(other_cpus)
+
+tickwalk_add_test(unit_tests
   arch/cpus_test.cc
   arch/x86_test.cc
   base/stack_registry_test.cc
@@ -70,6 +76,7 @@ tickwalk_add_test(unit_tests
   profile/profile_builder_test.cc
   profile/symbols_test.cc
   profiler/attribution_test.cc
+  profiler/host_test.cc
   profiler/save_test.cc
   record/code_files_test.cc
   runtime/code_events_test.cc
@@ -79,14 +86,26 @@ tickwalk_add_test(unit_tests
   unwind/single_step_test.cc
   unwind/tables_test.cc
   unwind/walker_test.cc)
-target_link_libraries(unit_tests PRIVATE frame_shapes tiny_vm_library tickwalk_code_readers)
+target_link_libraries(unit_tests PRIVATE frame_shapes other_cpus tiny_vm_library tickwalk_code_readers)
 target_compile_definitions(unit_tests PRIVATE LUA_PROFILE="$<TARGET_FILE:lua_profile>"
                                               FIXTURE_SOURCES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 add_dependencies(unit_tests lua_profile)
 
+if(TICKWALK_SANITIZER)
+  add_subdirectory(fuzz)
+endif()
+
 # These replace the allocator, or build programs of their own.
 if(NOT TICKWALK_SANITIZER)
   tickwalk_add_test(signal_safety_tests unwind/signal_safety_test.cc)
+  tickwalk_add_test(system_table_tests unwind/system_tables_test.cc)
+  target_compile_definitions(system_table_tests PRIVATE LIBLLVM="${LIBLLVM}")
+  add_executable(soak soak/soak.cc)
+  tickwalk_set_options(soak)
+  target_compile_definitions(soak PRIVATE FIXTURES="${CMAKE_CURRENT_BINARY_DIR}/fixtures")
+  target_link_libraries(soak PRIVATE tickwalk::tickwalk test_workloads ${CMAKE_DL_LIBS})
+  add_dependencies(soak fixtures)
+  add_test(NAME soak COMMAND soak 12)
   add_subdirectory(package)
   add_subdirectory(record)
   add_executable(named_twice cli/named_twice.cc)

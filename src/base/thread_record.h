@@ -17,6 +17,9 @@ struct ThreadRecord {
   // is not mapped yet, or that the host has made a guard zone.
   AtomicWord mapped_from{0};
   ScopeStack scopes;
+  // Where the rules of its last walk's outer frames are cached. Only a hint.
+  uint16_t recent_count = 0;
+  uint16_t recent_places[24] = {};
 };
 
 // `key` is any non-zero word that tells live threads apart. A thread adds and

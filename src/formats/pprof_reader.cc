@@ -86,8 +86,10 @@ class Reader {
             [this](pbf_reader& in) { ReadMapping(Numbers(Message(in))); });
     ForEach(kFunction, [this](pbf_reader& in) {
       const auto fields = Numbers(Message(in));
+      const std::string name =
+          String(fields[fields[kName] != 0 ? kName : kSystemName]);
       functions_[fields[kId]] = {
-          String(fields[fields[kName] != 0 ? kName : kSystemName]),
+          name.empty() ? ProfileData::kUnknownName : name,
           String(fields[kFile])};
     });
     ForEach(kLocation, [this](pbf_reader& in) { ReadLocation(Message(in)); });

@@ -23,12 +23,13 @@ Collector::Collector(const SamplingPlan& sampling,
                      const AggregationPlan& aggregation)
     : plan_(sampling),
       shape_(BufferShapeFor(sampling.max_frames)),
-      memory_(std::calloc(shape_.bytes(), 1)),  // Touches no page.
-      buffer_(static_cast<std::byte*>(memory_.get()), shape_),
-      gatherer_(aggregation, process_) {}
+      memory_(new std::byte[shape_.bytes()]),
+      buffer_(memory_.get(), shape_),
+      gatherer_(aggregation, process_) {
+  buffer_.Clear();
+}
 
 Status Collector::Start() {
-  if (!memory_) return OutOfMemory();
   const uintptr_t holder = ForkGeneration() + 1;
   if (plan_.may_use_perf() && perf_holder.exchange(holder) != holder)
     plan_.perf_tag = kPerfTag;

@@ -2,7 +2,6 @@
 #define TICKWALK_PROFILER_COLLECTOR_H_
 
 #include <condition_variable>
-#include <cstdlib>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -41,9 +40,6 @@ class Collector {
    private:
     OwnProcess& process_;
   };
-  struct Free {
-    void operator()(void* memory) const { std::free(memory); }
-  };
 
   void Run();
   Status OpenPerfEvents(std::unique_ptr<PerfEvents>* events) const;
@@ -51,7 +47,7 @@ class Collector {
 
   SamplingPlan plan_;
   const SampleBuffer::Shape shape_;
-  const std::unique_ptr<void, Free> memory_;
+  const std::unique_ptr<std::byte[]> memory_;  // Mostly never touched.
   const SampleBuffer buffer_;
   std::thread thread_;
   std::mutex mutex_;  // Guards all below.

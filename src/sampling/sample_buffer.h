@@ -48,9 +48,17 @@ class SampleBuffer {
   // The reader's word to the writers.
   enum class State : uint32_t { kOpen, kPaused, kClosed };
 
-  // `memory` is aligned for a word, and starts as zeros.
+  // `memory` is aligned for a word. It starts as zeros, or with a call of
+  // Clear.
   SampleBuffer(std::byte* memory, Shape shape)
       : header_(reinterpret_cast<Header*>(memory)), shape_(shape) {}
+
+  // Touches only the headers. Nothing else may use the buffer meanwhile.
+  void Clear() const {
+    new (header_) Header{};
+    for (uint32_t index = 0; index < shape_.rings; ++index)
+      std::fill_n(PlaceOf(index), kClaimSize + Ring::kHeaderSize, std::byte{});
+  }
 
   State state() const { return header_->state.load(std::memory_order_relaxed); }
   void set_state(State state) const { header_->state.store(state); }

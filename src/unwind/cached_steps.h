@@ -4,7 +4,8 @@
 #ifndef TICKWALK_UNWIND_CACHED_STEPS_H_
 #define TICKWALK_UNWIND_CACHED_STEPS_H_
 
-#include <algorithm>
+#include <bit>
+#include <cstddef>
 #include <cstdint>
 
 #include "unwind/rule_cache.h"
@@ -20,6 +21,8 @@ struct CachedSteps {
   PackedRule rule;
 
   uintptr_t rules_used = 0;  // Or-ed together.
+
+  size_t chased = 0;  // Steps that did not have to wait for a rule.
 
   enum class Stop : uint8_t {
     kUnsure,
@@ -58,9 +61,10 @@ struct CachedSteps {
         break;
       }
       // Without a branch, which a real tick could not predict.
+      const uintptr_t keeps_fp = uintptr_t{0} - (rule.fp_slot() == 0);
       const uintptr_t saved_fp =
-          LoadForeign(cfa - std::max<uintptr_t>(rule.fp_slot(), kWordSize));
-      fp = rule.fp_slot() != 0 ? saved_fp : fp;
+          LoadForeign(cfa - (rule.fp_slot() | (keeps_fp & kWordSize)));
+      fp = (fp & keeps_fp) | (saved_fp & ~keeps_fp);
       if (rule.alt_fp_slot() != 0)
         alt_fp = LoadForeign(cfa - rule.alt_fp_slot());
       *out = ToPointer(next_pc & ~Cpu::kModeBits);
@@ -73,27 +77,49 @@ struct CachedSteps {
   }
 
  private:
+  struct Chase {
+    void** out;
+    uintptr_t record;  // The last one that it passed.
+  };
+
   // While callers have the same rule no load waits for the cache, so this costs
-  // little more than a bare chase.
-  TICKWALK_ALWAYS_INLINE void** ChaseFrameRecords(uintptr_t end, uintptr_t salt,
-                                                  void** out,
-                                                  void** const out_end) {
-    const uintptr_t stamp = RuleCache::Stamp(rule, salt);
-    const uintptr_t last_record = end - 2 * kWordSize;
-    if (end < 2 * kWordSize) return out;
-    for (;
-         out != out_end && fp >= sp && fp <= last_record && fp % kWordSize == 0;
-         ++out) {
-      next_pc = Cpu::StripReturnAddress(LoadForeign(fp + kWordSize));
-      if (!rule_cache.Holds(next_pc, stamp)) [[unlikely]]
+  // little more than a bare chase. Out of line, it has registers enough.
+  // `next` is at or above sp, and there is room for a frame.
+  TICKWALK_NOINLINE static Chase FollowRecords(uintptr_t next,
+                                               uintptr_t last_record,
+                                               uintptr_t stamp, void** out,
+                                               void** out_end) {
+    // Rotated, an address that is misaligned is also too large.
+    constexpr int kShift = std::countr_zero(kWordSize);
+    uintptr_t record = 0;
+    while (std::rotr(next, kShift) <= last_record >> kShift) {
+      const uintptr_t caller =
+          Cpu::StripReturnAddress(LoadForeign(next + kWordSize));
+      if (!rule_cache.Holds(caller, stamp)) [[unlikely]]
         break;
-      *out = ToPointer(next_pc & ~Cpu::kModeBits);
-      pc = next_pc;
-      sp = fp + 2 * kWordSize;
-      fp = LoadForeign(fp);
+      *out++ = ToPointer(caller);
+      record = next;
+      if (out == out_end) break;
+      next = LoadForeign(record);
+      if (next < record + 2 * kWordSize) break;
     }
+    return {out, record};
+  }
+
+  TICKWALK_ALWAYS_INLINE void** ChaseFrameRecords(uintptr_t end, uintptr_t salt,
+                                                  void** out, void** out_end) {
+    // A frame that is written has lost its mode bits, which `pc` needs.
+    if (Cpu::kModeBits != 0 || end < 2 * kWordSize || fp < sp || out == out_end)
+      return out;
+    const Chase chase = FollowRecords(
+        fp, end - 2 * kWordSize, RuleCache::Stamp(rule, salt), out, out_end);
+    if (chase.out == out) return out;
+    pc = ToAddress(chase.out[-1]);
+    sp = chase.record + 2 * kWordSize;
+    fp = LoadForeign(chase.record);
+    chased += static_cast<size_t>(chase.out - out);
     rules_used |= rule.bits();
-    return out;
+    return chase.out;
   }
 };
 

@@ -1,5 +1,8 @@
 #include "unwind/quick_walk.h"
 
+#include <algorithm>
+#include <iterator>
+
 #include "dwarf/plain_record.h"
 #include "runtime/return_address.h"
 #include "unwind/cached_steps.h"
@@ -33,9 +36,25 @@ TICKWALK_NOINLINE PackedRule LearnRule(uintptr_t pc, bool interrupted) {
   return packed;
 }
 
+// Each step waits for its rule, which has left the CPU's nearer caches since
+// the last tick. But the outer frames are mostly the same as then.
+void PrefetchRecentRules(const ThreadRecord& thread) {
+  for (size_t i = 0; i < thread.recent_count; ++i)
+    rule_cache.Prefetch(thread.recent_places[i]);
+}
+
+void NoteRecentRules(ThreadRecord& thread, void* const* frames_end,
+                     size_t waits) {
+  const size_t count = std::min(waits, std::size(thread.recent_places));
+  for (size_t i = 0; i < count; ++i)
+    thread.recent_places[i] =
+        RuleCache::PlaceOf(ToAddress((frames_end - count)[i]));
+  thread.recent_count = static_cast<uint16_t>(count);
+}
+
 }  // namespace
 
-bool WalkQuickly(const RegisterState& registers, const ThreadRecord* thread,
+bool WalkQuickly(const RegisterState& registers, ThreadRecord* thread,
                  const WalkOptions& options, void** frames, size_t limit,
                  SampleInfo& info) noexcept {
   // A second frame pointer, or a mode, is only in the native context.
@@ -51,6 +70,7 @@ bool WalkQuickly(const RegisterState& registers, const ThreadRecord* thread,
       thread->mapped_from.load(std::memory_order_relaxed), thread->stack.end};
   if (!mapped.Contains(sp) || sp % kWordSize != 0) return false;
 
+  PrefetchRecentRules(*thread);
   PackedRule first = rule_cache.FindBlock(pc, 0);
   if (!first) [[unlikely]]
     first = LearnRule(pc, /*interrupted=*/true);
@@ -69,6 +89,8 @@ bool WalkQuickly(const RegisterState& registers, const ThreadRecord* thread,
   if (!is_full && steps.rule.kind() != UnwindRule::Kind::kOutermost)
     return false;
 
+  NoteRecentRules(*thread, out,
+                  static_cast<size_t>(out - frames) - 1 - steps.chased);
   info = {};
   info.frames_count = static_cast<size_t>(out - frames);
   info.end = is_full ? WalkEnd::kFrameLimit

@@ -13,7 +13,7 @@ namespace tickwalk::internal {
 
 // Gives what the Walker would, or returns false if anything is unusual. It may
 // have written to `frames` by then. Signal-safe.
-bool WalkQuickly(const RegisterState& registers, const ThreadRecord* thread,
+bool WalkQuickly(const RegisterState& registers, ThreadRecord* thread,
                  const WalkOptions& options, void** frames, size_t limit,
                  SampleInfo& info) noexcept;
 

@@ -14,7 +14,6 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 
 #include "arch/native.h"
 #include "base/address.h"
@@ -132,14 +131,12 @@ class PackedRule {
 class RuleCache {
  public:
   PackedRule Find(uintptr_t pc, uintptr_t salt) const {
-    for (const Entry& entry : sets_[SetOf(pc)].ways) {
-      const uintptr_t rule = entry.rule.load(std::memory_order_relaxed);
-      if ((entry.check.load(std::memory_order_relaxed) ^ Scramble(rule)) ==
-          (pc ^ salt)) [[likely]] {
-        return PackedRule(rule);
-      }
-    }
-    return PackedRule();
+    const Entry* ways = sets_[SetOf(pc)].ways;
+    uintptr_t rule = ways[0].rule.load(std::memory_order_relaxed);
+    if (Matches(ways[0], rule, pc ^ salt)) [[likely]]
+      return PackedRule(rule);
+    rule = ways[1].rule.load(std::memory_order_relaxed);
+    return PackedRule(Matches(ways[1], rule, pc ^ salt) ? rule : 0);
   }
 
   // Whether `pc` has a given rule, which the check word alone can tell.
@@ -154,6 +151,12 @@ class RuleCache {
     return ways[1].check.load(std::memory_order_relaxed) == (pc ^ stamp);
   }
 
+  // A short name for where a return address is kept, to start loading it early.
+  static uint16_t PlaceOf(uintptr_t pc) {
+    return static_cast<uint16_t>(SetOf(pc));
+  }
+  void Prefetch(uint16_t place) const { TICKWALK_PREFETCH(&sets_[place]); }
+
   // The older entry of the set makes room.
   void Insert(uintptr_t pc, uintptr_t salt, PackedRule rule) {
     Entry* ways = sets_[SetOf(pc)].ways;
@@ -166,23 +169,16 @@ class RuleCache {
   // interrupted code is kept for the largest aligned block around `pc` that it
   // holds for.
   PackedRule FindBlock(uintptr_t pc, uintptr_t salt) const {
-    uintptr_t rule = 0;
-    // No early exit: the cache misses then overlap.
     const auto look = [&](unsigned bits) {
-      const uintptr_t key = BlockKey(pc, bits);
-      const Entry* ways = sets_[SetOf(key)].ways;
-      const uintptr_t older =
-          RuleIfMatching(ways[1], key ^ BlockSalt(salt, bits));
-      rule = std::max(
-          {rule, older, RuleIfMatching(ways[0], key ^ BlockSalt(salt, bits))});
+      return Find(BlockKey(pc, bits), BlockSalt(salt, bits));
     };
-    look(kBlockBits[0]);
-    look(kBlockBits[1]);
-    look(kBlockBits[2]);
-    return PackedRule(rule);
+    if (const PackedRule rule = look(kBlockBits[0])) return rule;
+    if (const PackedRule rule = look(kBlockBits[1])) return rule;
+    return look(kBlockBits[2]);
   }
 
-  // Starts the loads of FindBlock, to overlap them with a walk's set-up.
+  // Starts the loads of FindBlock, to overlap them with each other and with a
+  // walk's set-up.
   void PrefetchBlock(uintptr_t pc) const {
     TICKWALK_PREFETCH(&sets_[SetOf(BlockKey(pc, kBlockBits[0]))]);
     TICKWALK_PREFETCH(&sets_[SetOf(BlockKey(pc, kBlockBits[1]))]);
@@ -242,10 +238,9 @@ class RuleCache {
   static uintptr_t Scramble(uintptr_t rule) {
     return rule * static_cast<uintptr_t>(0x9e3779b97f4a7c15);
   }
-  static uintptr_t RuleIfMatching(const Entry& entry, uintptr_t wanted) {
-    const uintptr_t rule = entry.rule.load(std::memory_order_relaxed);
-    return rule * ((entry.check.load(std::memory_order_relaxed) ^
-                    Scramble(rule)) == wanted);
+  static bool Matches(const Entry& entry, uintptr_t rule, uintptr_t wanted) {
+    return (entry.check.load(std::memory_order_relaxed) ^ Scramble(rule)) ==
+           wanted;
   }
   static void Write(Entry& entry, uintptr_t rule, uintptr_t check) {
     entry.rule.store(rule, std::memory_order_relaxed);

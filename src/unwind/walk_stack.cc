@@ -75,6 +75,7 @@ bool WalkFully(const RegisterState& registers, ThreadRecord* thread,
 
 bool WalkStack(const RegisterState& registers, ThreadRecord* thread,
                const WalkOptions& options, const WalkOutput& output) noexcept {
+  rule_cache.PrefetchBlock(ToAddress(registers.pc));
   if (output.labels != nullptr) output.labels->size = 0;
   if (!WalkQuickly(registers, thread, options, output.frames,
                    output.frames_limit, output.info))
@@ -108,7 +109,6 @@ RegisterState RegisterStateFromContext(const void* context) noexcept {
 bool GetStackSample(const RegisterState& registers, void** frames,
                     size_t frames_limit, SampleInfo* info,
                     const WalkOptions& options) noexcept {
-  rule_cache.PrefetchBlock(ToAddress(registers.pc));
   SampleInfo unwanted;
   SampleInfo& result = info != nullptr ? *info : unwanted;
   LibraryMarks libraries;

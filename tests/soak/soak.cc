@@ -1,0 +1,196 @@
+// `soak SECONDS` samples at 10 kHz, with each tick source in turn, while
+// threads do all that profilers have crashed or hung on. It fails if one of
+// them stalls, or if memory, descriptors or timers grow.
+#include <dlfcn.h>
+#include <malloc.h>
+#include <sys/wait.h>
+#include <tickwalk/tickwalk.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <csetjmp>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <stdexcept>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "support/cpu_time.h"
+#include "support/workloads.h"
+
+namespace tickwalk::test {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+void Require(bool holds, const std::string& complaint) {
+  if (holds) return;
+  std::printf("FAILED: %s\n", complaint.c_str());
+  std::fflush(stdout);
+  _exit(1);
+}
+
+void StartThreads(size_t round) {
+  std::thread([round] {
+    if (round % 2 == 0) RegisterThread();
+    RepeatFor(round % 16 == 0 ? 30ms : 1ms, [] { Compute(); });
+  }).join();
+}
+
+void Allocate(size_t round) { RunSqlite(static_cast<int>(round % 500)); }
+
+void Throw(size_t round) {
+  try {
+    throw std::runtime_error(std::to_string(round));
+  } catch (const std::runtime_error&) {
+    Compute();
+  }
+}
+
+void Jump(size_t /*round*/) {
+  static std::jmp_buf target;
+  if (setjmp(target) != 0) return RunLua();
+  int numbers[] = {3, 1, 2};
+  const VmStateScope skipped(VmState::kOther);
+  std::qsort(numbers, 3, sizeof(int),
+             [](const void*, const void*) -> int { std::longjmp(target, 1); });
+}
+
+void SwitchFibers(size_t round) {
+  static ucontext_t thread;
+  static ucontext_t fiber;
+  std::vector<char> stack(1 << 16);
+  if (round % 2 == 0) RegisterStack(stack.data(), stack.size());
+  getcontext(&fiber);
+  fiber.uc_stack = {stack.data(), 0, stack.size()};
+  makecontext(
+      &fiber,
+      [] {
+        for (;;) swapcontext(&fiber, &thread);
+      },
+      0);
+  for (int i = 0; i < 200; ++i) swapcontext(&thread, &fiber);
+  UnregisterStack(stack.data());
+}
+
+void Fork(size_t round) {
+  const pid_t child = fork();
+  if (child == 0) {
+    if (round % 2 == 0) execl("/bin/true", "true", nullptr);
+    _exit(0);
+  }
+  int status = -1;
+  Require(waitpid(child, &status, 0) == child && status == 0, "a child died");
+  std::this_thread::sleep_for(10ms);
+}
+
+void LoadLibraries(size_t round) {
+  const char* const paths[] = {FIXTURES "/libplugin_small.so",
+                               FIXTURES "/libplugin_large_anonymous.so",
+                               FIXTURES "/libplugin_tableless.so"};
+  void* library = dlopen(paths[round % 3], RTLD_LAZY);
+  reinterpret_cast<int (*)(void (*)())>(dlsym(library, "CallBack"))(
+      [] { Compute(); });
+  dlclose(library);
+}
+
+void StartProfilers(size_t round) {
+  static TickSample tick;
+  Profiler profiler(
+      {.rate_hz = 10'000, .source = static_cast<TickSource>(round % 3)});
+  Sampler sampler([](const RegisterState& registers) { tick.Init(registers); },
+                  {.interval = 100us});
+  Require(profiler.Start().ok() && sampler.Start().ok(),
+          "a second profiler did not start");
+  RepeatFor(round % 8 * 1ms, [] { Compute(); });
+  std::this_thread::sleep_for(10ms);
+}
+
+constexpr void (*kChores[])(size_t) = {StartThreads,  Allocate,      Throw,
+                                       Jump,          SwitchFibers,  Fork,
+                                       LoadLibraries, StartProfilers};
+
+struct Resources {
+  Resources() {
+    const struct mallinfo2 heap = mallinfo2();
+    heap_kib = static_cast<long>((heap.uordblks + heap.hblkhd) >> 10);
+    malloc_trim(0);
+    std::ifstream("/proc/self/statm") >> resident_mib >> resident_mib;
+    resident_mib = resident_mib * getpagesize() >> 20;
+    const auto count = [](const char* folder) {
+      return std::distance(std::filesystem::directory_iterator(folder), {});
+    };
+    descriptors = count("/proc/self/fd");
+    std::ifstream listing("/proc/self/timers");
+    for (std::string word; listing >> word;) timers += word == "ID:" ? 1 : 0;
+  }
+  long heap_kib = 0;
+  long resident_mib = 0;
+  long descriptors = 0;
+  long timers = 0;
+};
+
+// Returns how many samples it took.
+uint64_t Soak(TickSource source, Clock::duration length) {
+  Profiler profiler({.rate_hz = 10'000, .symbolize = false, .source = source});
+  if (const Status status = profiler.Start(); !status.ok()) {
+    Require(source == TickSource::kPerf, status.message());
+    std::printf("Skipped: %s\n", status.message().c_str());
+    return 0;
+  }
+  std::vector<std::jthread> threads;
+  for (const auto chore : kChores) {
+    threads.emplace_back([chore](const std::stop_token& stop) {
+      for (size_t round = 0; !stop.stop_requested(); ++round) chore(round);
+    });
+  }
+  uint64_t samples = 0;
+  for (const auto end = Clock::now() + length; Clock::now() < end;) {
+    std::this_thread::sleep_for(100ms);
+    samples += profiler.Flush().stats().samples;
+  }
+  threads.clear();
+  Require(samples > 0, "no samples were taken");
+  return samples;
+}
+
+}  // namespace
+}  // namespace tickwalk::test
+
+int main(int argc, char** argv) {
+  using namespace tickwalk;
+  using namespace tickwalk::test;
+  constexpr int kRounds = 3;
+  // The tables of threads and of ticks fill their buckets as ids go by.
+  constexpr long kSlackKib = 1024;
+  constexpr long kSlackMib = 16;
+  const int seconds = argc == 2 ? std::atoi(argv[1]) : 0;
+  Require(seconds > 0, "usage: soak SECONDS");
+  alarm(static_cast<unsigned>(seconds) +
+        120);  // A thread that hangs is never joined.
+  const Resources at_start;
+  Resources first;
+  uint64_t samples = 0;
+  for (int round = 0; round < kRounds; ++round) {
+    for (const TickSource source :
+         {TickSource::kSignal, TickSource::kTimer, TickSource::kPerf})
+      samples += Soak(source, seconds * 1000ms / (3 * kRounds));
+    const Resources now;
+    std::printf(
+        "%lu samples so far; %ld KiB allocated, %ld MiB resident, %ld "
+        "descriptors, %ld timers\n",
+        samples, now.heap_kib, now.resident_mib, now.descriptors, now.timers);
+    if (round == 0) first = now;
+    Require(now.descriptors == at_start.descriptors && now.timers == 0 &&
+                now.heap_kib <= first.heap_kib + kSlackKib &&
+                now.resident_mib <= first.resident_mib + kSlackMib,
+            "something grew");
+  }
+}
