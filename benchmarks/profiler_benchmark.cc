@@ -1,5 +1,5 @@
 // What a Profiler costs its host: CPU time, the time that Start takes, memory.
-#include <dlfcn.h>
+#include <malloc.h>
 #include <tickwalk/tickwalk.h>
 #include <unistd.h>
 
@@ -93,6 +93,24 @@ void PrintOverhead(const char* name, TickSource source, int rate_hz) {
   std::printf("\n");
 }
 
+void PrintCostOfIdleThreads() {
+  constexpr int kThreads = 2000;
+  std::latch done(1);
+  std::vector<std::jthread> threads(kThreads);
+  for (std::jthread& thread : threads)
+    thread = std::jthread([&done] { done.wait(); });
+  Profiler profiler;
+  Require(profiler.Start());
+  const Nanos start = OwnCpuTime(CLOCK_PROCESS_CPUTIME_ID);
+  const Nanos own = test::RepeatFor(5s, [] { test::Compute(); });
+  const Nanos others = OwnCpuTime(CLOCK_PROCESS_CPUTIME_ID) - start - own;
+  std::printf("With %d idle threads, the collector takes %.2f%% of a CPU\n",
+              kThreads,
+              100 * static_cast<double>(others.count()) /
+                  static_cast<double>(own.count()));
+  done.count_down();
+}
+
 void PrintFirstStart() {
   Profiler profiler;
   const TimePoint start = Clock::now();
@@ -126,19 +144,20 @@ double ResidentMiB() {
   return pages * static_cast<double>(getpagesize()) / (1 << 20);
 }
 
-void PrintMemory() {
+void PrintMemory(const char* name, void (*work)()) {
   constexpr int kThreads = 8;
   std::latch warm(kThreads);
   std::vector<std::jthread> threads(kThreads);
   for (std::jthread& thread : threads) {
-    thread = std::jthread([&warm](const std::stop_token& stop) {
+    thread = std::jthread([&warm, work](const std::stop_token& stop) {
       for (int i = 0; !stop.stop_requested(); ++i) {
-        test::RunSqlite(2000);
+        work();
         if (i == 20) warm.count_down();
       }
     });
   }
   warm.wait();
+  malloc_trim(0);
   const double before = ResidentMiB();
   Profiler profiler;
   Require(profiler.Start());
@@ -146,22 +165,26 @@ void PrintMemory() {
   const double early = ResidentMiB() - before;
   std::this_thread::sleep_for(45s);
   std::printf(
-      "Memory with %d threads in SQLite: %.1f MiB more after 5 s, %.1f MiB "
+      "Memory with %d threads in %s: %.1f MiB more after 5 s, %.1f MiB "
       "after 50 s\n",
-      kThreads, early, ResidentMiB() - before);
+      kThreads, name, early, ResidentMiB() - before);
 }
 
 }  // namespace
 }  // namespace tickwalk::internal
 
-// Takes `start`, `memory` or `cpu`, or does all three.
+// Takes `start`, `memory`, `idle` or `cpu`, or does them all.
 int main(int argc, char** argv) {
   using namespace tickwalk;
   using namespace tickwalk::internal;
   const std::string part = argc > 1 ? argv[1] : "";
   if (part == "first-start") PrintFirstStart();
   if (part.empty() || part == "start") PrintStartTimes();
-  if (part.empty() || part == "memory") PrintMemory();
+  if (part.empty() || part == "memory") {
+    PrintMemory("zlib", test::RunZlib);
+    PrintMemory("SQLite", [] { test::RunSqlite(2000); });
+  }
+  if (part.empty() || part == "idle") PrintCostOfIdleThreads();
   if (part.empty() || part == "cpu") {
     PrintOverhead("timer", TickSource::kTimer, 100);
     PrintOverhead("timer", TickSource::kTimer, 1000);

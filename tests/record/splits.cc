@@ -42,8 +42,8 @@ void Repeat(
 
 void Alternate(void (*step)()) {
   while (OwnCpuTime() < length) {
-    Repeat<0>(41ms);
-    Repeat<1>(43ms, step);
+    Repeat<0>(41'300us);
+    Repeat<1>(43'400us, step);
   }
 }
 
@@ -95,10 +95,11 @@ void Fiber() {
   makecontext(
       &fiber,
       [] {
-        for (;; swapcontext(&fiber, &thread)) Repeat<1>(43ms);
+        for (;; swapcontext(&fiber, &thread)) Repeat<1>(43'400us);
       },
       0);
-  for (; OwnCpuTime() < length; swapcontext(&thread, &fiber)) Repeat<0>(21ms);
+  for (; OwnCpuTime() < length; swapcontext(&thread, &fiber))
+    Repeat<0>(21'100us);
 }
 
 void Loading() {
