@@ -181,7 +181,7 @@ int main(int argc, char** argv) {
   if (part == "first-start") PrintFirstStart();
   if (part.empty() || part == "start") PrintStartTimes();
   if (part.empty() || part == "memory") {
-    PrintMemory("zlib", test::RunZlib);
+    PrintMemory("one loop", [] { test::Compute(); });
     PrintMemory("SQLite", [] { test::RunSqlite(2000); });
   }
   if (part.empty() || part == "idle") PrintCostOfIdleThreads();

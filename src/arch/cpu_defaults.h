@@ -49,6 +49,8 @@ struct CpuDefaults {
   static constexpr uintptr_t kRedZone = 0;
   // Bits of a code address that select an instruction set.
   static constexpr uintptr_t kModeBits = 0;
+  // The type of the ELF segment that ReadOwnTable reads, if there is one.
+  static constexpr uint32_t kOwnTableSegment = 0;
 
   // Follows the frame pointer, for a frame at `pc`.
   static constexpr UnwindRule FrameRecordRule(uintptr_t /*pc*/) { return {}; }

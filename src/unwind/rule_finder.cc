@@ -120,16 +120,20 @@ TICKWALK_NOINLINE bool IsInEntryRoutine(const IndexedModule& module,
          RunsStraightTo(Cpu::Step, code, module.entry_point, frame.pc);
 }
 
-// Code that belongs to no module was generated, and may change at any time, so
-// its rules are not cached. Scanning every caller would then cost too much.
+// Generated code may change at any time, so its rules are not cached. Scanning
+// every caller would then cost too much.
+TICKWALK_ALWAYS_INLINE UnwindRule GuessUncached(const Frame& frame) {
+  const UnwindRule frame_record = Cpu::FrameRecordRule(frame.pc);
+  if (!frame.interrupted && frame_record.has_base()) return frame_record;
+  return ScanCode(nullptr, frame).value_or(frame_record);
+}
+
 TICKWALK_NOINLINE std::optional<UnwindRule> DeriveOutsideModules(
     const Frame& frame) {
   if (frame.address() < kMinPageSize) return std::nullopt;
   const Site site = InspectSite(nullptr, frame);
   if (!site.is_plausible || site.rule) return site.rule;
-  const UnwindRule frame_record = Cpu::FrameRecordRule(frame.pc);
-  if (!frame.interrupted && frame_record.has_base()) return frame_record;
-  return ScanCode(nullptr, frame).value_or(frame_record);
+  return GuessUncached(frame);
 }
 
 TICKWALK_NOINLINE std::optional<UnwindRule> RegisteredRule(
@@ -140,15 +144,12 @@ TICKWALK_NOINLINE std::optional<UnwindRule> RegisteredRule(
              : std::nullopt;
 }
 
-// The host vouches that this is code. It may move, so nothing is cached.
+// The host vouches that this is code.
 TICKWALK_NOINLINE UnwindRule DeriveInGeneratedCode(const PlacedCode& code,
                                                    const Frame& frame) {
   if (const std::optional<UnwindRule> rule = RegisteredRule(code, frame))
     return *rule;
-  const UnwindRule frame_record = Cpu::FrameRecordRule(frame.pc);
-  return !frame.interrupted && frame_record.has_base()
-             ? frame_record
-             : ScanCode(nullptr, frame).value_or(frame_record);
+  return GuessUncached(frame);
 }
 
 // Stands for the heap, where a walk's CodeIndex::Reader keeps unwind data
@@ -213,20 +214,19 @@ std::optional<UnwindRule> RuleFinder::Derive(const Frame& frame,
                                              AddressRange* holds_for) const {
   const bool use_tables = base_salt_ == 0;
   // The usual miss, which need not read the code.
+  std::optional<UnwindRule> from_table;
   if (use_tables && frame.interrupted) {
-    const std::optional<UnwindRule> rule =
-        TableRule(module, frame, false, holds_for);
-    if (rule && rule->has_base()) return rule;
-    *holds_for = {};
+    from_table = TableRule(module, frame, false, holds_for);
+    if (from_table && from_table->has_base()) return from_table;
   }
   const Site site = InspectSite(&module, frame);
-  if (site.rule) return site.rule;
-  if (use_tables) {
-    if (const std::optional<UnwindRule> rule =
-            TableRule(module, frame, !site.is_plausible, holds_for))
-      return rule;
+  if (site.rule) {
+    *holds_for = {};
+    return site.rule;
   }
-  if (!site.is_plausible) return std::nullopt;
+  if (use_tables && !frame.interrupted)
+    from_table = TableRule(module, frame, !site.is_plausible, holds_for);
+  if (from_table || !site.is_plausible) return from_table;
   constexpr UnwindRule kOutermost = {.kind = Kind::kOutermost,
                                      .trust = Trust::kGuessed};
   if (IsInEntryRoutine(module, frame)) return kOutermost;

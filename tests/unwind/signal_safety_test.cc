@@ -21,6 +21,7 @@ namespace {
 
 std::atomic<bool> is_watching{false};
 std::atomic<int> unsafe_calls{0};
+constinit thread_local int allocations = 0;
 
 // A tick's handler is the only code here that runs with SIGPROF blocked and
 // SIGSEGV not: tickwalk's own threads block both.
@@ -46,9 +47,11 @@ void* __libc_calloc(size_t, size_t);
 void* __libc_realloc(void*, size_t);
 void __libc_free(void*);
 
-void* malloc(size_t size) { return NoteCall(), __libc_malloc(size); }
+void* malloc(size_t size) {
+  return NoteCall(), ++allocations, __libc_malloc(size);
+}
 void* calloc(size_t count, size_t size) {
-  return NoteCall(), __libc_calloc(count, size);
+  return NoteCall(), ++allocations, __libc_calloc(count, size);
 }
 void* realloc(void* block, size_t size) {
   return NoteCall(), __libc_realloc(block, size);
@@ -129,6 +132,22 @@ TEST(SignalSafety, TheHandlerNeitherAllocatesNorLocks) {
             }),
             0);
   EXPECT_GT(profiler.Stop().stats().samples, 100U);
+}
+
+TEST(SignalSafety, LibunwindIsWarmOnARegisteredThread) {
+  ASSERT_OK(PrepareUnwinder(Unwinder::kLibunwind));
+  std::thread([] {
+    RegisterThread();
+    InSignalHandler([](const RegisterState& registers) {
+      void* frames[64];
+      SampleInfo info;
+      const int before = allocations;
+      GetStackSample(registers, frames, 64, &info,
+                     {.unwinder = Unwinder::kLibunwind});
+      EXPECT_EQ(allocations, before);
+      EXPECT_GT(info.frames_count, 3U);
+    });
+  }).join();
 }
 
 [[gnu::noinline]] void WalkUnderStrictSeccomp(const RegisterState& registers) {

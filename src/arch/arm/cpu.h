@@ -15,6 +15,7 @@ struct Cpu : CpuDefaults {
   static constexpr unsigned kSp = 13;
   static constexpr unsigned kLink = 14;
   static constexpr uintptr_t kModeBits = 1;
+  static constexpr uint32_t kOwnTableSegment = 0x70000001;  // PT_ARM_EXIDX
   static constexpr uintptr_t kCallAlignment = 8;
 
   // Clang's record.

@@ -19,9 +19,17 @@ struct RuntimeFunction {  // Each from the image's base.
   uint32_t unwind_info;
 };
 
-std::optional<RuntimeFunction> FindRuntimeFunction(MemoryView& memory,
-                                                   AddressRange pdata,
-                                                   uintptr_t offset) noexcept;
+inline std::optional<RuntimeFunction> FindRuntimeFunction(
+    MemoryView& memory, AddressRange pdata, uintptr_t offset) noexcept {
+  const uintptr_t entry =
+      FindLastEntry(pdata, sizeof(RuntimeFunction), [&](uintptr_t at) {
+        return memory.Read<uint32_t>(at).value_or(UINT32_MAX) <= offset;
+      });
+  const std::optional<RuntimeFunction> function =
+      entry != 0 ? memory.Read<RuntimeFunction>(entry) : std::nullopt;
+  return function && offset < function->end ? function : std::nullopt;
+}
+
 std::optional<UnwindRule> ReadPdata(const OwnTable& table, uintptr_t pc,
                                     bool interrupted) noexcept;
 

@@ -15,8 +15,6 @@ namespace {
 
 constexpr uint32_t kEhFrameSegment = 0x6474e550;  // PT_GNU_EH_FRAME
 constexpr uint32_t kSolarisEhFrameSegment = 0x6464e550;
-constexpr uint32_t kArmExidxSegment =
-    0x70000001;                       // Other CPUs reuse the number.
 constexpr uint32_t kBuildIdNote = 3;  // NT_GNU_BUILD_ID
 constexpr uint32_t kMaxBuildIdSize = 64;
 
@@ -88,7 +86,7 @@ bool ReadSegments(const ImageMemory& memory, uintptr_t table, size_t count,
     if (segment->p_type == kEhFrameSegment) image.module.eh_frame_hdr = range;
     if (segment->p_type == kSolarisEhFrameSegment)
       image.module.eh_frame_hdr = range;
-    if (Cpu::kModeBits != 0 && segment->p_type == kArmExidxSegment)
+    if (Cpu::kOwnTableSegment != 0 && segment->p_type == Cpu::kOwnTableSegment)
       image.module.own_table = range;
     if (segment->p_type == PT_NOTE && image.build_id.empty()) {
       image.build_id =

@@ -4,6 +4,7 @@ include(${CMAKE_CURRENT_LIST_DIR}/sources.cmake)
 list(APPEND TICKWALK_PLATFORM_SOURCES
   platform/${TICKWALK_OS}/context_${TICKWALK_CPU}.cc
   platform/${TICKWALK_OS}/system.cc
+  platform/generic/no_mapped_path.cc
   platform/generic/no_perf_file.cc
   platform/generic/no_signal_trampoline.cc
   platform/generic/no_thread_timer.cc

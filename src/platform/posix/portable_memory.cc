@@ -1,7 +1,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "platform/elf/loader.h"
 #include "platform/memory.h"
 #include "platform/posix/errno_saver.h"
 #include "platform/posix/probed_copy.h"
@@ -22,8 +21,5 @@ bool IsReadable(uintptr_t address) noexcept {
 bool CopyWithoutFault(uintptr_t from, void* to, size_t size) noexcept {
   return ProbeAndCopy(from, to, size);
 }
-
-// The loader's own name for the file has to do.
-std::string MappedFilePath(uintptr_t /*address*/) { return {}; }
 
 }  // namespace tickwalk::internal

@@ -98,12 +98,9 @@ class DbgHelpReader final : public SymbolReader {
         static_cast<uintptr_t>(module.code.begin + offset - module.base);
     MemoryView pdata(module.own_table,
                      ToPointer<const void>(module.own_table.begin));
-    const uintptr_t entry = FindLastEntry(
-        module.own_table, sizeof(x64::RuntimeFunction), [&](uintptr_t at) {
-          return pdata.Read<uint32_t>(at).value_or(UINT32_MAX) <= from_base;
-        });
-    auto function = pdata.Read<x64::RuntimeFunction>(entry);
-    if (!function || from_base >= function->end) return from_base;
+    std::optional<x64::RuntimeFunction> function =
+        x64::FindRuntimeFunction(pdata, module.own_table, from_base);
+    if (!function) return from_base;
     // MSVC splits a function into parts, each chained to the one before.
     constexpr int kMaxChain = 32;
     const AddressRange tables =
