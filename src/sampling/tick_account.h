@@ -35,7 +35,7 @@ class TickAccount {
   Nanos WeighTimerTick(const CpuUse& now) {
     // A long system call delays a tick too, but only a blocked signal does in
     // user code. That time is missed, not charged to where the block ends.
-    const bool was_blocked = now.user - last_.user > 2 * (step_ + kernel_tick_);
+    const bool was_blocked = now.user - last_.user > 4 * (step_ + kernel_tick_);
     Nanos weight = now.total - last_.total;
     if (was_blocked) {
       weight = has_perf_ticks_ ? Nanos() : std::min(weight, step_);

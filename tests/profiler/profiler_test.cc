@@ -262,6 +262,11 @@ TEST(Profiler, IsStoppedInAForkedChildWhichMayStartItsOwn) {
 }
 
 TEST(Profiler, NeverTakesADescriptorNumberFromTheHost) {
+  const auto count_descriptors = [] {
+    return std::distance(std::filesystem::directory_iterator("/proc/self/fd"),
+                         {});
+  };
+  const auto before = count_descriptors();
   Profiler profiler({.rate_hz = 10'000});
   ASSERT_OK(profiler.Start());
   const int lowest_free = dup(STDERR_FILENO);
@@ -272,6 +277,7 @@ TEST(Profiler, NeverTakesADescriptorNumberFromTheHost) {
   }
   close(lowest_free);
   EXPECT_EQ(surprises, 0);
+  EXPECT_EQ(count_descriptors(), before);
 }
 
 }  // namespace

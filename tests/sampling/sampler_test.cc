@@ -94,6 +94,27 @@ TEST_F(SamplerTest, OneSenderServesEachIntervalAndEndsWithTheLast) {
   EXPECT_TRUE(SpinUntil([&] { return CountThreads() == threads; }));
 }
 
+TEST_F(SamplerTest, StopWaitsForACallbackThatIsRunning) {
+  std::atomic<bool> is_inside{false};
+  Sampler sampler(
+      [&](const RegisterState&) {
+        is_inside = true;
+        Burn(50ms);
+        is_inside = false;
+      },
+      {.interval = 200ms});
+  ASSERT_OK(sampler.Start());
+  std::atomic<bool> is_stopped{false};
+  std::thread stopper([&] {
+    SpinUntil([&] { return is_inside.load(); });
+    sampler.Stop();
+    EXPECT_FALSE(is_inside);
+    is_stopped = true;
+  });
+  SpinUntil([&] { return is_stopped.load(); });
+  stopper.join();
+}
+
 TEST_F(SamplerTest, PausesNest) {
   Sampler sampler(DoNothing);
   sampler.Resume();  // Unmatched, so it must not cancel a later pause.

@@ -67,14 +67,14 @@ void ProcessTree::AddStartUpModule(ModuleFile file, uint64_t process,
 }
 
 void ProcessTree::AddLateModule(ModuleFile file, uint64_t process) {
-  constexpr size_t kMaxHeld = 512;
+  const auto max_held = static_cast<size_t>(sysconf(_SC_OPEN_MAX) / 4);
   const bool is_new = catalog_.Find(file.identity) == nullptr;
   if ((!is_new && !file.build_id.empty()) ||
       (!ResolvePath(fmt::format("/proc/{}/cwd", process), &file) &&
        !ResolvePath(".", &file)))
     return;
   // It may be deleted or rebuilt before its names are read.
-  if (const int held = is_new && held_files_.size() < kMaxHeld
+  if (const int held = is_new && held_files_.size() < max_held
                            ? open(file.path.c_str(), O_PATH | O_CLOEXEC)
                            : -1;
       held >= 0) {
