@@ -1,7 +1,8 @@
+#include <fmt/format.h>
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <iostream>
-#include <map>
 
 #include "base/guarded_call.h"
 #include "cli/record.h"
@@ -48,9 +49,8 @@ void AddChoice(CLI::App& command, const char* flag, Choice& choice,
                 std::find(names.begin(), names.end(), name) - names.begin());
           },
           help)
-      ->transform(CLI::IsMember(names, CLI::ignore_case))
-      ->default_str(names[0])
-      ->type_name("");
+      ->transform(CLI::IsMember(names, CLI::ignore_case).description(""))
+      ->type_name(fmt::to_string(fmt::join(names, "|")));
 }
 
 CLI::App* AddRecord(CLI::App& app, RecordRequest& request) {

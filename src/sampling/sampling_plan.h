@@ -22,6 +22,7 @@ struct SamplingPlan {
   // the processes forked from it.
   uint32_t process = 0;
   uint32_t image = 0;
+  int detuning = 173;  // In ten-thousandths of the period.
 
   bool is_wall() const { return clock == ProfileClock::kWall; }
   bool may_use_perf() const {
@@ -30,7 +31,7 @@ struct SamplingPlan {
   }
   // A little short of the period. Work that repeats at a round interval would
   // else be caught at the same point every time.
-  Nanos detuned_period() const { return period * 9773 / 10'000; }
+  Nanos detuned_period() const { return period * (10'000 - detuning) / 10'000; }
 };
 
 }  // namespace tickwalk::internal

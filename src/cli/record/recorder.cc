@@ -29,6 +29,8 @@ Recorder::Recorder(const SamplingPlan& sampling,
       layout_{kModulesShape, BufferShapeFor(sampling.max_frames)},
       tree_(tree) {
   plan_.signal = kAgentSignal;
+  // In step with a Profiler in the program, each would hide the other's ticks.
+  plan_.detuning = 227;
 }
 
 Recorder::~Recorder() {
