@@ -117,6 +117,7 @@ class PlainInterpreter {
     while (ToAddress(at) < end && location_ <= pc_) {
       const uint8_t opcode = *at++;
       const unsigned low = opcode & 0x3fU;
+      if (is_for_pc_alone_ && opcode != kNop) return false;
       if ((opcode & 0xc0) == kAdvance) {
         Advance(low);
       } else if (opcode == kDefCfaOffset) {
@@ -175,7 +176,7 @@ class PlainInterpreter {
     return true;
   }
 
-  // sp + word + ((pc & 15) >= N ? word : 0), which ends its record.
+  // sp + word + ((pc & 15) >= N ? word : 0), if nothing follows it.
   bool ReadPltExpression(const uint8_t*& at) {
     constexpr uint8_t kLiteral = 0x30;
     constexpr uint8_t kRegisterPlus = 0x70;

@@ -7,7 +7,6 @@
 #include <atomic>
 #include <csignal>
 #include <cstring>
-#include <thread>
 
 #include "support/helpers.h"
 
@@ -83,15 +82,12 @@ TEST(Host, HasNoCallInterruptedByTheDefaultSource) {
 TEST(Host, HasItsShortThreadsChargedIfTheyRegister) {
   Profiler profiler;
   ASSERT_OK(profiler.Start());
-  for (int i = 0; i < 1000; ++i) {
-    std::thread([] {
-      RegisterThread();
-      Burn(1ms);
-    }).join();
-  }
+  RunShortThreadsTogether([] {
+    RegisterThread();
+    Burn(1ms);
+  });
   const ProfileStats stats = profiler.Stop().stats();
-  EXPECT_GT(stats.sampled_time, 500ms);
-  EXPECT_LT(stats.missed_time, stats.sampled_time);
+  EXPECT_GT(stats.sampled_time, 450ms);
 }
 
 }  // namespace

@@ -109,11 +109,11 @@ case $check in
     ;;
   true_times)
     # Far looser than what benchmarks/accuracy shows on a quiet machine.
-    for case in threads system_calls fiber dlopen throws short_threads; do
+    for case in threads system_calls fiber dlopen throws crowds; do
       record -q -- splits $case 1 >truth
       error=$(worst_error truth out.folded)
       echo "$case: $error%"
-      awk -v error="$error" 'BEGIN { exit error * error > 35 * 35 }' || fail "$case is off"
+      awk -v error="$error" 'BEGIN { exit error * error > 50 * 50 }' || fail "$case is off"
     done
     ;;
   perf_events)

@@ -123,10 +123,15 @@ void ShortThreads() {
 
 int main(int argc, char** argv) {
   const std::map<std::string, void (*)()> cases = {
-      {"threads", Threads}, {"system_calls", SystemCalls},
-      {"bursts", Bursts},   {"locked", LockedPeriod},
-      {"fiber", Fiber},     {"dlopen", Loading},
-      {"throws", Throwing}, {"short_threads", ShortThreads}};
+      {"threads", Threads},
+      {"system_calls", SystemCalls},
+      {"bursts", Bursts},
+      {"locked", LockedPeriod},
+      {"fiber", Fiber},
+      {"dlopen", Loading},
+      {"throws", Throwing},
+      {"short_threads", ShortThreads},
+      {"crowds", [] { RunShortThreadsTogether([] { Repeat<0>(1ms); }); }}};
   if (argc != 3 || !cases.contains(argv[1])) return 2;
   length = std::atoi(argv[2]) * 1s;
   cases.at(argv[1])();

@@ -3,6 +3,8 @@
 
 #include <chrono>
 #include <ctime>
+#include <latch>
+#include <thread>
 
 namespace tickwalk::test {
 
@@ -33,6 +35,22 @@ template <typename Step>
       step();
   }
   return used;
+}
+
+// A thousand, in crowds. One at a time, on a busy machine, each would start
+// just after a kernel tick and end before the next.
+inline void RunShortThreadsTogether(void (*body)()) {
+  constexpr int kCrowd = 100;
+  for (int round = 0; round < 10; ++round) {
+    std::latch ready(kCrowd);
+    std::jthread threads[kCrowd];
+    for (std::jthread& thread : threads) {
+      thread = std::jthread([&] {
+        ready.arrive_and_wait();
+        body();
+      });
+    }
+  }
 }
 
 }  // namespace tickwalk::test
