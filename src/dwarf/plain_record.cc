@@ -26,11 +26,10 @@ T Take(const uint8_t*& at) {
 
 // A record's content, which is empty unless it and the slack can be read.
 AddressRange ContentOf(AddressRange readable, uintptr_t address) {
-  if (!readable.Contains(address, kSlack)) return {};
+  if (!readable.Contains(address, 4 + kSlack)) return {};
   const auto* at = ToPointer<const uint8_t>(address);
   const uint32_t length = Take<uint32_t>(at);
-  return length <= readable.end - address - kSlack - 4 &&
-                 readable.end - address >= kSlack + 4
+  return length <= readable.end - address - kSlack - 4
              ? AddressRange{address + 4, address + 4 + length}
              : AddressRange{};
 }

@@ -52,7 +52,7 @@ case $check in
     expect_status 3 record -q -- sh -c 'exit 3'
     [[ $(ls /proc/self/fd) == $(record -q -- ls /proc/self/fd) ]]
     diff <(grep -E '^(SigBlk|Threads)' /proc/self/status) <(record -q -- grep -E '^(SigBlk|Threads)' /proc/self/status)
-    tickwalk record -q -- sh -c 'trap "exit 9" TERM; touch ready; for i in $(seq 300); do sleep 0.1; done' &
+    tickwalk record -q -- bash -c 'trap "exit 9" TERM; touch ready; for _ in {1..300}; do sleep 0.1; done' &
     await ready
     kill -TERM $!
     expect_status 9 wait $!
