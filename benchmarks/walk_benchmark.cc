@@ -76,7 +76,7 @@ std::map<std::string, std::map<std::string, double>>
 
 using Times = std::map<std::string, std::vector<double>>;  // By contender.
 
-void KeepMedians(const std::string& name, Times times) {
+void KeepMedians(const std::string& name, Times& times) {
   for (auto& [contender, list] : times) {
     std::sort(list.begin(), list.end());
     nanoseconds[name][contender] = list[list.size() / 2];

@@ -1,8 +1,9 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # The other targets and their tools, for scripts/test --all-platforms.
 
-readonly platform_presets=(unsupported ia32 arm thumb aarch64 mips32 mips64 musl old-glibc windows-x64 windows-x86
-  freebsd-x64 freebsd-ia32 netbsd-x64)
+readonly emulated_presets=(arm thumb aarch64 mips32 mips64)
+readonly platform_presets=(unsupported ia32 musl old-glibc windows-x64 windows-x86 freebsd-x64 freebsd-ia32 netbsd-x64
+  "${emulated_presets[@]}")
 readonly tools=${XDG_CACHE_HOME:-$HOME/.cache}/tickwalk
 
 # Installs conda-forge packages in a folder of $tools, unless FILE is there.

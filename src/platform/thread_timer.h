@@ -13,7 +13,7 @@ namespace tickwalk::internal {
 class ThreadTimer {
  public:
   ThreadTimer() = default;
-  ~ThreadTimer();
+  ~ThreadTimer() { Delete(); }
   ThreadTimer(const ThreadTimer&) = delete;
   ThreadTimer& operator=(const ThreadTimer&) = delete;
 
@@ -26,6 +26,8 @@ class ThreadTimer {
   int id() const { return id_; }
 
  private:
+  void Delete() const noexcept;
+
   int id_ = -1;
 };
 

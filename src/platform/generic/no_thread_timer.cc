@@ -4,7 +4,7 @@
 
 namespace tickwalk::internal {
 
-ThreadTimer::~ThreadTimer() = default;
+void ThreadTimer::Delete() const noexcept {}
 
 bool ThreadTimer::Create(ThreadId /*thread*/, bool /*is_wall*/,
                          int /*signal*/) noexcept {

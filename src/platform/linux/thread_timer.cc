@@ -32,7 +32,7 @@ struct KernelTime {
 
 }  // namespace
 
-ThreadTimer::~ThreadTimer() {
+void ThreadTimer::Delete() const noexcept {
   if (id_ >= 0) syscall(SYS_timer_delete, id_);
 }
 
