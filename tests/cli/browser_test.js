@@ -57,7 +57,9 @@ async function totalInSpeedscope(browser, file) {
   try {
     await testFlameGraph(browser);
     for (const file of ['real.speedscope.json', 'real.cpuprofile']) {
-      assert.equal(await totalInSpeedscope(browser, file), Number(process.argv[2]), file);
+      // The folded total is in whole milliseconds, and Chrome's format in whole microseconds.
+      const difference = await totalInSpeedscope(browser, file) - Number(process.argv[2]);
+      assert.ok(Math.abs(difference) < 2, `${file} is off by ${difference} ms`);
     }
   } finally {
     await browser.close();

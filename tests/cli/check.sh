@@ -50,8 +50,10 @@ case $check in
     need go version
     export GOCACHE=$scratch/cache GOFLAGS=-mod=mod GOPROXY=off
     "$build/examples/profile_from_c" ours.pb.gz
-    expect "of $(($(total_of ours.pb.gz) * 500))us total" go tool pprof -top -unit=us ours.pb.gz
-    grep -q qsort output
+    expect qsort go tool pprof -top -unit=ns ours.pb.gz
+    # The folded total is in whole periods, of 500 microseconds.
+    [[ $(<output) =~ of\ ([0-9]+)ns\ total ]]
+    (((BASH_REMATCH[1] + 250000) / 500000 == $(total_of ours.pb.gz)))
     expect '/large' go tool pprof -tags ours.pb.gz
     go run "$here/burn.go" >go.pb.gz
     expect "of $(($(total_of go.pb.gz) * 10))ms total" go tool pprof -top -unit=ms go.pb.gz
