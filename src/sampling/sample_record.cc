@@ -91,7 +91,8 @@ void ReadSample(std::span<const std::byte> record, SampleSink& sink) {
   const size_t labels_offset =
       MarksOffset(count) + header.libraries_count * sizeof(Mark);
   if (labels_offset + header.labels_size > record.size() ||
-      header.state > VmState::kOther || header.weight_ns < 0 ||
+      header.state > VmState::kOther || header.time_ns < 0 ||
+      header.time_ns > INT64_MAX / 2 || header.weight_ns < 0 ||
       header.weight_ns > kMaxWeight.count())
     return;
   sink.AddSample(
