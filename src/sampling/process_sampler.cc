@@ -80,8 +80,8 @@ class ThreadSet final : public ProcessSampler, private TickClient {
     const Nanos phase(std::uniform_int_distribution<int64_t>(
         0, plan_.period.count() - 1)(random_));
     if (std::unique_ptr<SampledThread> thread =
-            (is_polled() ? StartPolling
-                         : StartTimer)({id, plan_, buffer_, phase}))
+            (is_polled() ? StartPolling : StartTimer)(
+                {id, plan_, buffer_, phase, has_listed_}))
       threads_.emplace(id, std::move(thread));
   }
 
@@ -139,6 +139,7 @@ class ThreadSet final : public ProcessSampler, private TickClient {
     std::sort(listed.begin(), listed.end());
     for (const ThreadId id : listed) Enrol(id);
     const std::lock_guard lock(mutex_);
+    has_listed_ = true;
     // One that is not listed may have registered since.
     std::erase_if(threads_, [&](const auto& entry) {
       return !std::binary_search(listed.begin(), listed.end(), entry.first) &&
@@ -181,6 +182,7 @@ class ThreadSet final : public ProcessSampler, private TickClient {
   // Shared with the sender, and with threads that start and end.
   std::mutex mutex_;
   std::map<ThreadId, std::unique_ptr<SampledThread>> threads_;
+  bool has_listed_ = false;
   size_t idle_turn_ = 0;
   std::minstd_rand random_{
       static_cast<uint32_t>(Clock::now().time_since_epoch().count())};

@@ -17,6 +17,9 @@ class SampledThread {
     const SampleBuffer& buffer;
     // Random, under a period, so that a short thread gets its fair chance.
     Nanos phase;
+    // It began while sampling, so its first tick is a late one for all its
+    // time.
+    bool is_new;
   };
 
   virtual ~SampledThread() = default;

@@ -18,7 +18,8 @@ class TimedThread final : public SampledThread {
       : id_(setup.id),
         plan_(setup.plan),
         buffer_(setup.buffer),
-        account_(plan_.period, KernelTickLength(), ReadCpuUse(id_)),
+        account_(plan_.period, KernelTickLength(),
+                 setup.is_new ? CpuUse() : ReadCpuUse(id_)),
         last_wall_tick_(Clock::now() + setup.phase - plan_.period) {}
   ~TimedThread() override { CloseSlot(); }
 
