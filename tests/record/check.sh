@@ -3,6 +3,8 @@
 set -euo pipefail
 self=$(realpath "$0")
 readonly check=$1 build=$2 self
+# Another user must be able to reach the scratch folder.
+[[ $check != ordinary_user ]] || export TMPDIR=/tmp
 # shellcheck source=tests/support/lib.sh
 source "${self%/*}/../support/lib.sh"
 export PATH=$build:$build/tests/record:$PATH
