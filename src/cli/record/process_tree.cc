@@ -14,10 +14,6 @@
 namespace tickwalk::internal {
 namespace {
 
-bool Exists(uint64_t process) {
-  return kill(static_cast<pid_t>(process), 0) == 0 || errno != ESRCH;
-}
-
 Nanos CpuTimeWithChildren(uint64_t process) {
   // "pid (name) state", ten more fields, then the four times.
   std::string stat;
@@ -32,6 +28,10 @@ Nanos CpuTimeWithChildren(uint64_t process) {
 }
 
 }  // namespace
+
+bool IsGone(uint64_t id) {
+  return kill(static_cast<pid_t>(id), 0) != 0 && errno == ESRCH;
+}
 
 ProcessTree::ProcessTree() {
   clock_gettime(CLOCK_REALTIME_COARSE, &started_at_);  // As files are stamped.
@@ -50,7 +50,7 @@ ProcessTree::~ProcessTree() {
 
 void ProcessTree::AddProcess(uint64_t id) {
   Process& process = processes_[id];
-  if (process.has_ended && Exists(id) && process.updated_in != round_)
+  if (process.has_ended && !IsGone(id) && process.updated_in != round_)
     process = {};  // Another has its id now.
 }
 
@@ -67,12 +67,12 @@ void ProcessTree::AddStartUpModule(ModuleFile file, uint64_t process,
 }
 
 void ProcessTree::AddLateModule(ModuleFile file, uint64_t process) {
-  const auto max_held = static_cast<size_t>(sysconf(_SC_OPEN_MAX) / 4);
   const bool is_new = catalog_.Find(file.identity) == nullptr;
   if ((!is_new && !file.build_id.empty()) ||
       (!ResolvePath(fmt::format("/proc/{}/cwd", process), &file) &&
        !ResolvePath(".", &file)))
     return;
+  const auto max_held = static_cast<size_t>(sysconf(_SC_OPEN_MAX) / 4);
   // It may be deleted or rebuilt before its names are read.
   if (const int held = is_new && held_files_.size() < max_held
                            ? open(file.path.c_str(), O_PATH | O_CLOEXEC)
@@ -86,7 +86,7 @@ void ProcessTree::AddLateModule(ModuleFile file, uint64_t process) {
 
 void ProcessTree::Sweep(uint64_t exited) {
   for (auto& [id, process] : processes_) {
-    if (process.has_ended || (id != exited && Exists(id))) continue;
+    if (process.has_ended || (id != exited && !IsGone(id))) continue;
     process.has_ended = true;
     process.updated_in = round_;
     if (process.code) process.code->Update(/*has_ended=*/true);

@@ -13,6 +13,9 @@
 
 namespace tickwalk::internal {
 
+// Whether no process or thread has this id.
+bool IsGone(uint64_t id);
+
 // The recorded program and its descendants, as far as their agents tell.
 class ProcessTree final : public Subject {
  public:

@@ -111,15 +111,16 @@ class Session {
     });
     recorder_.Close();
     while (!has_exited_) Wait(After(Clock::now(), 60));
-    const Status saved = GuardedCall([this] {
-      is_saved_ = writer_.Finish();
+    bool is_saved = false;
+    const Status saved = GuardedCall([&] {
+      is_saved = writer_.Finish();
       return Status();
     });
     for (const Status* result : {&status, &saved}) {
       if (!result->ok()) Say(result->message());
     }
     const int exit_status = child_.PassOnEnd();
-    return exit_status == 0 && !(status.ok() && is_saved_) ? 1 : exit_status;
+    return exit_status == 0 && !(status.ok() && is_saved) ? 1 : exit_status;
   }
 
  private:
@@ -179,7 +180,6 @@ class Session {
   ChildProcess child_;
   TimePoint start_;
   bool has_exited_ = false;
-  bool is_saved_ = false;
 };
 
 }  // namespace

@@ -102,11 +102,8 @@ void Recorder::Drain() {
   if (now < next_sweep_) return;
   next_sweep_ = now + std::chrono::milliseconds(500);
   tree_.Sweep();
-  const auto is_gone = [](uint32_t thread) {
-    return kill(static_cast<pid_t>(thread), 0) != 0 && errno == ESRCH;
-  };
-  samples().ReleaseClaims(is_gone);
-  layout_.ModulesIn(header_).ReleaseClaims(is_gone);
+  samples().ReleaseClaims(IsGone);
+  layout_.ModulesIn(header_).ReleaseClaims(IsGone);
 }
 
 void Recorder::StartPeriod() {
