@@ -35,3 +35,7 @@ add_executable(profiler_benchmark profiler_benchmark.cc)
 tickwalk_use_internals(profiler_benchmark)
 target_compile_definitions(profiler_benchmark PRIVATE LIBLLVM="${LIBLLVM}")
 target_link_libraries(profiler_benchmark PRIVATE tickwalk_objects tickwalk_core_objects test_workloads)
+
+add_executable(flush_benchmark flush.cc)
+tickwalk_set_options(flush_benchmark)
+target_link_libraries(flush_benchmark PRIVATE tickwalk::tickwalk test_workloads)

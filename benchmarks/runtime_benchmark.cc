@@ -42,7 +42,7 @@ void ThreeCodeEvents(benchmark::State& state) {
   for (uintptr_t i = 0; i < live; ++i) create(i);
   std::minstd_rand random(1);
   for ([[maybe_unused]] auto iteration : state) {
-    const uintptr_t index = random() % live;
+    const uintptr_t index = random() % std::max<uintptr_t>(live, 1);
     is_ok &= tickwalk::CodeMoved(start_of(index), start_of(index) + 256).ok() &&
              tickwalk::CodeDeleted(start_of(index) + 256).ok();
     create(index);

@@ -128,8 +128,9 @@ double TimeFirstWalk(const Contender& contender) {
   };
   const pid_t child = fork();
   if (child == 0) {
-    tickwalk::internal::rule_cache
-        .Touch();  // As before the fork made it a copy.
+    // The fork has made its pages copy-on-write, which a real walk would not
+    // meet.
+    tickwalk::internal::rule_cache.Touch();
     Descend_no_omit(1, walk);
     Descend_omit(64, walk);
     _exit(0);
@@ -179,6 +180,10 @@ int main(int argc, char** argv) {
                                    name);
     }
   }
+  benchmark::RegisterBenchmark("warm/labelled/64", [](benchmark::State& state) {
+    const tickwalk::ScopedLabel label("key", "value");
+    Warm(state, 64, false, "warm/labelled/64");
+  });
   benchmark::Initialize(&argc, argv);
   benchmark::RunSpecifiedBenchmarks();
   PrintRatios();

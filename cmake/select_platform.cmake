@@ -28,6 +28,7 @@ tickwalk_cpu(ia32 "__i386__ || _M_IX86")
 tickwalk_cpu(aarch64 "__AARCH64EL__ && !__ILP32__")
 tickwalk_cpu(arm "__ARMEL__")
 tickwalk_cpu(mips "__mips__ && __mips_isa_rev < 6 && !__mips16 && !__mips_micromips")
+tickwalk_cpu(riscv64 "__riscv && __riscv_xlen == 64")
 tickwalk_cpu(unknown 1)
 
 tickwalk_os(linux Linux)

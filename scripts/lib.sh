@@ -1,11 +1,14 @@
 # shellcheck shell=bash disable=SC2034
 # Shared by the scripts here, which run from the repository's root.
 
-readonly build_packages=(g++ cmake ninja-build pkg-config libfmt-dev libdw-dev zlib1g-dev libprotozero-dev
-  nlohmann-json3-dev libcli11-dev)
+readonly build_packages=(g++ cmake ninja-build pkg-config libfmt-dev zlib1g-dev liblzma-dev libzstd-dev libiberty-dev
+  libprotozero-dev rapidjson-dev libcli11-dev libcapstone-dev)
 readonly example_packages=(libsqlite3-dev)
-readonly test_packages=(binutils ccache chromium clang git golang-go libabsl-dev libbenchmark-dev libclang-rt-dev libgmock-dev
-  libgtest-dev liblua5.4-dev libssl-dev libunwind-dev libxbyak-dev linux-perf lld llvm make mold python3 sqlite3 xz-utils)
+readonly test_packages=(binutils ccache chromium clang dpkg-dev dwz elfutils file firefox-esr git golang-go jq libabsl-dev
+  libbenchmark-dev libboost-context-dev libc6-i386 libclang-rt-dev libcpp-httplib-dev libdebuginfod1
+  libdevel-nytprof-perl libdw-dev libgmock-dev libgoogle-perftools-dev libgtest-dev liblua5.4-dev libssl-dev
+  libunwind-dev libxbyak-dev linux-perf lld llvm make mold python3 python3-dev
+  redis-server rustc sqlite3 time xz-utils)
 
 declare -a as_root=()
 ((EUID == 0)) || as_root=(sudo)
@@ -40,6 +43,16 @@ quietly() {
     echo "$output" >&2
     return 1
   }
+}
+
+# The viewers that the tests use, and the page's linters.
+install_node_packages() {
+  command -v npm >/dev/null || install_missing nodejs npm
+  cmp -s tests/cli/package.json build/node/package.json && return
+  echo "Installing the packages of tests/cli/package.json in build/node" >&2
+  mkdir -p build/node
+  cp tests/cli/package.json build/node
+  quietly npm install --prefix build/node --no-audit --no-fund || { rm build/node/package.json && return 1; }
 }
 
 # Configures a preset and builds it, or only the named targets.

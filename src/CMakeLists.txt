@@ -23,10 +23,12 @@ check_cxx_source_compiles("#include <libunwind.h>
   static_assert(sizeof(unw_context_t) == sizeof(ucontext_t));
   int main() { return UNW_INIT_SIGNAL_FRAME; }" TICKWALK_HAS_LIBUNWIND_HEADERS)
 
+file(GLOB tick_sources CONFIGURE_DEPENDS sampling/sources/*.cc)
 add_library(tickwalk_core_objects OBJECT
   base/stack_registry.cc
   base/thread_record.cc
   arch/code_scan.cc
+  arch/frame_height.cc
   arch/frame_tracker.cc
   ${TICKWALK_CPU_SOURCES}
   ${TICKWALK_PLATFORM_SOURCES}
@@ -47,31 +49,46 @@ add_library(tickwalk_core_objects OBJECT
   unwind/frame_iterator.cc
   unwind/libunwind_$<IF:$<BOOL:${TICKWALK_HAS_LIBUNWIND_HEADERS}>,walk,absent>.cc
   unwind/mixed_walker.cc
-  unwind/module_table.cc
-  unwind/quick_walk.cc
+  unwind/address_space.cc
+  unwind/cached_walk.cc
   unwind/register_tracker.cc
   unwind/rule_finder.cc
   unwind/scope_reader.cc
   unwind/stack_reader.cc
+  unwind/waiting_stack.cc
   unwind/walk_stack.cc
   unwind/walker.cc
-  sampling/polled_thread.cc
+  guests/guest.cc
+  guests/guest_frames.cc
+  guests/own_guest.cc
+  guests/python/layout.cc
+  guests/python/objects.cc
+  guests/python/python.cc
+  sampling/linked_runtime.cc
+  sampling/own_thread_view.cc
   sampling/process_sampler.cc
   sampling/register_thread.cc
   sampling/sample_record.cc
   sampling/sampler.cc
+  sampling/tick_driver.cc
   sampling/tick_sender.cc
   sampling/tick_signal.cc
   sampling/tick_slot.cc
-  sampling/timed_thread.cc
+  sampling/wait_watcher.cc
+  sampling/watched_thread.cc
+  ${tick_sources}
   c_api/last_error.cc
   c_api/runtime.cc
   c_api/sampling.cc)
+target_include_directories(tickwalk_core_objects SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(tickwalk_core_objects PUBLIC ${TICKWALK_PLATFORM_LIBRARIES})
 tickwalk_add_library(tickwalk_core tickwalk_core_objects core tickwalk-core)
 target_link_libraries(tickwalk_core PRIVATE ${TICKWALK_PLATFORM_LIBRARIES})
 
 if(TICKWALK_CORE_ONLY)
+  # Lets scripts/compile-for check the rest of a system's backend.
+  add_library(tickwalk_platform_files OBJECT EXCLUDE_FROM_ALL ${TICKWALK_PLATFORM_FULL_SOURCES})
+  tickwalk_set_library_options(tickwalk_platform_files)
   return()
 endif()
 
@@ -79,51 +96,72 @@ include(${PROJECT_SOURCE_DIR}/cmake/dependencies.cmake)
 if(TICKWALK_MISSING)
   message(FATAL_ERROR "tickwalk needs ${TICKWALK_MISSING}, or -DTICKWALK_CORE_ONLY=ON")
 endif()
-include(profile/${TICKWALK_SYMBOL_READER}/sources.cmake)
+include(symbols/${TICKWALK_SYMBOL_READER}/sources.cmake)
 set(TICKWALK_SYMBOL_PACKAGE ${TICKWALK_SYMBOL_PACKAGE} PARENT_SCOPE)
 set(TICKWALK_SYMBOL_LIBRARY ${TICKWALK_SYMBOL_LIBRARY} PARENT_SCOPE)
 add_library(tickwalk_objects OBJECT
   ${TICKWALK_PLATFORM_FULL_SOURCES}
   ${TICKWALK_SYMBOL_SOURCES}
-  profile/aggregator.cc
-  profile/guest_names.cc
-  profile/module_catalog.cc
-  profile/own_process.cc
-  profile/profile_builder.cc
-  profile/symbolize.cc
+  model/address_map.cc
+  model/filter.cc
+  model/merge.cc
+  model/module_catalog.cc
+  model/profile_editor.cc
+  model/text.cc
+  model/times.cc
+  symbols/symbol_cache.cc
+  symbols/symbolize.cc
   formats/call_tree.cc
+  formats/comparison.cc
   formats/cpu_profile.cc
   formats/flame_graph.cc
   formats/folded.cc
   formats/folded_reader.cc
   formats/format_table.cc
   formats/gzip.cc
+  formats/groups.cc
   formats/named_stacks.cc
   formats/pprof_reader.cc
   formats/pprof_writer.cc
-  formats/profile_assembler.cc
+  formats/input_limits.cc
+  formats/short_name.cc
   formats/speedscope.cc
   formats/summary.cc
   formats/text_report.cc
   formats/text_views.cc
-  profiler/collector.cc
-  profiler/gatherer.cc
-  profiler/profile.cc
-  profiler/profiler.cc
-  profiler/read_profile.cc
-  profiler/replace_file.cc
+  formats/timeline.cc
+  formats/read_profile.cc
+  formats/replace_file.cc
+  session/aggregator.cc
+  session/continuous_profiler.cc
+  session/flight_recorder.cc
+  session/own_process.cc
+  session/profile.cc
+  session/profile_builder.cc
+  session/profile_folder.cc
+  session/profile_queries.cc
+  session/profiler.cc
+  session/profiler_run.cc
+  session/session.cc
+  c_api/profile.cc
   c_api/profiler.cc)
 
 # These two are headers alone, so a host that links the library needs neither.
 find_path(TICKWALK_PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
-find_path(TICKWALK_JSON_INCLUDE_DIR nlohmann/json.hpp REQUIRED)
+find_path(TICKWALK_JSON_INCLUDE_DIR rapidjson/writer.h REQUIRED)
 include(formats/page/embed.cmake)
 target_include_directories(tickwalk_objects SYSTEM PRIVATE ${TICKWALK_PROTOZERO_INCLUDE_DIR}
   ${TICKWALK_JSON_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(tickwalk_objects PUBLIC ${TICKWALK_DEPENDENCIES})
+# Presets for emulated targets set this, to halve the time of a build.
+target_compile_options(tickwalk_objects PRIVATE ${TICKWALK_FULL_LIBRARY_FLAGS})
 tickwalk_add_library(tickwalk tickwalk_objects tickwalk tickwalk)
 target_link_libraries(tickwalk PUBLIC tickwalk_core PRIVATE ${TICKWALK_DEPENDENCIES})
 
 if(TICKWALK_COMMAND AND UNIX AND NOT TICKWALK_OS STREQUAL "unsupported")
+  add_subdirectory(record)
   add_subdirectory(cli)
+endif()
+if(TICKWALK_COMMAND AND TICKWALK_OS STREQUAL "linux" AND NOT TICKWALK_SANITIZER AND NOT CMAKE_CROSSCOMPILING)
+  add_subdirectory(gperftools)
 endif()

@@ -1,6 +1,13 @@
 enable_language(C)
 add_subdirectory(hosts)
 add_subdirectory(platform)
+if(CMAKE_CROSSCOMPILING AND TARGET tickwalk_agent)
+  add_subdirectory(fixtures)
+  add_subdirectory(record)
+  if(QEMU STREQUAL "system")
+    add_subdirectory(vm)
+  endif()
+endif()
 # The rest single-steps and links real libraries, so it is for one machine.
 if(TICKWALK_CORE_ONLY OR CMAKE_CROSSCOMPILING OR NOT "${TICKWALK_OS} ${TICKWALK_CPU}" STREQUAL "linux x64")
   return()
@@ -27,7 +34,8 @@ target_include_directories(test_workloads PUBLIC .)
 target_link_libraries(test_workloads PRIVATE SQLite::SQLite3 ZLIB::ZLIB PkgConfig::LUA)
 
 add_library(test_support STATIC support/helpers.cc support/profiles.cc support/single_stepper.cc
-  $<TARGET_OBJECTS:tickwalk_core_objects> $<TARGET_OBJECTS:tickwalk_objects>)
+  $<TARGET_OBJECTS:tickwalk_core_objects> $<TARGET_OBJECTS:tickwalk_objects>
+  $<TARGET_OBJECTS:tickwalk_record>)
 tickwalk_use_internals(test_support)
 target_link_libraries(test_support PUBLIC test_workloads tickwalk_core_objects tickwalk_objects
                                           GTest::gmock GTest::gtest_main)
@@ -47,7 +55,8 @@ function(tickwalk_add_test name)
 endfunction()
 
 tickwalk_add_test(concurrent_tests
-  profiler/profiler_test.cc
+  session/always_on_test.cc
+  session/profiler_test.cc
   runtime/code_index_test.cc
   sampling/ring_test.cc
   sampling/sample_buffer_test.cc
@@ -63,7 +72,8 @@ add_library(other_cpus STATIC
   ${PROJECT_SOURCE_DIR}/src/arch/arm/a32.cc
   ${PROJECT_SOURCE_DIR}/src/arch/arm/exidx.cc
   ${PROJECT_SOURCE_DIR}/src/arch/arm/thumb.cc
-  ${PROJECT_SOURCE_DIR}/src/arch/mips/instructions.cc)
+  ${PROJECT_SOURCE_DIR}/src/arch/mips/instructions.cc
+  ${PROJECT_SOURCE_DIR}/src/arch/riscv64/instructions.cc)
 tickwalk_use_internals(other_cpus)
 
 tickwalk_add_test(unit_tests
@@ -71,14 +81,20 @@ tickwalk_add_test(unit_tests
   arch/x86_test.cc
   base/stack_registry_test.cc
   c_api/c_api_test.cc
+  c_api/profiles_test.cc
   formats/reading_test.cc
   formats/text_formats_test.cc
-  profile/profile_builder_test.cc
-  profile/symbols_test.cc
-  profiler/attribution_test.cc
-  profiler/host_test.cc
-  profiler/save_test.cc
-  record/code_files_test.cc
+  guests/python_test.cc
+  model/address_map_test.cc
+  record/copied_address_space_test.cc
+  session/profile_builder_test.cc
+  session/profile_queries_test.cc
+  symbols/symbol_cache_test.cc
+  symbols/symbols_test.cc
+  session/attribution_test.cc
+  session/host_test.cc
+  session/save_test.cc
+  symbols/code_files_test.cc
   runtime/code_events_test.cc
   runtime/hosts_test.cc
   runtime/scopes_test.cc
@@ -86,7 +102,7 @@ tickwalk_add_test(unit_tests
   unwind/single_step_test.cc
   unwind/tables_test.cc
   unwind/walker_test.cc)
-target_link_libraries(unit_tests PRIVATE frame_shapes other_cpus tiny_vm_library tickwalk_code_readers)
+target_link_libraries(unit_tests PRIVATE frame_shapes other_cpus tiny_vm_library)
 target_compile_definitions(unit_tests PRIVATE LUA_PROFILE="$<TARGET_FILE:lua_profile>"
                                               FIXTURE_SOURCES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 add_dependencies(unit_tests lua_profile)
@@ -98,7 +114,9 @@ endif()
 # These replace the allocator, or build programs of their own.
 if(NOT TICKWALK_SANITIZER)
   tickwalk_add_test(signal_safety_tests unwind/signal_safety_test.cc)
+  tickwalk_add_test(memory_tests memory/memory_test.cc)
   tickwalk_add_test(system_table_tests unwind/system_tables_test.cc)
+  target_link_libraries(system_table_tests PRIVATE dw elf)
   target_compile_definitions(system_table_tests PRIVATE LIBLLVM="${LIBLLVM}")
   add_executable(soak soak/soak.cc)
   tickwalk_set_options(soak)
@@ -109,13 +127,32 @@ if(NOT TICKWALK_SANITIZER)
   set_tests_properties(soak PROPERTIES PROCESSORS 2)
   add_subdirectory(package)
   add_subdirectory(record)
+  add_subdirectory(guests)
+  add_subdirectory(gperftools)
   add_executable(named_twice cli/named_twice.cc)
   tickwalk_set_options(named_twice)
   target_link_libraries(named_twice PRIVATE tickwalk::tickwalk)
-  foreach(check report symbols_later go_pprof browser)
+  foreach(check report symbols_later debuginfod address_limit hostile_sizes many_stacks go_pprof browser
+                selects merges gate listings server page_chromium page_firefox)
     add_test(NAME command.${check} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/check.sh ${check} ${PROJECT_BINARY_DIR})
     set_tests_properties(command.${check} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
   endforeach()
+  add_executable(name_addresses symbols/name_addresses.cc)
+  tickwalk_use_internals(name_addresses)
+  target_link_libraries(name_addresses PRIVATE tickwalk_objects tickwalk_core_objects)
+  foreach(compiler gcc clang rustc)
+    add_test(NAME names.${compiler} COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/symbols/compare_names.py
+                                            $<TARGET_FILE:name_addresses> ${compiler})
+    set_tests_properties(names.${compiler} PROPERTIES TIMEOUT 300)
+  endforeach()
+  foreach(walk labelled guest)
+    add_test(NAME single_step.${walk} COMMAND unit_tests --gtest_filter=SingleStep*)
+    set_tests_properties(single_step.${walk} PROPERTIES ENVIRONMENT SINGLE_STEP_WALK=${walk})
+  endforeach()
+  # The modules are listed before the steps begin, so one that comes later is left out.
+  add_test(NAME single_step.copied COMMAND unit_tests --gtest_filter=SingleStep*-*LoadingAndUnloading*)
+  set_tests_properties(single_step.copied PROPERTIES ENVIRONMENT SINGLE_STEP_WALK=copied)
+  add_test(NAME layers COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/check_layers.py ${PROJECT_SOURCE_DIR}/src)
   add_test(NAME perf_reads_the_jitdump
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/runtime/check_perf.sh $<TARGET_FILE:tiny_vm>)
   set_tests_properties(perf_reads_the_jitdump PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)

@@ -15,6 +15,14 @@ elseif(TRIPLE MATCHES netbsd)
 else()
   set(CMAKE_SYSTEM_NAME Linux)
   set(CMAKE_CROSSCOMPILING_EMULATOR env)
+  if(TRIPLE MATCHES musl)  # Programs run on Debian's musl, as a shared library.
+    set(CMAKE_EXE_LINKER_FLAGS_INIT -dynamic)
+    # zig's stub of musl has all variables at one address, so none may be copied.
+    set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+    set(CMAKE_CXX_STANDARD_LIBRARIES_INIT ${CMAKE_CURRENT_LIST_DIR}/fortify_for_musl.c)
+    set(libraries /usr/lib/x86_64-linux-gnu)
+    include(${CMAKE_CURRENT_LIST_DIR}/debian_libraries.cmake)
+  endif()
   # A real old C library to run with.
   if(TRIPLE MATCHES "gnu" AND DEFINED ENV{OLD_GLIBC})
     set(CMAKE_CROSSCOMPILING_EMULATOR $ENV{OLD_GLIBC}/ld-linux-x86-64.so.2 --library-path $ENV{OLD_GLIBC})

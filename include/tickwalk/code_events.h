@@ -23,16 +23,16 @@ struct SourcePosition {
   uint32_t offset = 0;  // It holds from here to the next one's. They rise.
   uint32_t line = 0;
   uint32_t column = 0;
-  int inlined =
-      -1;  // Index of the inlined function that the line is in, if any.
+  // Index of the inlined function that the line is in, if any.
+  int inlined = -1;
 };
 
 struct InlinedFunction {
   std::string name;
   std::string file;
   uint32_t call_line = 0;
-  int caller =
-      -1;  // Index of an earlier one, or -1 for the code's own function.
+  // Index of an earlier one, or -1 for the code's own function.
+  int caller = -1;
 };
 
 struct CodeDescription {

@@ -27,6 +27,7 @@ class TICKWALK_API EhFrameBuilder {
   // From `offset` on, it is in the register again.
   void Restored(size_t offset, Register reg) noexcept;
 
+  // Empty only if there is no memory.
   std::vector<uint8_t> Finish(size_t code_size) const noexcept;
 
  private:

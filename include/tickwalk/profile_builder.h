@@ -19,6 +19,7 @@ struct ProfileBuilderOptions {
   bool symbolize = true;
   bool keep_times = false;
   size_t memory_limit = size_t{256} << 20;
+  bool fetch_debug_data = false;
 };
 
 // Turns ticks that this process took itself into a Profile with names.
@@ -37,7 +38,8 @@ class TICKWALK_API ProfileBuilder {
   // Counts ticks that the host had no room for, at one period each.
   Status AddLost(uint64_t count) noexcept;
 
-  // Names what has been added since the last call.
+  // Names what has been added since the last call. Without memory, the
+  // profile's status says so, and the ticks are kept for the next call.
   Profile Build() noexcept;
 
  private:

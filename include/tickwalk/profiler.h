@@ -14,7 +14,9 @@ namespace tickwalk {
 
 enum class ProfileClock : uint8_t {
   kCpu,
-  kWall,  // Samples waiting threads too, so their calls can fail with EINTR.
+  // Waiting threads too. Linux shows them without a signal. Where it does not,
+  // their calls can fail with EINTR, and the profile has a warning.
+  kWall,
 };
 
 // docs/accuracy.md compares them.
@@ -42,6 +44,12 @@ struct ProfilerOptions {
   size_t memory_limit = size_t{256} << 20;
   ProfileClock clock = ProfileClock::kCpu;
   TickSource source = TickSource::kAuto;
+  // Lets Flush and Stop download missing debug files from the servers that
+  // DEBUGINFOD_URLS names. Without it, tickwalk never uses the network.
+  bool fetch_debug_data = false;
+  // In bytes: how much of the symbols that one Flush reads is kept for the
+  // next.
+  size_t symbol_cache_limit = size_t{256} << 20;
 };
 
 // Samples every thread of the process, present and future. RegisterThread
@@ -60,7 +68,8 @@ class TICKWALK_API Profiler {
   Status Start() noexcept;
   // What has gathered since the last call; sampling goes on, with no gap.
   // Both calls read symbols on the calling thread, and give an empty profile
-  // if the profiler is not running.
+  // if the profiler is not running. If there is no memory even for a profile
+  // without names, its status says so, and the next call gets the samples.
   Profile Flush() noexcept;
   Profile Stop() noexcept;
 

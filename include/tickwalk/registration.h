@@ -18,8 +18,9 @@ TICKWALK_API ThreadId CurrentThreadId() noexcept;
 
 // Records this thread's stack bounds until it exits, prepares all that a
 // handler needs, and enrols the thread in every running Profiler at once.
-// Idempotent. False if the system does not tell the bounds or has no memory.
-// Thread-safe, not signal-safe.
+// Unless the thread has an alternate signal stack it gets one, so that ticks
+// take none of its own stack. Idempotent. False if the system does not tell the
+// bounds or has no memory. Thread-safe, not signal-safe.
 TICKWALK_API bool RegisterThread() noexcept;
 
 // Records a fiber's stack or an alternate signal stack. All of it must stay
@@ -33,8 +34,8 @@ TICKWALK_API bool RegisterStack(const void* lowest_address,
 TICKWALK_API bool UnregisterStack(const void* lowest_address) noexcept;
 
 // Shows the walker the libraries loaded since the last call. A host with its
-// own handler calls it after loading one. It is needless, and does nothing,
-// with glibc 2.35 or later; a running Sampler or Profiler calls it by itself.
+// own handler calls it after loading one. It is needless on Linux, but not
+// on Android. A running Sampler or Profiler calls it by itself.
 // Thread-safe, not signal-safe.
 TICKWALK_API void RefreshModules() noexcept;
 

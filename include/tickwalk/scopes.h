@@ -4,7 +4,8 @@
 // Scopes are local variables, and nest on the thread that makes them. A tick at
 // any instruction sees one as wholly entered or not at all. Making and ending
 // one is thread-safe but not signal-safe, and takes no lock and no memory once
-// the thread has been that deep.
+// the thread has been that deep. Without memory for that, samples do not show
+// it.
 #ifndef TICKWALK_SCOPES_H_
 #define TICKWALK_SCOPES_H_
 
@@ -14,6 +15,7 @@
 
 #include "tickwalk/export.h"
 #include "tickwalk/register_state.h"
+#include "tickwalk/tick_sample.h"
 #include "tickwalk/vm_state.h"
 
 namespace tickwalk {
@@ -118,6 +120,18 @@ class TICKWALK_API ScopedLabel : public Scope {
 
  private:
   alignas(8) char text_[128];  // The two, each terminated.
+};
+
+// The labels that are open on this thread, as a value to hand to another thread
+// or to keep in a coroutine. Thread-safe, not signal-safe.
+TICKWALK_API SampleLabels CaptureLabels() noexcept;
+
+// Opens captured labels on this thread. It refers to `labels`, which must stay
+// as they are while it lasts.
+class TICKWALK_API ScopedLabels : public Scope {
+ public:
+  explicit ScopedLabels(const SampleLabels& labels) noexcept;
+  explicit ScopedLabels(const SampleLabels&& labels) = delete;
 };
 
 // A host that simulates another CPU.

@@ -1,10 +1,12 @@
-// The whole C++ API. Profile, ProfileBuilder and Profiler need
+// The whole C++ API. Profile, and the classes that make one, need
 // tickwalk::tickwalk; the rest is in tickwalk::core.
 #ifndef TICKWALK_TICKWALK_H_
 #define TICKWALK_TICKWALK_H_
 
 #include "tickwalk/code_events.h"
+#include "tickwalk/continuous_profiler.h"
 #include "tickwalk/eh_frame_builder.h"
+#include "tickwalk/flight_recorder.h"
 #include "tickwalk/frame_iterator.h"
 #include "tickwalk/profile.h"
 #include "tickwalk/profile_builder.h"
@@ -17,6 +19,7 @@
 #include "tickwalk/scopes.h"
 #include "tickwalk/stack_sample.h"
 #include "tickwalk/status.h"
+#include "tickwalk/thread_state.h"
 #include "tickwalk/tick_sample.h"
 #include "tickwalk/vm_state.h"
 

@@ -51,7 +51,7 @@ enum {
   TW_STATE_IDLE,
   TW_STATE_OTHER
 };
-enum { TW_UNWINDER_AUTO, TW_UNWINDER_FRAME_POINTER };
+enum { TW_UNWINDER_AUTO, TW_UNWINDER_FRAME_POINTER, TW_UNWINDER_LIBUNWIND };
 enum {
   TW_FRAME_NATIVE,
   TW_FRAME_SIGNAL,
@@ -97,6 +97,28 @@ TICKWALK_API int tw_get_stack_sample(const tw_registers* registers,
                                      void** frames, size_t frames_limit,
                                      tw_sample_info* info,
                                      const tw_walk_options* options);
+
+/* Thread-safe, not signal-safe. */
+TICKWALK_API tw_status tw_prepare_unwinder(int unwinder);
+
+/* FrameIterator: calls `visit` until it returns 0, and returns how the walk
+ * ended, or TW_FRAME_LIMIT if `visit` ended it. Signal-safe. */
+typedef struct tw_stack_frame {
+  size_t struct_size;
+  void *address, *sp, *fp;
+  int kind;
+  int reserved;
+} tw_stack_frame;
+TICKWALK_API int tw_for_each_frame(
+    const tw_registers* registers, const tw_walk_options* options,
+    int (*visit)(const tw_stack_frame* frame, void* data), void* data);
+
+/* TickSample. Filling one is signal-safe. */
+typedef struct tw_tick {
+  uint64_t opaque[512];
+} tw_tick;
+TICKWALK_API void tw_tick_init(tw_tick* tick, const tw_registers* registers,
+                               const tw_walk_options* options);
 
 /* The sampler. Pause, resume and the two queries are signal-safe. */
 typedef struct tw_sampler tw_sampler;
@@ -146,21 +168,132 @@ typedef struct tw_profiler_options {
   int keep_times;
   int clock;
   int source;
+  int fetch_debug_data;
+  int reserved;
+  size_t symbol_cache_limit; /* 1 keeps nothing. */
+  int unwinder;
+  int reserved2;
 } tw_profiler_options;
 
 TICKWALK_API tw_profiler* tw_profiler_create(
     const tw_profiler_options* options);
 TICKWALK_API void tw_profiler_destroy(tw_profiler* profiler);
 TICKWALK_API tw_status tw_profiler_start(tw_profiler* profiler);
+/* These two give null without memory, and then keep the samples. */
 TICKWALK_API tw_profile* tw_profiler_flush(tw_profiler* profiler);
 TICKWALK_API tw_profile* tw_profiler_stop(tw_profiler* profiler);
 TICKWALK_API void tw_profile_destroy(tw_profile* profile);
+TICKWALK_API tw_status tw_profile_status(const tw_profile* profile);
 TICKWALK_API tw_status tw_profile_save(const tw_profile* profile,
                                        const char* utf8_path);
 /* Calls `write` once, with all of the bytes. */
 TICKWALK_API tw_status tw_profile_serialize(
     const tw_profile* profile, int format,
     void (*write)(const char* bytes, size_t size, void* data), void* data);
+
+/* Profiles as data. A function that makes a profile sets `*out` only if it
+ * succeeds. Text is not terminated, and lasts for the call that shows it. */
+enum {
+  TW_THREAD_UNKNOWN,
+  TW_THREAD_USER,
+  TW_THREAD_SYSTEM,
+  TW_THREAD_RUNNING,
+  TW_THREAD_RUNNABLE,
+  TW_THREAD_WAITING
+};
+typedef struct tw_text {
+  const char* bytes;
+  size_t size;
+} tw_text;
+typedef struct tw_stats {
+  size_t struct_size;
+  uint64_t samples, lost_samples, spoiled_samples, truncated_samples,
+      guessed_samples;
+  int64_t sampled_ns, missed_ns, duration_ns;
+} tw_stats;
+typedef struct tw_profile_frame {
+  size_t struct_size;
+  tw_text function, file, module;
+  uint64_t address;
+  int line;
+  int is_inlined;
+} tw_profile_frame;
+typedef struct tw_profile_sample {
+  size_t struct_size;
+  const void* internal;
+  int64_t weight_ns;
+  int64_t time_ns; /* -1 if it has none. */
+  uint64_t ticks, thread, process;
+  tw_text thread_name, command;
+  size_t frames_count, labels_count;
+  int state;
+  int vm_state;
+} tw_profile_sample;
+typedef struct tw_function_change {
+  size_t struct_size;
+  tw_text function;
+  int64_t self_ns, total_ns, base_self_ns, base_total_ns;
+  int is_within_noise;
+  int reserved;
+} tw_function_change;
+
+TICKWALK_API void tw_profile_stats(const tw_profile* profile, tw_stats* stats);
+TICKWALK_API tw_status tw_profile_load(const char* utf8_path, tw_profile** out);
+TICKWALK_API tw_status tw_profile_merge(const tw_profile* const* profiles,
+                                        size_t count, tw_profile** out);
+TICKWALK_API tw_status tw_profile_for_each_sample(
+    const tw_profile* profile,
+    void (*visit)(const tw_profile_sample* sample, void* data), void* data);
+TICKWALK_API tw_status
+tw_profile_filter(const tw_profile* profile,
+                  int (*is_wanted)(const tw_profile_sample* sample, void* data),
+                  void* data, tw_profile** out);
+TICKWALK_API tw_status tw_profile_compare(
+    const tw_profile* profile, const tw_profile* base, int scale,
+    void (*visit)(const tw_function_change* change, void* data), void* data);
+/* These two return 0 if `index` is past the sample's count. */
+TICKWALK_API int tw_sample_frame(const tw_profile_sample* sample, size_t index,
+                                 tw_profile_frame* frame);
+TICKWALK_API int tw_sample_label(const tw_profile_sample* sample, size_t index,
+                                 tw_text* key, tw_text* value);
+
+/* ProfileBuilder, for one thread at a time. It uses those of the options that
+ * it has. */
+typedef struct tw_builder tw_builder;
+TICKWALK_API tw_builder* tw_builder_create(const tw_profiler_options* options);
+TICKWALK_API void tw_builder_destroy(tw_builder* builder);
+TICKWALK_API tw_status tw_builder_add(tw_builder* builder, const tw_tick* tick,
+                                      int64_t weight_ns);
+TICKWALK_API tw_status tw_builder_add_lost(tw_builder* builder, uint64_t count);
+TICKWALK_API tw_profile* tw_builder_build(tw_builder* builder);
+
+/* ContinuousProfiler and FlightRecorder. Thread-safe, not signal-safe. */
+typedef struct tw_continuous tw_continuous;
+typedef struct tw_continuous_options {
+  size_t struct_size;
+  const tw_profiler_options* profiler;
+  /* The profile lasts for the call. To keep it, merge it into a new one. */
+  void (*callback)(const tw_profile* profile, void* data);
+  void* data;
+  const char* utf8_folder;
+  size_t max_files;
+  uint64_t max_bytes;
+  int64_t interval_ns;
+} tw_continuous_options;
+TICKWALK_API tw_continuous* tw_continuous_create(void);
+TICKWALK_API void tw_continuous_destroy(tw_continuous* profiler);
+TICKWALK_API tw_status tw_continuous_start(
+    tw_continuous* profiler, const tw_continuous_options* options);
+TICKWALK_API tw_status tw_continuous_stop(tw_continuous* profiler);
+TICKWALK_API tw_status tw_continuous_status(const tw_continuous* profiler);
+
+typedef struct tw_flight_recorder tw_flight_recorder;
+TICKWALK_API tw_flight_recorder* tw_flight_recorder_create(
+    int64_t window_ns, const tw_profiler_options* options);
+TICKWALK_API void tw_flight_recorder_destroy(tw_flight_recorder* recorder);
+TICKWALK_API tw_status tw_flight_recorder_start(tw_flight_recorder* recorder);
+TICKWALK_API tw_profile* tw_flight_recorder_take(tw_flight_recorder* recorder);
+TICKWALK_API void tw_flight_recorder_stop(tw_flight_recorder* recorder);
 
 /* Scopes. Declare a tw_scope as a local, enter it once, and leave it in nesting
  * order. Thread-safe, not signal-safe. */
@@ -192,6 +325,12 @@ TICKWALK_API void tw_enter_simulator(tw_scope* scope,
                                      void* data);
 TICKWALK_API void tw_enter_label(tw_scope* scope, const char* key,
                                  const char* value);
+typedef struct tw_labels {
+  uint64_t opaque[40];
+} tw_labels;
+TICKWALK_API void tw_capture_labels(tw_labels* labels);
+/* `labels` must stay as it is until the scope is left. */
+TICKWALK_API void tw_enter_labels(tw_scope* scope, const tw_labels* labels);
 TICKWALK_API void tw_end_inner_scopes(tw_scope* scope);
 TICKWALK_API void tw_leave(tw_scope* scope);
 
@@ -207,6 +346,12 @@ TICKWALK_API void** tw_resolve_return_address_slot(void** slot);
 
 /* Generated code. Thread-safe, not signal-safe. */
 enum { TW_CODE_FUNCTION, TW_CODE_STUB, TW_CODE_BYTECODE };
+typedef struct tw_inlined_function {
+  const char* name;
+  const char* file;
+  uint32_t call_line;
+  int caller;
+} tw_inlined_function;
 typedef struct tw_code {
   size_t struct_size;
   const void* start;
@@ -220,7 +365,23 @@ typedef struct tw_code {
   size_t eh_frame_size;
   int kind;
   int reserved;
+  const tw_inlined_function* inlined;
+  size_t inlined_count;
+  const int* line_inlined; /* For each line, an index in `inlined` or -1. */
 } tw_code;
+
+/* EhFrameBuilder. Calls `write` once, with the records that the steps make. */
+enum { TW_REGISTER_SP, TW_REGISTER_FP, TW_REGISTER_LINK };
+enum { TW_STEP_SET_CFA, TW_STEP_SAVED, TW_STEP_RESTORED };
+typedef struct tw_frame_step {
+  int step;
+  int reg;
+  size_t offset;
+  size_t distance;
+} tw_frame_step;
+TICKWALK_API tw_status tw_build_eh_frame(
+    const tw_frame_step* steps, size_t count, size_t code_size,
+    void (*write)(const uint8_t* bytes, size_t size, void* data), void* data);
 
 TICKWALK_API tw_status tw_code_created(const tw_code* code);
 TICKWALK_API tw_status tw_code_moved(const void* old_start,

@@ -7,7 +7,7 @@ namespace tickwalk::internal {
 namespace {
 
 constexpr int kMaxInstructions = 2000;
-// These two are as large as the handler's stack allows.
+// Larger limits would overflow the stack that a signal handler may use.
 constexpr size_t kMaxWaitingPaths = 6;
 constexpr size_t kMaxTargets = 64;
 
@@ -28,8 +28,11 @@ class Search {
  public:
   Search(StepFunction step, MemoryView& code) : step_(step), code_(code) {}
 
-  std::optional<UnwindRule> Run(const Path& start) {
-    Postpone(start);
+  std::optional<UnwindRule> Run(uintptr_t pc, bool after_call) {
+    Path& start = waiting_[waiting_count_++];
+    start.pc = pc;
+    start.after_call = after_call;
+    if (after_call) start.frame.NoteCall();
     while (waiting_count_ > 0 && budget_ > 0) {
       Path* safest =
           std::min_element(waiting_, waiting_ + waiting_count_, IsSafer);
@@ -41,7 +44,7 @@ class Search {
   }
 
  private:
-  // Among equals, the path further on is nearer to the epilogue.
+  // Of two equally safe paths, take the later one: it is nearer the epilogue.
   static bool IsSafer(const Path& a, const Path& b) {
     return a.risk != b.risk ? a.risk < b.risk : a.pc > b.pc;
   }
@@ -56,7 +59,7 @@ class Search {
     if (IsSafer(path, *riskiest)) *riskiest = path;
   }
 
-  // Keeps the low bits alone: a mix-up only costs one path.
+  // Only low bits are stored. A collision merely skips one path.
   bool IsNewTarget(uintptr_t target) {
     const auto key = static_cast<uint16_t>(target);
     uint16_t* end = targets_ + std::min(target_count_, kMaxTargets);
@@ -133,11 +136,7 @@ class Search {
 
 std::optional<UnwindRule> ScanToReturn(StepFunction step, MemoryView& code,
                                        uintptr_t pc, bool after_call) noexcept {
-  Path start;
-  start.pc = pc;
-  start.after_call = after_call;
-  if (after_call) start.frame.NoteCall();
-  return Search(step, code).Run(start);
+  return Search(step, code).Run(pc, after_call);
 }
 
 std::optional<UnwindRule> ScanPrologue(StepFunction step, MemoryView& code,

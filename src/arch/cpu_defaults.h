@@ -73,6 +73,12 @@ struct CpuDefaults {
     return std::nullopt;
   }
 
+  // Whether `address` is where a Boost.Context fiber's function would return
+  // to. That code has no unwind table, and no call precedes it.
+  static bool IsFiberExit(MemoryView& /*code*/, uintptr_t /*address*/) {
+    return false;
+  }
+
   // Removes what is not address from a saved return address.
   static constexpr uintptr_t StripReturnAddress(uintptr_t value) {
     return value;

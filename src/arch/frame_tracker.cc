@@ -50,7 +50,7 @@ void FrameTracker::LoadAsIn(const FrameTracker& earlier, Reg target, Reg base,
 
 void FrameTracker::Store(Reg source, Reg base, int64_t offset) {
   if (source == Reg::kOther || source == Reg::kSp) return;
-  // Later stores are of a scratch value: the prologue's comes first.
+  // Only the first store saves the caller's value. Later ones are scratch.
   Spill& spill = spills_[Index(source) - 1];
   if (!spill.slot.loaded()) spill = {ContentAt(base, offset), Get(source)};
 }
@@ -97,10 +97,21 @@ std::optional<UnwindRule> FrameTracker::RuleAtReturn(
                     .fp_is_above = fp_is_above};
 }
 
+std::optional<int32_t> FrameTracker::FrameHeight() const {
+  const Value sp = Get(Reg::kSp);
+  const Value fp = Get(Reg::kFp);
+  if (!sp.is_on_stack() || !fp.is_on_stack() || fp.offset() < sp.offset())
+    return std::nullopt;
+  return fp.offset() - sp.offset();
+}
+
+bool FrameTracker::HasVariableFrame() const {
+  return Get(Reg::kFp).is_on_stack() && !Get(Reg::kSp).is_on_stack();
+}
+
 std::optional<UnwindRule> FrameTracker::RuleAfterPrologue() const {
   const auto is_in_frame = [this](Reg reg) {
-    return Get(reg).is_address() && Get(reg).origin() == Reg::kSp &&
-           Get(reg).offset() <= 0;
+    return Get(reg).is_on_stack() && Get(reg).offset() <= 0;
   };
   const auto slot_of = [this](Reg reg) {
     const Spill& spill = spills_[Index(reg) - 1];

@@ -44,6 +44,12 @@ class FrameTracker {
   // The rule that holds now, if the path started at the function's prologue.
   std::optional<UnwindRule> RuleAfterPrologue() const;
 
+  // For a path that started at the function's entry: how far fp lies above sp.
+  // Unset if fp does not point into the frame, or sp cannot be followed.
+  std::optional<int32_t> FrameHeight() const;
+  // Whether sp has moved by an unknown amount while fp points into the frame.
+  bool HasVariableFrame() const;
+
  private:
   // `origin`'s first value plus `offset`, or what memory held there.
   // It is packed, because a search keeps many on the handler's stack.
@@ -60,6 +66,7 @@ class FrameTracker {
     bool loaded() const { return (bits_ & 8) != 0; }
     int32_t offset() const { return bits_ >> 4; }
     bool is_address() const { return origin() != Reg::kOther && !loaded(); }
+    bool is_on_stack() const { return origin() == Reg::kSp && !loaded(); }
     friend bool operator==(const Value&, const Value&) = default;
 
    private:

@@ -24,7 +24,6 @@ class RegisterFile {
       return std::nullopt;
     return values_[number];
   }
-  uintptr_t GetOrZero(unsigned number) const { return Get(number).value_or(0); }
 
   void Set(unsigned number, std::optional<uintptr_t> value) {
     if (number >= Cpu::kRegisterCount) return;

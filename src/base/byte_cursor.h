@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <string_view>
 
 #include "base/memory_view.h"
 
@@ -22,6 +23,15 @@ class ByteCursor {
       in_place_end_ = range.end;
     }
   }
+
+  // Reads `bytes` in place from `offset` on. Positions are then offsets.
+  explicit ByteCursor(std::string_view bytes, uint64_t offset = 0)
+      : position_(
+            static_cast<uintptr_t>(std::min<uint64_t>(offset, bytes.size()))),
+        end_(bytes.size()),
+        bias_(ToAddress(bytes.data())),
+        in_place_end_(end_),
+        ok_(offset <= bytes.size()) {}
 
   bool ok() const { return ok_; }
   bool AtEnd() const { return !ok_ || position_ == end_; }
@@ -56,6 +66,24 @@ class ByteCursor {
     return value;
   }
 
+  // An unsigned number of 1, 2, 3, 4 or 8 bytes.
+  uint64_t ReadNumber(size_t size) {
+    if (size == 8) return Read<uint64_t>();
+    if (size == 4) return Read<uint32_t>();
+    if (size == 1) return Read<uint8_t>();
+    const uint32_t low = Read<uint16_t>();
+    return size == 2 ? low : low | uint32_t{Read<uint8_t>()} << 16;
+  }
+
+  // Text that ends in a zero byte. Only for a cursor that reads in place.
+  std::string_view ReadTerminated() {
+    const std::string_view rest(ToPointer<const char>(position_ + bias_),
+                                in_place_end_ != 0 ? end_ - position_ : 0);
+    const std::string_view text = rest.substr(0, rest.find('\0'));
+    Skip(text.size() + 1);
+    return ok_ ? text : std::string_view();
+  }
+
   uint64_t ReadUleb128() {
     const auto first = Read<uint8_t>();
     return first < 0x80 ? first : FinishLeb128(first, false);
@@ -67,10 +95,12 @@ class ByteCursor {
  private:
   static constexpr uint8_t kZeros[8] = {};
 
-  // Out of line: a tick finds the parsers' code cold, so its size is its cost.
+  // Not inlined: at a tick this code is out of the CPU's cache, so small is
+  // fast.
   TICKWALK_NOINLINE const uint8_t* FetchOrFail(size_t size) {
     const uintptr_t address = Skip(size).begin;
-    if (const uint8_t* bytes = ok_ ? memory_->Fetch(address, size) : nullptr)
+    if (const uint8_t* bytes =
+            ok_ && memory_ != nullptr ? memory_->Fetch(address, size) : nullptr)
       return bytes;
     Fail();
     return kZeros;
@@ -89,10 +119,10 @@ class ByteCursor {
     return 0;
   }
 
-  MemoryView* memory_;
+  MemoryView* memory_ = nullptr;
   uintptr_t position_;
   uintptr_t end_;
-  uintptr_t bias_ = 0;          // From an address to where its byte really is.
+  uintptr_t bias_ = 0;          // Add this to an address to find its byte.
   uintptr_t in_place_end_ = 0;  // `end_` while the bytes can be read directly.
   bool ok_;
 };

@@ -3,6 +3,7 @@
 
 #include <exception>
 #include <new>
+#include <stdexcept>
 #include <string>
 #include <utility>
 
@@ -27,6 +28,8 @@ Status GuardedCall(Body&& body) noexcept {
       return body();
     } catch (const std::bad_alloc&) {
       throw;
+    } catch (const std::length_error& error) {
+      return Refusal(error.what());
     } catch (const std::exception& error) {
       return {StatusCode::kSystemError,
               std::string("the system refused: ") + error.what()};

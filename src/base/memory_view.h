@@ -71,7 +71,7 @@ class MemoryView {
  private:
   static constexpr size_t kWindowSize = 112;
 
-  // Takes some bytes on either side, but from no page that was not asked for.
+  // Also copies some bytes on either side, but only from the same pages.
   TICKWALK_NOINLINE bool MoveWindow(uintptr_t address, size_t size) {
     if (copy_ == nullptr || size > kMaxFetch || !range_.Contains(address, size))
       return false;

@@ -36,14 +36,15 @@ struct ScopeRecord {
   uintptr_t token;
   uintptr_t position;            // An address in the frame that made it.
   const volatile void* subject;  // The function, or the host's object.
-  uintptr_t return_slot;  // The rest is an exit's from generated code, else 0.
+  uintptr_t return_slot;  // The fields below are 0 except in an exit from
+                          // generated code.
   uintptr_t sp;
   uintptr_t fp;
   uintptr_t label_size;
 };
 
 struct ScopeStack {
-  // Enters the calling thread's. Not signal-safe.
+  // Opens a scope on the calling thread. Not signal-safe.
   static void Enter(Scope* scope, uintptr_t callers_sp,
                     const ScopeRecord& content) noexcept;
 

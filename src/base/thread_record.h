@@ -17,19 +17,26 @@ struct ThreadRecord {
   // is not mapped yet, or that the host has made a guard zone.
   AtomicWord mapped_from{0};
   ScopeStack scopes;
+  // These two are set by RegisterThread.
+  AddressRange signal_stack;
+  void (*at_exit)(ThreadRecord&) = nullptr;
   // Where the rules of its last walk's outer frames are cached. Only a hint.
   uint16_t recent_count = 0;
   uint16_t recent_places[24] = {};
 };
 
-// `key` is any non-zero word that tells live threads apart. A thread adds and
-// removes only its own record.
-ThreadRecord* AddThreadRecord(uintptr_t key, AddressRange stack) noexcept;
+// `key` is any non-zero word that tells live threads apart, and `id` is the
+// system's. A thread adds and removes only its own record.
+ThreadRecord* AddThreadRecord(uintptr_t key, uintptr_t id,
+                              AddressRange stack) noexcept;
 void RemoveThreadRecord(uintptr_t key) noexcept;
-// For a forked child, in which the other threads are gone.
-void RemoveOtherThreadRecords(uintptr_t key) noexcept;
+// For a forked child, in which the other threads are gone and this one has a
+// new id.
+void RemoveOtherThreadRecords(uintptr_t key, uintptr_t id) noexcept;
 // Signal-safe: uses no thread-local storage, whose first use may allocate.
 ThreadRecord* FindThreadRecord(uintptr_t key) noexcept;
+// For another thread, whose record may pass to a new thread at any moment.
+const ThreadRecord* FindThreadRecordById(uintptr_t id) noexcept;
 
 }  // namespace tickwalk::internal
 

@@ -18,6 +18,13 @@ namespace tickwalk::internal {
 // Keeps the message for tw_last_error.
 TICKWALK_CORE_PRIVATE tw_status ToC(const Status& status) noexcept;
 
+// Passes on a new object, and keeps the cause if there is none.
+template <typename T>
+T* NoteIfNull(T* object) noexcept {
+  if (object == nullptr) ToC(OutOfMemory());
+  return object;
+}
+
 // A caller's struct, of any version, as this one. Signal-safe, as is the rest.
 template <typename T>
 T ReadSized(const T* from) {

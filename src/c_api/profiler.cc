@@ -1,28 +1,35 @@
-#include "tickwalk/profiler.h"
-
 #include <new>
 
-#include "c_api/convert.h"
+#include "c_api/profile.h"
+#include "tickwalk/tickwalk.h"
 
 using namespace tickwalk;
 using namespace tickwalk::internal;
+using std::chrono::nanoseconds;
 
-static_assert(static_cast<int>(Format::kHtml) == TW_FORMAT_HTML &&
-              static_cast<int>(ProfileClock::kWall) == TW_CLOCK_WALL &&
-              static_cast<int>(TickSource::kPerf) == TW_SOURCE_PERF);
+static_assert(static_cast<int>(ProfileClock::kWall) == TW_CLOCK_WALL &&
+              static_cast<int>(TickSource::kPerf) == TW_SOURCE_PERF &&
+              static_cast<int>(Unwinder::kLibunwind) == TW_UNWINDER_LIBUNWIND);
 
 // NOLINTBEGIN(readability-identifier-naming)
 struct tw_profiler : Profiler {
   using Profiler::Profiler;
 };
-struct tw_profile {
-  Profile profile;
+struct tw_builder : ProfileBuilder {
+  using ProfileBuilder::ProfileBuilder;
+};
+struct tw_continuous : ContinuousProfiler {};
+struct tw_flight_recorder : FlightRecorder {
+  using FlightRecorder::FlightRecorder;
 };
 // NOLINTEND(readability-identifier-naming)
 
-tw_profiler* tw_profiler_create(const tw_profiler_options* options) {
+namespace {
+
+// `own` holds the defaults.
+ProfilerOptions OptionsFromC(const tw_profiler_options* options,
+                             ProfilerOptions own = {}) {
   const tw_profiler_options given = ReadSized(options);
-  ProfilerOptions own;
   if (given.rate_hz != 0) own.rate_hz = given.rate_hz;
   if (given.max_frames != 0) own.max_frames = given.max_frames;
   if (given.memory_limit != 0) own.memory_limit = given.memory_limit;
@@ -31,39 +38,103 @@ tw_profiler* tw_profiler_create(const tw_profiler_options* options) {
   own.keep_times = given.keep_times != 0;
   own.clock = static_cast<ProfileClock>(given.clock);
   own.source = static_cast<TickSource>(given.source);
-  return new (std::nothrow) tw_profiler(own);
+  own.fetch_debug_data = given.fetch_debug_data != 0;
+  if (given.symbol_cache_limit != 0)
+    own.symbol_cache_limit = given.symbol_cache_limit;
+  own.unwinder = static_cast<Unwinder>(given.unwinder);
+  return own;
 }
 
+// Without memory for the result, `take` is not called, so the samples are kept.
+template <typename Object, typename Take>
+tw_profile* TakeProfile(Object* object, Take take) {
+  if (object == nullptr) return nullptr;
+  return NoteIfNull(new (std::nothrow) tw_profile{(object->*take)()});
+}
+
+}  // namespace
+
+tw_profiler* tw_profiler_create(const tw_profiler_options* options) {
+  return NoteIfNull(new (std::nothrow) tw_profiler(OptionsFromC(options)));
+}
 void tw_profiler_destroy(tw_profiler* profiler) { delete profiler; }
 tw_status tw_profiler_start(tw_profiler* profiler) {
   return ToC(profiler != nullptr ? profiler->Start() : OutOfMemory());
 }
 tw_profile* tw_profiler_flush(tw_profiler* profiler) {
-  return new (std::nothrow) tw_profile{profiler->Flush()};
+  return TakeProfile(profiler, &Profiler::Flush);
 }
 tw_profile* tw_profiler_stop(tw_profiler* profiler) {
-  return new (std::nothrow) tw_profile{profiler->Stop()};
+  return TakeProfile(profiler, &Profiler::Stop);
 }
-void tw_profile_destroy(tw_profile* profile) { delete profile; }
 
-tw_status tw_profile_save(const tw_profile* profile, const char* utf8_path) {
-  return ToC(GuardedCall([&] {
-    const std::string_view path = OrEmpty(utf8_path);
-    return profile != nullptr
-               ? profile->profile.Save(std::u8string(path.begin(), path.end()))
-               : OutOfMemory();
+tw_builder* tw_builder_create(const tw_profiler_options* options) {
+  const ProfilerOptions own = OptionsFromC(options);
+  return NoteIfNull(new (std::nothrow)
+                        tw_builder({own.rate_hz, own.symbolize, own.keep_times,
+                                    own.memory_limit, own.fetch_debug_data}));
+}
+void tw_builder_destroy(tw_builder* builder) { delete builder; }
+tw_status tw_builder_add(tw_builder* builder, const tw_tick* tick,
+                         int64_t weight_ns) {
+  const auto* own =
+      std::launder(reinterpret_cast<const TickSample*>(tick->opaque));
+  return ToC(builder != nullptr ? builder->Add(*own, nanoseconds(weight_ns))
+                                : OutOfMemory());
+}
+tw_status tw_builder_add_lost(tw_builder* builder, uint64_t count) {
+  return ToC(builder != nullptr ? builder->AddLost(count) : OutOfMemory());
+}
+tw_profile* tw_builder_build(tw_builder* builder) {
+  return TakeProfile(builder, &ProfileBuilder::Build);
+}
+
+tw_continuous* tw_continuous_create() {
+  return NoteIfNull(new (std::nothrow) tw_continuous);
+}
+void tw_continuous_destroy(tw_continuous* profiler) { delete profiler; }
+tw_status tw_continuous_start(tw_continuous* profiler,
+                              const tw_continuous_options* options) {
+  return ToC(GuardedCall([profiler, given = ReadSized(options)] {
+    if (profiler == nullptr) return OutOfMemory();
+    ContinuousOptions own;
+    own.profiler = OptionsFromC(given.profiler, own.profiler);
+    own.folder = PathFromC(given.utf8_folder);
+    if (given.interval_ns != 0) own.interval = nanoseconds(given.interval_ns);
+    if (given.max_files != 0) own.max_files = given.max_files;
+    if (given.max_bytes != 0) own.max_bytes = given.max_bytes;
+    if (given.callback != nullptr) {
+      own.callback = [given](const Profile& profile) {
+        const tw_profile shown = {profile};
+        given.callback(&shown, given.data);
+      };
+    }
+    return profiler->Start(own);
   }));
 }
+tw_status tw_continuous_stop(tw_continuous* profiler) {
+  return ToC(profiler != nullptr ? profiler->Stop() : OutOfMemory());
+}
+tw_status tw_continuous_status(const tw_continuous* profiler) {
+  return ToC(profiler != nullptr ? profiler->status() : OutOfMemory());
+}
 
-tw_status tw_profile_serialize(const tw_profile* profile, int format,
-                               void (*write)(const char* bytes, size_t size,
-                                             void* data),
-                               void* data) {
-  std::string bytes;
-  const Status status =
-      profile != nullptr
-          ? profile->profile.Serialize(static_cast<Format>(format), &bytes)
-          : OutOfMemory();
-  if (status.ok()) write(bytes.data(), bytes.size(), data);
-  return ToC(status);
+tw_flight_recorder* tw_flight_recorder_create(
+    int64_t window_ns, const tw_profiler_options* options) {
+  const nanoseconds window =
+      window_ns != 0 ? nanoseconds(window_ns) : std::chrono::seconds(10);
+  return NoteIfNull(new (std::nothrow)
+                        tw_flight_recorder(window, OptionsFromC(options)));
+}
+void tw_flight_recorder_destroy(tw_flight_recorder* recorder) {
+  delete recorder;
+}
+tw_status tw_flight_recorder_start(tw_flight_recorder* recorder) {
+  return ToC(recorder != nullptr ? recorder->Start() : OutOfMemory());
+}
+tw_profile* tw_flight_recorder_take(tw_flight_recorder* recorder) {
+  return TakeProfile(recorder, &FlightRecorder::Take);
+}
+void tw_flight_recorder_stop(tw_flight_recorder* recorder) {
+  if (recorder != nullptr) recorder->Stop();
 }

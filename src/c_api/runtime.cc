@@ -1,7 +1,9 @@
 #include <new>
+#include <span>
 
 #include "c_api/convert.h"
 #include "tickwalk/code_events.h"
+#include "tickwalk/eh_frame_builder.h"
 #include "tickwalk/return_address.h"
 #include "tickwalk/scopes.h"
 
@@ -10,7 +12,7 @@ using namespace tickwalk::internal;
 
 namespace {
 
-// What a tw_scope begins with. The C++ object follows.
+// The start of a tw_scope. The C++ object comes after it.
 struct ScopeHead {
   Scope* scope;
   void (*destroy)(Scope*);
@@ -98,12 +100,23 @@ void tw_enter_simulator(tw_scope* scope, CSimulator::Function get_state,
 void tw_enter_label(tw_scope* scope, const char* key, const char* value) {
   Enter<ScopedLabel>(scope, OrEmpty(key), OrEmpty(value));
 }
+void tw_capture_labels(tw_labels* labels) {
+  static_assert(sizeof(SampleLabels) <= sizeof *labels);
+  new (labels->opaque) SampleLabels(CaptureLabels());
+}
+void tw_enter_labels(tw_scope* scope, const tw_labels* labels) {
+  Enter<ScopedLabels, const SampleLabels&>(
+      scope,
+      *std::launder(reinterpret_cast<const SampleLabels*>(labels->opaque)));
+}
 void tw_end_inner_scopes(tw_scope* scope) {
   HeadOf(scope).scope->EndInnerScopes();
 }
 void tw_leave(tw_scope* scope) { HeadOf(scope).destroy(HeadOf(scope).scope); }
 
-tw_runtime* tw_runtime_create() { return new (std::nothrow) tw_runtime; }
+tw_runtime* tw_runtime_create() {
+  return NoteIfNull(new (std::nothrow) tw_runtime);
+}
 void tw_runtime_destroy(tw_runtime* runtime) { delete runtime; }
 void tw_runtime_acquire(tw_runtime* runtime) { runtime->Acquire(); }
 void tw_runtime_release(tw_runtime* runtime) { runtime->Release(); }
@@ -126,10 +139,38 @@ tw_status tw_code_created(const tw_code* code) {
         {},
         {given.eh_frame, given.eh_frame + given.eh_frame_size}};
     for (size_t i = 0; i < given.line_count; ++i)
-      own.positions.push_back({given.line_offsets[i], given.lines[i]});
+      own.positions.push_back(
+          {given.line_offsets[i], given.lines[i], 0,
+           given.line_inlined != nullptr ? given.line_inlined[i] : -1});
+    for (const tw_inlined_function& call :
+         std::span(given.inlined, given.inlined_count))
+      own.inlined.push_back({OrEmpty(call.name), OrEmpty(call.file),
+                             call.call_line, call.caller});
     return CodeCreated(std::move(own));
   }));
 }
+tw_status tw_build_eh_frame(
+    const tw_frame_step* steps, size_t count, size_t code_size,
+    void (*write)(const uint8_t* bytes, size_t size, void* data), void* data) {
+  EhFrameBuilder builder;
+  for (const tw_frame_step& step : std::span(steps, count)) {
+    if (step.step < TW_STEP_SET_CFA || step.step > TW_STEP_RESTORED ||
+        step.reg < TW_REGISTER_SP || step.reg > TW_REGISTER_LINK)
+      return ToC(
+          GuardedCall([] { return Refusal("no such step or register"); }));
+    const auto reg = static_cast<EhFrameBuilder::Register>(step.reg);
+    if (step.step == TW_STEP_SET_CFA)
+      builder.SetCfa(step.offset, reg, step.distance);
+    if (step.step == TW_STEP_SAVED)
+      builder.Saved(step.offset, reg, step.distance);
+    if (step.step == TW_STEP_RESTORED) builder.Restored(step.offset, reg);
+  }
+  const std::vector<uint8_t> bytes = builder.Finish(code_size);
+  if (bytes.empty()) return ToC(OutOfMemory());
+  write(bytes.data(), bytes.size(), data);
+  return TW_OK;
+}
+
 tw_status tw_code_moved(const void* old_start, const void* new_start) {
   return ToC(CodeMoved(old_start, new_start));
 }

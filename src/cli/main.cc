@@ -1,12 +1,14 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <iostream>
 
 #include "base/guarded_call.h"
-#include "cli/record.h"
-#include "cli/report.h"
+#include "cli/terminal.h"
+#include "record/record.h"
+#include "sampling/tick_driver.h"
+#include "session/report.h"
 
 namespace tickwalk::internal {
 namespace {
@@ -15,12 +17,15 @@ constexpr char kRecordExamples[] = R"(Examples:
   tickwalk record -- ./app ARGS                 top functions, and tickwalk.pb.gz
   tickwalk record -o cpu.html -- make -j8       a flame graph of all its processes
   tickwalk record --clock wall -- ./app         where threads wait, too
+  tickwalk record -p PID --duration 30          a process that is running
   tickwalk record --every 60 -- ./server        a file a minute)";
 
 constexpr char kReportExamples[] = R"(Examples:
   tickwalk report cpu.pb.gz                     top functions and a call tree
   tickwalk report cpu.pb.gz -o cpu.html         a flame graph
   tickwalk report cpu.pb.gz --lines ParseRow    a function's hot lines
+  tickwalk report *.pb.gz --label route=/a      one label's time in many files
+  tickwalk report make.pb.gz --group-by process which process was slow
   tickwalk report new.pb.gz --base old.pb.gz    what changed
   tickwalk report prod.pb.gz --symbols debug/   names for a stripped program)";
 
@@ -55,13 +60,19 @@ void AddChoice(CLI::App& command, const char* flag, Choice& choice,
 
 CLI::App* AddRecord(CLI::App& app, RecordRequest& request) {
   CLI::App& record =
-      *app.add_subcommand("record", "Run a program and profile it");
+      *app.add_subcommand("record", "Profile a program, or a running process");
   record.footer(kRecordExamples);
   record.positionals_at_end();
   record.add_option("PROGRAM", request.command,
                     "After --: the program and its arguments");
+  record
+      .add_option("-p,--pid", request.process,
+                  "Profile this running process instead")
+      ->type_name("PID")
+      ->check(CLI::Range(1, INT32_MAX).description(""));
   AddOutputs(record, request.outputs);
   ProfilerOptions& options = request.options;
+  options.fetch_debug_data = true;
   record
       .add_option("-F,--rate", options.rate_hz,
                   "Samples a second of each thread's time")
@@ -69,10 +80,12 @@ CLI::App* AddRecord(CLI::App& app, RecordRequest& request) {
       ->capture_default_str()
       ->check(CLI::Range(1, 10'000).description(""));
   AddChoice(record, "--clock", options.clock, {"cpu", "wall"},
-            "wall samples waiting threads too, and can make their calls fail "
-            "with EINTR");
+            "wall also shows where threads wait, without waking them");
+  std::vector<std::string> sources = {"auto"};
+  for (const TickDriver* driver : TickDrivers())
+    sources.emplace_back(driver->name);
   AddChoice(
-      record, "--source", options.source, {"auto", "signal", "timer", "perf"},
+      record, "--source", options.source, sources,
       "Where ticks come from; auto takes the most accurate that is allowed");
   AddChoice(record, "--unwinder", options.unwinder, {"auto", "fp", "libunwind"},
             "How stacks are walked");
@@ -95,35 +108,103 @@ CLI::App* AddRecord(CLI::App& app, RecordRequest& request) {
       ->capture_default_str();
   record.add_flag("--keep-times", options.keep_times,
                   "Keep each sample's time, for views with a time axis");
+  record.add_flag(
+      "--paused", request.starts_paused,
+      "Start with sampling off; SIGUSR1 turns it on, and SIGUSR2 off");
+  record.add_flag("--outside", request.is_outside,
+                  "Load nothing into the program, as with -p");
+  record.add_flag("--kernel", request.wants_kernel_frames,
+                  "Add the kernel's frames; needs privilege");
+  record.add_flag("--wait-for-descendants", request.waits_for_descendants,
+                  "Go on until they have ended too, as for a daemon");
   record.add_flag("-q,--quiet", request.is_quiet,
                   "Print only warnings and errors");
   return &record;
 }
 
+void AddSelection(CLI::App& report, SelectionRequest& request) {
+  const auto add_pattern = [&](const char* flag, std::string& pattern,
+                               const char* help) {
+    report.add_option(flag, pattern, help)->type_name("REGEX");
+  };
+  add_pattern("--focus", request.focus,
+              "Keep only stacks with a matching function");
+  add_pattern("--ignore", request.ignore,
+              "Drop stacks with a matching function");
+  report.add_flag("--hide-runtime", request.hides_runtime,
+                  "Leave out an interpreter's own native frames");
+  add_pattern("--thread", request.thread,
+              "Keep only threads with a matching name, or this id");
+  add_pattern("--process", request.process,
+              "Keep only processes with a matching command line, or this id");
+  report
+      .add_option("--label", request.labels,
+                  "Keep only samples with this label")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
+  AddChoice(report, "--state", request.state,
+            {"any", "user", "system", "running", "runnable", "waiting"},
+            "Keep only the time that threads spent in this state");
+  report
+      .add_option(
+          "--from", request.from,
+          "Keep only samples from this time on; needs record --keep-times")
+      ->type_name("SECONDS");
+  report.add_option("--to", request.to, "Keep only samples before this time")
+      ->type_name("SECONDS");
+}
+
 void AddReport(CLI::App& app, ReportRequest& request) {
-  CLI::App& report =
-      *app.add_subcommand("report", "Print a profile, or convert it");
+  CLI::App& report = *app.add_subcommand(
+      "report", "Print profiles, or merge, compare or convert them");
   report.footer(kReportExamples);
-  report.add_option("FILE", request.input, "A pprof or folded file")
+  report
+      .add_option("FILE", request.inputs,
+                  "pprof or folded files, which are merged")
       ->required();
   AddOutputs(report, request.outputs);
+  AddSelection(report, request.selection);
+  CLI::Option* base =
+      report
+          .add_option(
+              "--base", request.bases,
+              "Compare with this earlier profile; repeat it to merge several")
+          ->type_name("FILE")
+          ->allow_extra_args(false);
   report
-      .add_option("--focus", request.focus,
-                  "Keep only stacks with a matching function")
-      ->type_name("REGEX");
+      .add_flag("--scale", request.scales_base,
+                "First scale the base to the same total")
+      ->needs(base);
   report
-      .add_option("--ignore", request.ignore,
-                  "Drop stacks with a matching function")
-      ->type_name("REGEX");
-  CLI::Option* base = report
-                          .add_option("--base", request.base,
-                                      "Compare with this earlier profile")
-                          ->type_name("FILE");
-  report
-      .add_option("--lines", request.lines,
-                  "List the hot source lines of matching functions")
-      ->type_name("REGEX")
-      ->excludes(base);
+      .add_option("--fail-above", request.fail_above,
+                  "Exit with 3 if the total grew by more than this")
+      ->type_name("PERCENT")
+      ->check(CLI::Range(0.0, 1e9).description(""))
+      ->needs(base);
+  std::vector<CLI::Option*> views = {
+      report.add_flag("--json", request.is_json, "Print JSON, for scripts"),
+      report
+          .add_option("--group-by", request.grouping,
+                      "thread, process, state, vm_state, labels, label:KEY, "
+                      "module or file")
+          ->type_name("WHAT")
+          ->excludes(base),
+      base};
+  const auto add_listing = [&](const char* flag, std::string& pattern,
+                               const char* help) {
+    CLI::Option* listing =
+        report.add_option(flag, pattern, help)->type_name("REGEX");
+    for (CLI::Option* other : views) listing->excludes(other);
+    views.push_back(listing);
+  };
+  add_listing("--lines", request.lines,
+              "List the hot source lines of matching functions");
+  add_listing("--annotate", request.source,
+              "Show the source of matching functions");
+  add_listing("--disassemble", request.instructions,
+              "Show the instructions of matching functions");
+  report.add_flag("--full", request.is_full,
+                  "Print whole names, every function and the whole call tree");
   report
       .add_option("--symbols", request.symbol_folders,
                   "Look here for programs and debug files, by build id")
@@ -132,7 +213,12 @@ void AddReport(CLI::App& app, ReportRequest& request) {
       ->check(CLI::ExistingDirectory.description(""));
 }
 
-int Run(int argc, char** argv) {
+int Finish(const Status& status, Terminal& terminal) {
+  status.ok() ? terminal.ShowStep("") : terminal.Say(status.message());
+  return status.ok() ? 0 : 1;
+}
+
+int Run(int argc, char** argv, Terminal& terminal) {
   CLI::App app("Records, reads and converts CPU profiles.", "tickwalk");
   app.set_version_flag("--version", "tickwalk " TICKWALK_VERSION);
   app.footer(kExamples);
@@ -153,19 +239,30 @@ int Run(int argc, char** argv) {
       recording.command.insert(recording.command.end(),
                                dashes + (recording.command.empty() ? 1 : 0),
                                end);
-    if (record->parsed() && recording.command.empty())
-      throw CLI::RequiredError("-- PROGRAM");
+    if (record->parsed() && recording.command.empty() && recording.process == 0)
+      throw CLI::RequiredError("-p PID or -- PROGRAM");
+    if (!recording.command.empty() && recording.process != 0)
+      throw CLI::ExcludesError("--pid", "PROGRAM");
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }
-  if (record->parsed()) return RunRecord(recording);
-
-  const Status status = GuardedCall([&] { return RunReport(reporting); });
-  if (!status.ok()) std::cerr << "tickwalk: " << status.message() << '\n';
-  return status.ok() ? 0 : 1;
+  if (record->parsed()) return RunRecord(recording, terminal);
+  bool has_grown = false;
+  const int status =
+      Finish(RunReport(reporting, terminal, &has_grown), terminal);
+  return has_grown ? 3 : status;
 }
 
 }  // namespace
 }  // namespace tickwalk::internal
 
-int main(int argc, char** argv) { return tickwalk::internal::Run(argc, argv); }
+int main(int argc, char** argv) {
+  using namespace tickwalk::internal;
+  Terminal terminal;
+  int exit_status = 0;
+  const tickwalk::Status status = GuardedCall([&] {
+    exit_status = Run(argc, argv, terminal);
+    return tickwalk::Status();
+  });
+  return status.ok() ? exit_status : Finish(status, terminal);
+}

@@ -102,7 +102,7 @@ bool ReadCie(ByteCursor& cie, MemoryView& frames, Fde* fde) {
   return true;
 }
 
-// Passes over what it cannot read, and returns whether there was none.
+// Skips records that it cannot read. Returns false if there were any.
 template <typename Visitor>
 bool ForEachFde(MemoryView& frames, AddressRange section, Visitor visit) {
   bool is_sound = true;

@@ -8,24 +8,26 @@
 
 namespace tickwalk::internal {
 
-// A profile's weight by function name: merged from the outermost frame inward,
-// and in all.
-struct CallTree {
-  struct Weights {
-    Nanos self{};
-    Nanos total{};
-  };
-  struct Node : Weights {
-    uint32_t name = 0;
-    std::vector<uint32_t> children;  // Heaviest first.
-  };
-
-  CallTree(const ProfileData& data, NamedStacks& stacks);
-
-  std::vector<Node> nodes;  // The first is a nameless root.
-  // By name. A recursive function counts once for each sample.
-  std::vector<Weights> functions;
+struct SelfAndTotal {
+  Weight self = 0;
+  Weight total = 0;
 };
+
+// Indexed like the names. A recursive function counts once for each sample.
+std::vector<SelfAndTotal> WeighFunctions(const ProfileData& data,
+                                         NamedStacks& stacks);
+
+struct CallNode : SelfAndTotal {
+  uint32_t name = 0;
+  std::vector<uint32_t> children;  // Heaviest first.
+};
+
+// The stacks merged by name, from the outermost frame inward. The first node is
+// a nameless root. Calls lighter than `min_weight` are left out, which keeps
+// the work linear however many stacks there are.
+std::vector<CallNode> BuildCallTree(const ProfileData& data,
+                                    const NamedStacks& stacks,
+                                    Weight min_weight);
 
 }  // namespace tickwalk::internal
 

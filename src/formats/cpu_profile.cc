@@ -1,60 +1,127 @@
-#include <nlohmann/json.hpp>
+#include <fmt/format.h>
+
+#include <stdexcept>
 #include <unordered_map>
 
 #include "formats/json_formats.h"
+#include "formats/json_writer.h"
+#include "formats/named_stacks.h"
 #include "formats/timeline.h"
 
 namespace tickwalk::internal {
+namespace {
 
-std::string WriteCpuProfile(const ProfileData& data) {
-  using nlohmann::json;
-  NamedStacks stacks(data);
-  json nodes = json::array();
-  // A node's id is its index plus one.
-  const auto add_node = [&nodes](size_t parent, const std::string& name,
-                                 const std::string& file) {
-    const size_t id = nodes.size() + 1;
-    nodes.push_back({{"id", id},
-                     {"children", json::array()},
-                     {"callFrame",
-                      {{"functionName", name},
-                       {"url", file},
-                       {"scriptId", "0"},
-                       {"lineNumber", -1},
-                       {"columnNumber", -1}}}});
-    if (parent != 0) nodes[parent - 1]["children"].push_back(id);
-    return id;
-  };
-  const size_t root = add_node(0, "(root)", "");
+// Chrome's tools take a time of 0 to mean that there is none.
+constexpr int64_t kStartMicroseconds = 1'000'000;
+// The format spells each call out, and its readers load all of it at once.
+constexpr double kMaxBytes = 64 << 20;
 
-  std::unordered_map<uint64_t, size_t> children;  // By parent and name.
-  std::vector<size_t> samples;
+struct Node {
+  std::string_view name;
+  std::string_view file;
+  std::vector<uint32_t> children = {};  // Their ids: each is an index plus one.
+
+  double bytes() const {
+    return static_cast<double>(130 + name.size() + file.size());
+  }
+};
+
+struct Tree {
+  uint32_t Add(uint32_t parent, const Node& node) {
+    nodes.push_back(node);
+    bytes += node.bytes();
+    return nodes[parent - 1].children.emplace_back(
+        static_cast<uint32_t>(nodes.size()));
+  }
+
+  std::vector<Node> nodes = {{"(root)", ""}};
+  std::vector<uint32_t> samples;
   std::vector<int64_t> deltas = {0};  // A sample lasts until the next one.
-  Nanos elapsed{};
-  for (const auto& [title, ticks] : InTimeOrderByThread(data)) {
-    const size_t thread = add_node(root, title, "");
-    for (const TimedSample& tick : ticks) {
-      size_t node = thread;
-      for (const uint32_t name : stacks.Expand(tick.stack)) {
-        size_t& child = children[uint64_t{node} << 32 | name];
+  int64_t microseconds = 0;
+  double bytes = 0;
+};
+
+// Unset if it would take more than `max_bytes`.
+std::optional<Tree> BuildTree(const ProfileData& data, NamedStacks& stacks,
+                              const SamplesByThread& threads,
+                              double max_bytes) {
+  // The format knows only time, so any other weight is shown as microseconds.
+  const Weight per_microsecond = data.quantity.is_time() ? 1000 : 1;
+  Tree tree;
+  std::unordered_map<uint64_t, uint32_t> children;  // By parent and name.
+  Weight elapsed = 0;
+  for (const auto& [title, samples] : threads) {
+    const uint32_t thread = tree.Add(1, {title, ""});
+    for (const TimedSample& sample : samples) {
+      uint32_t node = thread;
+      for (const uint32_t name : stacks.Expand(sample.stack)) {
+        uint32_t& child = children[uint64_t{node} << 32 | name];
         if (child == 0)
-          child = add_node(node, stacks.names()[name].text,
-                           stacks.names()[name].file);
+          child = tree.Add(
+              node, {stacks.names()[name].text, stacks.names()[name].file});
         node = child;
       }
-      samples.push_back(node);
-      deltas.push_back((elapsed + tick.weight).count() / 1000 -
-                       elapsed.count() / 1000);
-      elapsed += tick.weight;
+      if (tree.bytes > max_bytes) return std::nullopt;
+      tree.samples.push_back(node);
+      elapsed += sample.weight;
+      tree.deltas.push_back(elapsed / per_microsecond - tree.microseconds);
+      tree.microseconds = elapsed / per_microsecond;
     }
   }
-  samples.push_back(samples.empty() ? root : samples.back());
-  return json{{"nodes", std::move(nodes)},
-              {"startTime", 0},
-              {"endTime", elapsed.count() / 1000},
-              {"samples", samples},
-              {"timeDeltas", deltas}}
-      .dump();
+  tree.samples.push_back(tree.samples.empty() ? 1 : tree.samples.back());
+  return tree;
+}
+
+void WriteNode(JsonWriter& json, size_t id, const Node& node) {
+  json.Key("id").Value(id);
+  json.Key("children").Value(node.children);
+  json.Key("callFrame").Object([&] {
+    json.Key("functionName").Value(node.name);
+    json.Key("url").Value(node.file);
+    json.Key("scriptId").Value("0");
+    json.Key("lineNumber").Value(-1);
+    json.Key("columnNumber").Value(-1);
+  });
+}
+
+}  // namespace
+
+std::string WriteCpuProfile(const ProfileData& data) {
+  NamedStacks stacks(data);
+  SamplesByThread threads = InTimeOrderByThread(data);
+  std::optional<Tree> tree = BuildTree(data, stacks, threads, kMaxBytes);
+  if (!tree) {
+    const std::string note = ThinOut(threads, kMaxBytes, [&](uint32_t stack) {
+      double bytes = 0;
+      for (const uint32_t name : stacks.Expand(stack))
+        bytes +=
+            Node{stacks.names()[name].text, stacks.names()[name].file}.bytes();
+      return bytes;
+    });
+    // A title is the only place for a note that a viewer will show.
+    SamplesByThread noted;
+    for (auto& [title, samples] : threads)
+      noted[fmt::format("{}. {}", title, note)] = std::move(samples);
+    threads = std::move(noted);
+    tree = BuildTree(data, stacks, threads, 16 * kMaxBytes);
+  }
+  if (!tree)
+    throw std::length_error(
+        "as a .cpuprofile it would take more than the limit of 1 GiB");
+
+  std::string out;
+  JsonWriter json(out);
+  json.Object([&] {
+    json.Key("nodes").Array([&] {
+      for (size_t i = 0; i < tree->nodes.size(); ++i)
+        json.Object([&] { WriteNode(json, i + 1, tree->nodes[i]); });
+    });
+    json.Key("startTime").Value(kStartMicroseconds);
+    json.Key("endTime").Value(kStartMicroseconds + tree->microseconds);
+    json.Key("samples").Value(tree->samples);
+    json.Key("timeDeltas").Value(tree->deltas);
+  });
+  return out;
 }
 
 }  // namespace tickwalk::internal

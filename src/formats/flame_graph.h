@@ -3,12 +3,14 @@
 
 #include <string>
 
-#include "profile/profile_data.h"
+#include "model/profile_data.h"
 
 namespace tickwalk::internal {
 
-// One page that needs no other file. With a base, it colours what changed.
-std::string WriteFlameGraph(const ProfileData& data, const ProfileData* base);
+// One page that needs no other file. With a base, it colours what changed,
+// after multiplying the base's amounts by `base_factor`.
+std::string WriteFlameGraph(const ProfileData& data, const ProfileData* base,
+                            double base_factor = 1);
 
 }  // namespace tickwalk::internal
 

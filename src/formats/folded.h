@@ -3,12 +3,13 @@
 
 #include <string>
 
-#include "profile/profile_data.h"
+#include "model/profile_data.h"
 
 namespace tickwalk::internal {
 
 // One sorted line for each distinct stack: `outer;inner COUNT`, with COUNT in
-// sampling periods.
+// sampling periods, or in the profile's own unit if it has no period. Throws
+// std::length_error, before it takes the memory, if that comes to over 4 GiB.
 std::string WriteFolded(const ProfileData& data);
 
 // The result has counts, and no time.

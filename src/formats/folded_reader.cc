@@ -6,63 +6,120 @@
 #include <stdexcept>
 
 #include "formats/folded.h"
-#include "formats/profile_assembler.h"
-#include "formats/text_lines.h"
+#include "formats/input_limits.h"
+#include "model/text_lines.h"
 
 namespace tickwalk::internal {
 namespace {
 
-void ReadLine(std::string_view line, ProfileAssembler& assembler,
-              std::vector<uint32_t>& stack) {
-  constexpr double kMaxCount = 1e15;
+// Removes the number that ends the line. Unset, and no change, if none does.
+std::optional<double> TakeCount(std::string_view& line) {
   const size_t gap = line.find_last_of(kBlanks);
   double count = -1;
   const char* end = line.data() + line.size();
   if (gap == std::string_view::npos ||
-      std::from_chars(&line[gap + 1], end, count).ptr != end || !(count >= 0)) {
-    throw std::runtime_error(
-        "expected 'outer;inner COUNT', but the line does not end in a count");
+      std::from_chars(line.data() + gap + 1, end, count).ptr != end ||
+      !(count >= 0))
+    return std::nullopt;
+  line = Trim(line.substr(0, gap));
+  return count;
+}
+
+// Calls `visit` with each line's stack and count. `*number` follows the lines.
+template <typename Visitor>
+void ForEachLine(std::string_view text, size_t* number, Visitor visit) {
+  constexpr double kMaxCount = 1e15;
+  for (*number = 1; !text.empty(); ++*number) {
+    text = SkipByteOrderMark(text);
+    const auto end = std::find_if(text.begin(), text.end(), [](char c) {
+      return c == '\r' || c == '\n';
+    });
+    std::string_view line = Trim({text.begin(), end});
+    text = {end, text.end()};
+    text.remove_prefix(
+        text.starts_with("\r\n") ? 2 : std::min<size_t>(text.size(), 1));
+    if (line.empty() || line.starts_with("# ")) continue;
+    // A function's name can start with '#' too, as a private one's in
+    // JavaScript.
+    const std::optional<double> count = TakeCount(line);
+    if (!count && line.starts_with('#')) continue;
+    if (!count) {
+      throw std::runtime_error(
+          "expected 'outer;inner COUNT', but the line does not end in a count");
+    }
+    if (*count > kMaxCount) throw std::runtime_error("the count is too large");
+    visit(line, *count);
   }
-  if (count > kMaxCount) throw std::runtime_error("the count is too large");
+}
+
+// Finds the power of ten that makes every count a whole number.
+class ScaleFinder {
+ public:
+  void Add(double count) {
+    total_ += count;
+    while (scale_ < 1e15 && std::abs(std::round(count * scale_) -
+                                     count * scale_) > 1e-12 * count * scale_)
+      scale_ *= 10;
+  }
+  Weight scale() const {
+    auto scale = static_cast<Weight>(scale_);
+    while (scale > 1 && total_ * static_cast<double>(scale) > 1e15) scale /= 10;
+    return scale;
+  }
+
+ private:
+  double total_ = 0;
+  double scale_ = 1;
+};
+
+void ReadStack(std::string_view text, LimitedEditor& editor,
+               std::vector<uint32_t>& stack) {
   stack.clear();
-  for (std::string_view rest = line.substr(0, gap); !rest.empty();) {
-    if (stack.size() == kMaxStackDepth)
-      throw std::runtime_error(TooDeepMessage());
-    const std::string_view name = rest.substr(0, rest.find(';'));
-    rest.remove_prefix(std::min(name.size() + 1, rest.size()));
-    if (!Trim(name).empty())
-      stack.push_back(assembler.LocationNamed(std::string(Trim(name))));
+  while (!text.empty()) {
+    const std::string_view name = text.substr(0, text.find(';'));
+    text.remove_prefix(std::min(name.size() + 1, text.size()));
+    if (Trim(name).empty()) continue;
+    const size_t known = editor.data().locations.size();
+    stack.push_back(editor.LocationNamed(Trim(name)));
+    if (stack.back() == known)
+      editor.Charge(name.size() + sizeof(ProfileData::Location));
+    CheckStackDepth(stack.size());
   }
   std::reverse(stack.begin(), stack.end());
-  assembler.Add(
-      stack, {}, static_cast<uint64_t>(std::llround(count)),
-      Nanos(std::llround(count * static_cast<double>(kUnitOfCounts.count()))),
-      std::nullopt);
 }
 
 }  // namespace
 
 Status ReadFolded(std::string_view text, ProfileData* data) {
-  data->has_time = false;
-  data->period = kUnitOfCounts;
-  data->source = "folded stacks";
-  ProfileAssembler assembler(*data);
-  std::vector<uint32_t> stack;
-  for (size_t number = 1; !text.empty(); ++number) {
-    text = SkipByteOrderMark(text);
-    const std::string_view line(
-        text.begin(), std::find_if(text.begin(), text.end(), [](char c) {
-          return c == '\r' || c == '\n';
-        }));
-    text.remove_prefix(line.size());
-    text.remove_prefix(
-        text.starts_with("\r\n") ? 2 : std::min<size_t>(text.size(), 1));
-    try {
-      if (!Trim(line).empty()) ReadLine(Trim(line), assembler, stack);
-    } catch (const std::runtime_error& error) {
-      return {StatusCode::kInvalidArgument,
-              fmt::format("at line {}: {}", number, error.what())};
+  size_t number = 0;
+  try {
+    ScaleFinder scales;
+    bool has_two_counts = true;
+    ForEachLine(text, &number, [&](std::string_view stack, double count) {
+      scales.Add(count);
+      has_two_counts = has_two_counts && TakeCount(stack);
+    });
+    data->quantity = {"weight", "count", scales.scale()};
+    data->period = 0;
+    data->source = "folded stacks";
+    data->has_loss_counts = false;
+    LimitedEditor editor(*data);
+    std::vector<uint32_t> stack;
+    ForEachLine(text, &number, [&](std::string_view frames, double count) {
+      ReadStack(frames, editor, stack);
+      editor.AddChecked(
+          stack, {}, 0,
+          std::llround(count * static_cast<double>(data->quantity.scale)));
+    });
+    if (has_two_counts && !data->samples.empty()) {
+      data->warnings.emplace_back(
+          "every line ends in two counts, as difffolded.pl writes them, and "
+          "the first was read as part of a name. To compare, use `tickwalk "
+          "report NEW --base OLD`");
     }
+  } catch (const std::runtime_error& error) {
+    return {StatusCode::kInvalidArgument,
+            fmt::format("at line {}: {}", number, error.what())};
   }
   return {};
 }

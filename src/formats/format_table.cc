@@ -1,6 +1,7 @@
 #include "formats/format_table.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <string_view>
 #include <vector>
@@ -11,7 +12,7 @@
 #include "formats/named_stacks.h"
 #include "formats/pprof.h"
 #include "formats/text_report.h"
-#include "profile/symbolize.h"
+#include "symbols/symbolize.h"
 
 namespace tickwalk::internal {
 namespace {
@@ -62,21 +63,29 @@ Status FormatOfPath(const std::filesystem::path& path, Format* format) {
                       Printable(path.string()), fmt::join(extensions, ", "))};
 }
 
-Status WriteFormat(const ProfileData& data, Format format, std::string* out) {
+void WithNames(const ProfileData& data,
+               const std::function<void(const ProfileData&)>& use) {
   const auto is_unnamed = [](const ProfileData::Location& location) {
     return location.lines.empty();
   };
-  if (format != Format::kPprof &&
-      std::any_of(data.locations.begin(), data.locations.end(), is_unnamed)) {
-    ProfileData named = data;
-    Symbolize(named, {}, Naming::kByAddress);
-    return WriteFormat(named, format, out);
-  }
+  if (std::none_of(data.locations.begin(), data.locations.end(), is_unnamed))
+    return use(data);
+  ProfileData named = data;
+  named.failure = nullptr;
+  Symbolize(named, {}, Naming::kByAddress);
+  if (named.failure != nullptr) throw std::bad_alloc();
+  named.failure = data.failure;
+  use(named);
+}
+
+Status WriteFormat(const ProfileData& data, Format format, std::string* out) {
   for (const Entry& entry : kFormats) {
-    if (entry.format == format) {
-      *out = entry.write(data);
-      return {};
-    }
+    if (entry.format != format) continue;
+    const auto write = [&](const ProfileData& named) {
+      *out = entry.write(named);
+    };
+    format == Format::kPprof ? write(data) : WithNames(data, write);
+    return {};
   }
   return {StatusCode::kInvalidArgument,
           fmt::format("unknown format {}", static_cast<int>(format))};

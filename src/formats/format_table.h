@@ -2,9 +2,10 @@
 #define TICKWALK_FORMATS_FORMAT_TABLE_H_
 
 #include <filesystem>
+#include <functional>
 #include <string>
 
-#include "profile/profile_data.h"
+#include "model/profile_data.h"
 #include "tickwalk/profile.h"
 #include "tickwalk/status.h"
 
@@ -14,6 +15,11 @@ namespace tickwalk::internal {
 Status FormatOfPath(const std::filesystem::path& path, Format* format);
 // That extension, or empty.
 std::string_view ExtensionOf(const std::filesystem::path& path);
+
+// Calls `use` with the profile, or with a copy in which addresses stand for any
+// names that were not read.
+void WithNames(const ProfileData& data,
+               const std::function<void(const ProfileData&)>& use);
 
 Status WriteFormat(const ProfileData& data, Format format, std::string* out);
 

@@ -12,22 +12,44 @@ namespace {
 
 constexpr int kGzipWindow = 16 + MAX_WBITS;
 
-// Runs `step` until it gives something other than Z_OK, or `out` passes
-// `limit`.
-template <typename Step>
-int Pump(z_stream& stream, std::string_view in, size_t limit, std::string* out,
-         Step step) {
+// Runs `step` and hands its output to `take`, until the step gives something
+// other than Z_OK or the output passes `limit`.
+template <typename Step, typename Take>
+int Pump(z_stream& stream, std::string_view in, size_t limit, Step step,
+         Take take) {
   stream.next_in = reinterpret_cast<const Bytef*>(in.data());
   stream.avail_in = static_cast<uInt>(in.size());
   std::string piece(1 << 16, '\0');
   int result = Z_OK;
-  while (result == Z_OK && out->size() <= limit) {
+  for (size_t size = 0; result == Z_OK && size <= limit;
+       size += piece.size() - stream.avail_out) {
     stream.next_out = reinterpret_cast<Bytef*>(piece.data());
     stream.avail_out = static_cast<uInt>(piece.size());
     result = step();
-    out->append(piece, 0, piece.size() - stream.avail_out);
+    take(std::string_view(piece).substr(0, piece.size() - stream.avail_out));
   }
   return result;
+}
+
+template <typename Take>
+Status Inflate(std::string_view bytes, size_t limit, Take take) {
+  z_stream stream = {};
+  if (inflateInit2(&stream, kGzipWindow) != Z_OK) throw std::bad_alloc();
+  const std::unique_ptr<z_stream, decltype(&inflateEnd)> owner(&stream,
+                                                               inflateEnd);
+  const auto step = [&] {
+    const int result = inflate(&stream, Z_NO_FLUSH);
+    // A file may hold several members, one after another.
+    return result == Z_STREAM_END && stream.avail_in > 0 ? inflateReset(&stream)
+                                                         : result;
+  };
+  const int result = Pump(stream, bytes, limit, step, take);
+  if (result == Z_MEM_ERROR) throw std::bad_alloc();
+  if (result == Z_STREAM_END || result == Z_OK) return {};
+  return {StatusCode::kInvalidArgument,
+          fmt::format("its gzip data is {} at offset {}",
+                      result == Z_BUF_ERROR ? "cut short" : "damaged",
+                      bytes.size() - stream.avail_in)};
 }
 
 }  // namespace
@@ -42,31 +64,23 @@ std::string Gzip(std::string_view bytes) {
   const std::unique_ptr<z_stream, decltype(&deflateEnd)> owner(&stream,
                                                                deflateEnd);
   std::string out;
-  Pump(stream, bytes, SIZE_MAX, &out,
-       [&] { return deflate(&stream, Z_FINISH); });
+  Pump(
+      stream, bytes, SIZE_MAX, [&] { return deflate(&stream, Z_FINISH); },
+      [&](std::string_view piece) { out += piece; });
   return out;
 }
 
 Status Gunzip(std::string_view bytes, size_t limit, std::string* out) {
-  z_stream stream = {};
-  if (inflateInit2(&stream, kGzipWindow) != Z_OK) throw std::bad_alloc();
-  const std::unique_ptr<z_stream, decltype(&inflateEnd)> owner(&stream,
-                                                               inflateEnd);
-  const int result = Pump(stream, bytes, limit, out, [&] {
-    const int step = inflate(&stream, Z_NO_FLUSH);
-    return step == Z_STREAM_END && stream.avail_in > 0
-               ? inflateReset(&stream)
-               : step;  // Another member follows.
-  });
-  if (out->size() > limit)
-    return {StatusCode::kInvalidArgument,
-            fmt::format("it unpacks to more than the limit of {} MiB",
-                        limit >> 20)};
-  if (result == Z_STREAM_END) return {};
-  return {StatusCode::kInvalidArgument,
-          fmt::format("its gzip data is {} at offset {}",
-                      result == Z_BUF_ERROR ? "cut short" : "damaged",
-                      bytes.size() - stream.avail_in)};
+  return Inflate(bytes, limit,
+                 [out](std::string_view piece) { *out += piece; });
+}
+
+size_t GunzippedSize(std::string_view bytes, size_t limit) {
+  size_t size = 0;
+  // Damaged data is reported by the Gunzip that follows.
+  static_cast<void>(Inflate(
+      bytes, limit, [&](std::string_view piece) { size += piece.size(); }));
+  return size;
 }
 
 }  // namespace tickwalk::internal

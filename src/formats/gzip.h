@@ -13,8 +13,10 @@ inline bool IsGzip(std::string_view bytes) {
   return bytes.starts_with("\x1f\x8b");
 }
 std::string Gzip(std::string_view bytes);
-// Refuses to give more than `limit` bytes.
+// Stops soon after `limit` bytes: the caller can tell that by the size.
 Status Gunzip(std::string_view bytes, size_t limit, std::string* out);
+// The size that Gunzip would give, found without storing anything.
+size_t GunzippedSize(std::string_view bytes, size_t limit);
 
 }  // namespace tickwalk::internal
 

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "profile/profile_data.h"
+#include "model/profile_data.h"
 
 namespace tickwalk::internal {
 

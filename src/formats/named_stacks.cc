@@ -5,22 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "profile/symbolize.h"
-
 namespace tickwalk::internal {
-
-std::string Printable(std::string_view bytes) {
-  // fmt writes a string literal. Its quotes and backslashes are harmless as
-  // they were, and leaving them keeps a second pass from changing the text.
-  const std::string literal = fmt::format("{:?}", bytes);
-  std::string text;
-  for (size_t i = 1; i + 1 < literal.size(); ++i) {
-    if (literal[i] == '\\' && (literal[i + 1] == '\\' || literal[i + 1] == '"'))
-      ++i;
-    text += literal[i];
-  }
-  return text;
-}
 
 std::string_view NameOf(VmState state) {
   constexpr std::string_view kNames[] = {
@@ -33,6 +18,13 @@ std::string ThreadTitle(const ProfileData::Context& context) {
       context.thread_name.empty() ? "thread" : Printable(context.thread_name);
   return context.thread != 0 ? fmt::format("{} ({})", name, context.thread)
                              : name;
+}
+
+std::string ProcessTitle(const ProfileData::Context& context) {
+  const std::string name =
+      context.command.empty() ? "process" : Printable(context.command);
+  return context.process != 0 ? fmt::format("{} ({})", name, context.process)
+                              : name;
 }
 
 NamedStacks::NamedStacks(const ProfileData& data) : data_(data) {

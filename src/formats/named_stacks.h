@@ -6,16 +6,15 @@
 #include <string_view>
 #include <vector>
 
-#include "profile/profile_data.h"
+#include "model/profile_data.h"
+#include "model/text.h"
 
 namespace tickwalk::internal {
 
-// Text that is safe on a terminal and on one line: control characters and
-// invalid UTF-8 become backslash escapes.
-std::string Printable(std::string_view bytes);
-
 std::string_view NameOf(VmState state);
-std::string ThreadTitle(const ProfileData::Context& context);  // Printable.
+// Both are printable.
+std::string ThreadTitle(const ProfileData::Context& context);
+std::string ProcessTitle(const ProfileData::Context& context);
 
 // A profile's stacks as function names, which is how most formats see them.
 class NamedStacks {
@@ -30,6 +29,9 @@ class NamedStacks {
   explicit NamedStacks(const ProfileData& data);
 
   const std::vector<Name>& names() const { return names_; }
+  uint32_t NameOf(uint32_t function) const {
+    return name_of_function_[function];
+  }
   // Indexes into names(), outermost first. Valid until the next call.
   const std::vector<uint32_t>& Expand(uint32_t stack);
 

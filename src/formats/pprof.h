@@ -6,12 +6,14 @@
 #include <string>
 #include <string_view>
 
-#include "profile/profile_data.h"
+#include "model/profile_data.h"
 
 namespace tickwalk::internal {
 
 std::string WritePprof(const ProfileData& data);  // Gzipped.
 Status ReadPprof(std::string_view unpacked, ProfileData* data);
+// Refuses a file whose first part is already past a limit, or is damaged.
+Status CheckPprofStart(std::string_view unpacked);
 
 namespace pprof {
 
@@ -55,13 +57,21 @@ inline constexpr char kThreadLabel[] = "tid";
 inline constexpr char kThreadNameLabel[] = "thread";
 inline constexpr char kStateLabel[] = "vm_state";
 inline constexpr char kTimeLabel[] = "tick_time";
-inline constexpr char kHostLabelPrefix[] =
-    "host.";  // For a host's label that would clash.
+inline constexpr char kThreadStateLabel[] = "tickwalk.thread_state";
+inline constexpr char kCommandLabel[] = "tickwalk.command";
+// Goes before a host's label that has one of those names.
+inline constexpr char kHostLabelPrefix[] = "host.";
 inline constexpr const char* kOriginMappings[] = {nullptr, "[generated]",
-                                                  "[interpreted]"};
+                                                  "[interpreted]", "[python]"};
 inline constexpr std::string_view kSourceComment = "tickwalk source: ";
 inline constexpr std::string_view kStatsComment =
     "tickwalk lost, spoiled, truncated, guessed, missed ns: ";
+inline constexpr std::string_view kWarningComment = "tickwalk warning: ";
+// A module's path follows, then the separator, then why it lacks names.
+inline constexpr std::string_view kNamingComment = "tickwalk names: ";
+inline constexpr std::string_view kNamingSeparator = " -- ";
+// Values have been multiplied by this number, to make fractions whole.
+inline constexpr std::string_view kScaleComment = "tickwalk scale: ";
 
 }  // namespace pprof
 }  // namespace tickwalk::internal

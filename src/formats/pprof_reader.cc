@@ -3,13 +3,13 @@
 #include <array>
 #include <charconv>
 #include <protozero/pbf_reader.hpp>
-#include <sstream>
 #include <stdexcept>
 #include <unordered_map>
 
+#include "formats/input_limits.h"
 #include "formats/named_stacks.h"
 #include "formats/pprof.h"
-#include "formats/profile_assembler.h"
+#include "model/text_lines.h"
 
 namespace tickwalk::internal {
 namespace {
@@ -26,12 +26,12 @@ pbf_reader Message(pbf_reader& in) {
 
 // A repeated number, packed or not.
 void AppendNumbers(pbf_reader& in, std::vector<uint64_t>& numbers) {
+  CheckStackDepth(numbers.size());
   if (in.wire_type() == pbf_wire_type::varint)
     return numbers.push_back(in.get_uint64());
   const protozero::data_view packed = Message(in).data();
   for (const char* at = packed.data(); at != packed.data() + packed.size();) {
-    if (numbers.size() > kMaxStackDepth)
-      throw std::runtime_error(TooDeepMessage());
+    CheckStackDepth(numbers.size());
     numbers.push_back(
         protozero::decode_varint(&at, packed.data() + packed.size()));
   }
@@ -68,15 +68,52 @@ std::string FromHex(std::string_view text) {
   return bytes;
 }
 
+// Counts the top-level fields without storing any, and throws at a limit.
+// `*offset` follows them.
+void CheckFieldCounts(std::string_view bytes, size_t* offset) {
+  // Unknown fields all go to index 0.
+  std::array<uint64_t, kStringTable + 1> counts = {};
+  for (pbf_reader in(bytes.data(), bytes.size()); in.next();
+       *offset = bytes.size() - in.length()) {
+    const uint32_t field = in.tag() < counts.size() ? in.tag() : 0;
+    const uint64_t count = ++counts[field];
+    if (field == kSample) {
+      CheckLimit(count, 1 << 24, "it has more samples");
+    } else if (field == kStringTable) {
+      CheckLimit(count, 1 << 22, "it has more strings");
+    } else {
+      CheckLimit(count, field > kSample ? 1 << 22 : 1 << 16,
+                 "one of its tables has more entries");
+    }
+    if (pbf_reader length = in;
+        in.wire_type() == pbf_wire_type::length_delimited) {
+      const char* at = length.data().data();
+      CheckLimit(protozero::decode_varint(&at, at + length.length()) >> 20, 16,
+                 "a field is larger", " MiB");
+    }
+    in.skip();
+  }
+}
+
+// Takes the number that starts the text, or gives 0.
+int64_t TakeNumber(std::string_view& text) {
+  text = Trim(text);
+  int64_t number = 0;
+  text = {std::from_chars(text.data(), text.data() + text.size(), number).ptr,
+          text.data() + text.size()};
+  return std::clamp<int64_t>(number, 0, int64_t{1} << 60);
+}
+
 class Reader {
  public:
   Reader(std::string_view bytes, ProfileData& data)
-      : bytes_(bytes), data_(data), assembler_(data) {}
+      : bytes_(bytes), data_(data), editor_(data) {}
 
   size_t offset() const { return offset_; }
 
   // Fields come in any order, so each pass reads only what earlier ones allow.
   void Read() {
+    CheckFieldCounts(bytes_, &offset_);
     ForEach(kStringTable, [this](pbf_reader& in) {
       const protozero::data_view text = Message(in).data();
       strings_.emplace_back(text.data(), text.size());
@@ -86,7 +123,7 @@ class Reader {
             [this](pbf_reader& in) { ReadMapping(Numbers(Message(in))); });
     ForEach(kFunction, [this](pbf_reader& in) {
       const auto fields = Numbers(Message(in));
-      const std::string name =
+      const std::string_view name =
           String(fields[fields[kName] != 0 ? kName : kSystemName]);
       functions_[fields[kId]] = {
           name.empty() ? ProfileData::kUnknownName : name,
@@ -94,6 +131,7 @@ class Reader {
     });
     ForEach(kLocation, [this](pbf_reader& in) { ReadLocation(Message(in)); });
     ForEach(kSample, [this](pbf_reader& in) { ReadSample(Message(in)); });
+    RecountStats(data_);
   }
 
  private:
@@ -106,14 +144,19 @@ class Reader {
     }
   }
 
-  std::string String(uint64_t index) const {
+  std::string_view String(uint64_t index) const {
     if (index >= strings_.size())
       throw std::runtime_error("a string is missing");
-    return std::string(strings_[static_cast<size_t>(index)]);
+    return strings_[static_cast<size_t>(index)];
+  }
+  // For text that the profile keeps. Many entries can refer to one long string.
+  std::string Copy(std::string_view text) {
+    editor_.Charge(text.size());
+    return std::string(text);
   }
 
   template <typename Map>
-  static const auto& Find(const Map& map, uint64_t id, const char* what) {
+  static auto& Find(Map& map, uint64_t id, const char* what) {
     const auto entry = map.find(id);
     if (entry == map.end())
       throw std::runtime_error(fmt::format("{} {} is missing", what, id));
@@ -126,63 +169,89 @@ class Reader {
     return values;
   }
 
-  void ReadHead() {
-    const std::string wanted = String(Values(kDefaultSampleType).back());
+  // Chooses the column of values as pprof does: the default one, else the last.
+  void ReadSampleTypes() {
+    const std::string_view wanted = String(Values(kDefaultSampleType).back());
     bool found = false;
     ForEach(kSampleType, [&](pbf_reader& in) {
       const auto type = Numbers(Message(in));
       if (String(type[kType]) == "samples") ticks_column_ = columns_;
-      if (!found) {  // Else the last, as pprof takes it.
+      if (!found) {
         weight_column_ = columns_;
-        unit_ = NanosIn(String(type[kUnit]));
-        data_.is_wall = String(type[kType]) == "wall";
-        found = String(type[kType]) == wanted;
+        data_.quantity = {Copy(String(type[kType])), Copy(String(type[kUnit]))};
+        found = data_.quantity.type == wanted;
       }
       ++columns_;
     });
     if (columns_ == 0) throw std::runtime_error("it has no sample type");
-    int64_t period = 0;
-    ForEach(kPeriodType, [&](pbf_reader& in) {
-      period = NanosIn(String(Numbers(Message(in))[kUnit]));
-    });
-    period *= static_cast<int64_t>(
-        std::min<uint64_t>(Values(kPeriod).back(), 1'000'000'000));
-    // Counts of samples are time too, if the period is.
-    if (unit_ == 0 && ticks_column_ == weight_column_) unit_ = period;
-    data_.has_time = unit_ != 0;
-    if (!data_.has_time) unit_ = kUnitOfCounts.count();
-    data_.period = Nanos(!data_.has_time ? unit_
-                         : period > 0    ? period
-                                         : 1'000'000);
+  }
+
+  void ReadHead() {
+    ReadSampleTypes();
+    std::array<uint64_t, 8> period_type = {};
+    ForEach(kPeriodType,
+            [&](pbf_reader& in) { period_type = Numbers(Message(in)); });
+    const int64_t period = NanosIn(String(period_type[kUnit])) *
+                           static_cast<int64_t>(std::min<uint64_t>(
+                               Values(kPeriod).back(), 1'000'000'000));
+    int64_t nanos_in_value = NanosIn(data_.quantity.unit);
+    if (ticks_column_ == weight_column_ && nanos_in_value == 0) {
+      // Counts of samples are time too, if the period is.
+      nanos_in_value = period;
+      period != 0 ? void(data_.quantity.type = String(period_type[kType]))
+                  : ticks_column_.reset();
+    }
+    if (nanos_in_value != 0) {
+      data_.quantity.unit = ProfileData::Quantity::kTimeUnit;
+      weight_of_value_ = nanos_in_value;
+    }
+    data_.period = data_.quantity.is_time() ? period : 0;
     data_.start_time = Nanos(Values(kStartTime).back());
     data_.stats.duration = Nanos(Values(kDuration).back());
     data_.source = "another tool";
+    data_.has_loss_counts = false;
     for (const uint64_t index : Values(kComment)) ReadComment(String(index));
   }
 
-  void ReadComment(const std::string& comment) {
-    if (comment.starts_with(kSourceComment))
-      data_.source = comment.substr(kSourceComment.size());
-    if (!comment.starts_with(kStatsComment)) return;
-    ProfileStats& stats = data_.stats;
-    int64_t missed = 0;
-    std::istringstream(comment.substr(kStatsComment.size())) >>
-        stats.lost_samples >> stats.spoiled_samples >>
-        stats.truncated_samples >> stats.guessed_samples >> missed;
-    stats.missed_time = Nanos(missed);
+  // A file that pprof has merged holds the comments of each of its parts.
+  void ReadComment(std::string_view text) {
+    const auto take = [&text](std::string_view prefix) {
+      const bool matches = text.starts_with(prefix);
+      if (matches) text.remove_prefix(prefix.size());
+      return matches;
+    };
+    if (take(kSourceComment)) {
+      data_.source = Copy(text);
+    } else if (take(kWarningComment)) {
+      data_.warnings.push_back(Copy(text));
+    } else if (take(kNamingComment) &&
+               text.rfind(kNamingSeparator) != std::string::npos) {
+      const size_t gap = text.rfind(kNamingSeparator);
+      data_.naming_problems[Copy(text.substr(0, gap))] =
+          Copy(text.substr(gap + kNamingSeparator.size()));
+    } else if (take(kScaleComment) && !data_.quantity.is_time()) {
+      data_.quantity.scale = std::max<Weight>(TakeNumber(text), 1);
+    } else if (take(kStatsComment)) {
+      data_.has_loss_counts = data_.quantity.is_time();
+      // The first three counts are worked out from the samples.
+      for (int i = 0; i < 3; ++i) TakeNumber(text);
+      ProfileStats& stats = data_.stats;
+      stats.guessed_samples += static_cast<uint64_t>(TakeNumber(text));
+      stats.missed_time = std::min(stats.missed_time, Nanos::max() / 2) +
+                          Nanos(TakeNumber(text));
+    }
   }
 
   void ReadMapping(const std::array<uint64_t, 8>& fields) {
-    const std::string path = String(fields[kPath]);
+    const std::string path = Copy(String(fields[kPath]));
     Place& place = places_[fields[kId]];
-    if (path == kOriginMappings[1] || path == kOriginMappings[2]) {
-      place.origin = path == kOriginMappings[1]
-                         ? ProfileData::Origin::kGenerated
-                         : ProfileData::Origin::kInterpreted;
+    for (size_t origin = 1; origin < std::size(kOriginMappings); ++origin) {
+      if (path != kOriginMappings[origin]) continue;
+      place.origin = static_cast<ProfileData::Origin>(origin);
       return;
     }
     place.mapping = static_cast<uint32_t>(data_.mappings.size());
-    data_.mappings.push_back({path, FromHex(String(fields[kBuildId])),
+    data_.mappings.push_back({path, FromHex(Copy(String(fields[kBuildId]))),
                               fields[kStart], fields[kLimit],
                               fields[kFileOffset]});
   }
@@ -195,21 +264,23 @@ class Reader {
     ProfileData::Location location = {place.mapping, fields[kAddress], {}};
     while (in.next(kLine)) {
       const auto line = Numbers(Message(in));
-      const ProfileData::Function& function =
-          Find(functions_, line[kFunctionId], "function");
-      location.lines.push_back({assembler_.functions().Intern(
-                                    function.name, function.file, place.origin),
-                                static_cast<uint32_t>(line[kLineNumber])});
+      Function& function = Find(functions_, line[kFunctionId], "function");
+      std::optional<uint32_t>& id =
+          function.ids[static_cast<size_t>(place.origin)];
+      if (!id)
+        id = editor_.FunctionOf(
+            {Copy(function.name), Copy(function.file), place.origin});
+      location.lines.push_back({*id, static_cast<uint32_t>(line[kLineNumber])});
+      CheckStackDepth(location.lines.size());
     }
     locations_[fields[kId]] = static_cast<uint32_t>(data_.locations.size());
     data_.locations.push_back(std::move(location));
   }
 
   void ReadLabel(const std::array<uint64_t, 8>& fields,
-                 ProfileData::Context& context,
-                 std::optional<Nanos>& time) const {
-    const std::string key = String(fields[kKey]);
-    const std::string text = String(fields[kText]);
+                 ProfileData::Context& context, std::optional<Nanos>& time) {
+    const std::string_view key = String(fields[kKey]);
+    const std::string_view text = String(fields[kText]);
     if (fields[kText] == 0) {
       if (key == kProcessLabel) context.process = fields[kNumber];
       if (key == kThreadLabel) context.thread = fields[kNumber];
@@ -221,8 +292,17 @@ class Reader {
          state = static_cast<VmState>(static_cast<int>(state) + 1)) {
       if (text == NameOf(state)) context.state = state;
     }
+    CheckLimit(label_bytes_ += key.size() + text.size() + 1, 1 << 16,
+               "a sample's labels take more", " bytes");
     if (key == kThreadNameLabel) {
       context.thread_name = text;
+    } else if (key == kCommandLabel) {
+      context.command = text;
+    } else if (key == kThreadStateLabel) {
+      const auto* name = std::ranges::find(kThreadStateNames, text);
+      if (name != std::end(kThreadStateNames))
+        context.thread_state =
+            static_cast<ThreadState>(name - kThreadStateNames);
     } else if (key != kStateLabel) {
       context.labels.emplace_back(key, text);
     }
@@ -231,6 +311,7 @@ class Reader {
   void ReadSample(pbf_reader in) {
     ids_.clear();
     values_.clear();
+    label_bytes_ = 0;
     ProfileData::Context context;
     std::optional<Nanos> time;
     while (in.next()) {
@@ -244,18 +325,25 @@ class Reader {
     if (values_.size() != columns_)
       throw std::runtime_error("a sample has the wrong number of values");
     const uint64_t weight = values_[weight_column_];
-    if (weight > static_cast<uint64_t>(INT64_MAX / unit_))
+    if (weight > static_cast<uint64_t>(INT64_MAX / weight_of_value_))
       throw std::runtime_error("a value is negative or too large");
     stack_.clear();
     for (const uint64_t id : ids_)
       stack_.push_back(Find(locations_, id, "location"));
-    const Nanos total(static_cast<int64_t>(weight) * unit_);
-    assembler_.Add(stack_, context,
-                   ticks_column_ ? values_[*ticks_column_]
-                                 : static_cast<uint64_t>(total / data_.period),
-                   total, time);
+    const Weight total = static_cast<Weight>(weight) * weight_of_value_;
+    const uint64_t ticks = ticks_column_ ? values_[*ticks_column_]
+                           : data_.quantity.is_time() && data_.period != 0
+                               ? static_cast<uint64_t>(total / data_.period)
+                               : 0;
+    editor_.AddChecked(stack_, context, ticks, total, time);
   }
 
+  struct Function {
+    std::string_view name;
+    std::string_view file;
+    std::optional<uint32_t> ids[std::size(kOriginMappings)] =
+        {};  // In the profile.
+  };
   struct Place {
     uint32_t mapping = ProfileData::kNoMapping;
     ProfileData::Origin origin = ProfileData::Origin::kNative;
@@ -264,35 +352,54 @@ class Reader {
   std::string_view bytes_;
   size_t offset_ = 0;  // Of the field being read.
   ProfileData& data_;
-  ProfileAssembler assembler_;
+  LimitedEditor editor_;
   std::vector<std::string_view> strings_;
   size_t columns_ = 0;
   size_t weight_column_ = 0;
   std::optional<size_t> ticks_column_;
-  int64_t unit_ = 0;  // Of the weight, in nanoseconds.
+  Weight weight_of_value_ = 1;
+  size_t label_bytes_ = 0;  // Of the sample being read.
   std::unordered_map<uint64_t, Place> places_;
-  std::unordered_map<uint64_t, ProfileData::Function> functions_;
+  std::unordered_map<uint64_t, Function> functions_;
   std::unordered_map<uint64_t, uint32_t> locations_;
   std::vector<uint64_t> ids_;
   std::vector<uint64_t> values_;
   std::vector<uint32_t> stack_;
 };
 
+Status RefusalAt(size_t offset, const char* cause) {
+  return {StatusCode::kInvalidArgument,
+          fmt::format("at offset {}: {}", offset, cause)};
+}
+
+constexpr char kNotPprof[] = "it is cut short, or is not a pprof profile";
+
 }  // namespace
+
+Status CheckPprofStart(std::string_view unpacked) {
+  size_t offset = 0;
+  try {
+    CheckFieldCounts(unpacked, &offset);
+  } catch (const protozero::end_of_buffer_exception&) {
+    return {};  // The rest of the file has not been read yet.
+  } catch (const protozero::exception&) {
+    return RefusalAt(offset, kNotPprof);
+  } catch (const std::runtime_error& error) {
+    return RefusalAt(offset, error.what());
+  }
+  return {};
+}
 
 Status ReadPprof(std::string_view unpacked, ProfileData* data) {
   Reader reader(unpacked, *data);
-  std::string cause;
   try {
     reader.Read();
-    return {};
   } catch (const protozero::exception&) {
-    cause = "it is cut short, or is not a pprof profile";
+    return RefusalAt(reader.offset(), kNotPprof);
   } catch (const std::runtime_error& error) {
-    cause = error.what();
+    return RefusalAt(reader.offset(), error.what());
   }
-  return {StatusCode::kInvalidArgument,
-          fmt::format("at offset {}: {}", reader.offset(), cause)};
+  return {};
 }
 
 }  // namespace tickwalk::internal

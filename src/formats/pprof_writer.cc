@@ -21,24 +21,16 @@ class Writer {
   explicit Writer(const ProfileData& data) : data_(data) { String(""); }
 
   std::string Write() && {
-    const auto [type, unit] =
-        data_.has_time
-            ? std::pair(data_.is_wall ? "wall" : "cpu", "nanoseconds")
-            : std::pair("weight", "count");
-    WriteValueType(kSampleType, "samples", "count");
-    WriteValueType(kSampleType, type, unit);
-    WriteValueType(kPeriodType, type, unit);
-    profile_.add_int64(kPeriod, ValueOf(data_.period));
+    const ProfileData::Quantity& quantity = data_.quantity;
+    if (has_ticks_) WriteValueType(kSampleType, "samples", "count");
+    WriteValueType(kSampleType, quantity.type, quantity.unit);
+    if (data_.period != 0) {
+      WriteValueType(kPeriodType, quantity.type, quantity.unit);
+      profile_.add_int64(kPeriod, data_.period);
+    }
     profile_.add_int64(kStartTime, data_.start_time.count());
     profile_.add_int64(kDuration, data_.stats.duration.count());
-    const ProfileStats& stats = data_.stats;
-    profile_.add_int64(kComment,
-                       String(std::string(kSourceComment) + data_.source));
-    profile_.add_int64(
-        kComment, String(fmt::format(
-                      "{}{} {} {} {} {}", kStatsComment, stats.lost_samples,
-                      stats.spoiled_samples, stats.truncated_samples,
-                      stats.guessed_samples, stats.missed_time.count())));
+    WriteComments();
     for (const TimedSample& sample : InTimeOrder(data_)) WriteSample(sample);
     WriteMappings();
     WriteLocations();
@@ -57,12 +49,29 @@ class Writer {
     return entry->second;
   }
 
-  int64_t ValueOf(Nanos weight) const {
-    return data_.has_time ? weight.count()
-                          : (weight + data_.period / 2) / data_.period;
+  void WriteComments() {
+    const auto write = [this](std::string_view kind, std::string_view text) {
+      profile_.add_int64(kComment, String(std::string(kind).append(text)));
+    };
+    write(kSourceComment, data_.source);
+    if (const ProfileStats& stats = data_.stats; data_.has_loss_counts) {
+      write(kStatsComment,
+            fmt::format("{} {} {} {} {}", stats.lost_samples,
+                        stats.spoiled_samples, stats.truncated_samples,
+                        stats.guessed_samples, stats.missed_time.count()));
+    }
+    if (data_.quantity.scale != 1)
+      write(kScaleComment, std::to_string(data_.quantity.scale));
+    if (data_.failure != nullptr) write(kWarningComment, data_.failure);
+    for (const std::string& warning : data_.warnings)
+      write(kWarningComment, warning);
+    for (const auto& [path, problem] : data_.naming_problems)
+      write(kNamingComment,
+            fmt::format("{}{}{}", path, kNamingSeparator, problem));
   }
 
-  void WriteValueType(ProfileField field, const char* type, const char* unit) {
+  void WriteValueType(ProfileField field, const std::string& type,
+                      const std::string& unit) {
     pbf_writer out(profile_, field);
     out.add_int64(kType, String(type));
     out.add_int64(kUnit, String(unit));
@@ -83,9 +92,9 @@ class Writer {
       for (const uint32_t location : data_.stacks[timed.stack])
         ids.add_element(location + 1);
     }
-    const int64_t values[] = {static_cast<int64_t>(timed.ticks),
-                              ValueOf(timed.weight)};
-    out.add_packed_int64(kValues, std::begin(values), std::end(values));
+    const int64_t values[] = {static_cast<int64_t>(timed.ticks), timed.weight};
+    out.add_packed_int64(kValues, std::begin(values) + (has_ticks_ ? 0 : 1),
+                         std::end(values));
 
     const ProfileData::Context& context = data_.contexts[timed.context];
     if (context.process != 0)
@@ -99,10 +108,17 @@ class Writer {
     if (context.state != VmState::kNone)
       WriteLabel(out, kStateLabel, kText,
                  String(std::string(NameOf(context.state))));
+    if (context.thread_state != ThreadState::kUnknown)
+      WriteLabel(
+          out, kThreadStateLabel, kText,
+          String(kThreadStateNames[static_cast<int>(context.thread_state)]));
+    if (!context.command.empty())
+      WriteLabel(out, kCommandLabel, kText, String(context.command));
     if (timed.time) WriteLabel(out, kTimeLabel, kNumber, timed.time->count());
     for (const auto& [key, value] : context.labels) {
-      const bool clashes =
-          key == kThreadNameLabel || key == kStateLabel || key == kTimeLabel;
+      const bool clashes = key == kThreadNameLabel || key == kStateLabel ||
+                           key == kTimeLabel || key == kThreadStateLabel ||
+                           key == kCommandLabel;
       WriteLabel(out, clashes ? kHostLabelPrefix + key : key, kText,
                  String(value));
     }
@@ -122,13 +138,7 @@ class Writer {
       out.add_uint64(kLimit, mapping.limit);
       out.add_uint64(kFileOffset, mapping.file_offset);
       out.add_int64(kPath, String(mapping.path));
-      const auto* build_id =
-          reinterpret_cast<const uint8_t*>(mapping.build_id.data());
-      out.add_int64(
-          kBuildId,
-          String(fmt::format(
-              "{:02x}",
-              fmt::join(build_id, build_id + mapping.build_id.size(), ""))));
+      out.add_int64(kBuildId, String(ToHex(mapping.build_id)));
       for (const MappingField field :
            {kHasFunctions, kHasFiles, kHasLines, kHasInlined})
         out.add_bool(field, named);
@@ -140,7 +150,7 @@ class Writer {
     };
     if (std::none_of(data_.functions.begin(), data_.functions.end(), is_guest))
       return;
-    for (const char* name : {kOriginMappings[1], kOriginMappings[2]})
+    for (const char* name : std::span(kOriginMappings).subspan(1))
       write({name, {}}, true);
   }
 
@@ -178,6 +188,7 @@ class Writer {
   }
 
   const ProfileData& data_;
+  const bool has_ticks_ = data_.has_loss_counts || data_.stats.samples != 0;
   std::string bytes_;
   pbf_writer profile_{bytes_};
   std::unordered_map<std::string, int64_t> indexes_;

@@ -1,39 +1,67 @@
-#include <nlohmann/json.hpp>
-
 #include "formats/json_formats.h"
+#include "formats/json_writer.h"
+#include "formats/named_stacks.h"
+#include "formats/summary.h"
 #include "formats/timeline.h"
 
 namespace tickwalk::internal {
+namespace {
+
+void WriteThread(JsonWriter& json, const ProfileData& data, NamedStacks& stacks,
+                 const std::string& title,
+                 const std::vector<TimedSample>& samples) {
+  const ProfileData::Quantity& quantity = data.quantity;
+  const auto write_weight = [&](Weight weight) {
+    quantity.scale == 1 ? json.Value(weight) : json.Value(Amount(data, weight));
+  };
+  json.Key("type").Value("sampled");
+  json.Key("name").Value(title);
+  json.Key("unit").Value(
+      quantity.is_time() || quantity.unit == "bytes" ? quantity.unit : "none");
+  json.Key("samples").Array([&] {
+    for (const TimedSample& sample : samples)
+      json.Value(stacks.Expand(sample.stack));
+  });
+  Weight total = 0;
+  json.Key("weights").Array([&] {
+    for (const TimedSample& sample : samples) {
+      write_weight(sample.weight);
+      total += sample.weight;
+    }
+  });
+  json.Key("startValue").Value(0);
+  json.Key("endValue");
+  write_weight(total);
+}
+
+}  // namespace
 
 std::string WriteSpeedscope(const ProfileData& data) {
-  using nlohmann::json;
   NamedStacks stacks(data);
-  json frames = json::array();
-  for (const NamedStacks::Name& name : stacks.names())
-    frames.push_back({{"name", name.text}, {"file", name.file}});
-  json profiles = json::array();
-  for (const auto& [title, samples] : InTimeOrderByThread(data)) {
-    json sample_stacks = json::array();
-    std::vector<int64_t> weights;
-    int64_t total = 0;
-    for (const TimedSample& sample : samples) {
-      sample_stacks.push_back(stacks.Expand(sample.stack));
-      total += weights.emplace_back(
-          data.has_time ? sample.weight.count() : sample.weight / data.period);
-    }
-    profiles.push_back({{"type", "sampled"},
-                        {"name", title},
-                        {"unit", data.has_time ? "nanoseconds" : "none"},
-                        {"startValue", 0},
-                        {"endValue", total},
-                        {"samples", std::move(sample_stacks)},
-                        {"weights", weights}});
-  }
-  return json{{"$schema", "https://www.speedscope.app/file-format-schema.json"},
-              {"exporter", "tickwalk"},
-              {"shared", {{"frames", std::move(frames)}}},
-              {"profiles", std::move(profiles)}}
-      .dump();
+  std::string out;
+  JsonWriter json(out);
+  json.Object([&] {
+    json.Key("$schema").Value(
+        "https://www.speedscope.app/file-format-schema.json");
+    json.Key("exporter").Value("tickwalk");
+    json.Key("shared").Object([&] {
+      json.Key("frames").Array([&] {
+        for (const NamedStacks::Name& name : stacks.names()) {
+          json.Object([&] {
+            json.Key("name").Value(name.text);
+            json.Key("file").Value(name.file);
+          });
+        }
+      });
+    });
+    json.Key("profiles").Array([&] {
+      for (const auto& thread : InTimeOrderByThread(data))
+        json.Object([&] {
+          WriteThread(json, data, stacks, thread.first, thread.second);
+        });
+    });
+  });
+  return out;
 }
 
 }  // namespace tickwalk::internal

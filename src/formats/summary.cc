@@ -1,39 +1,76 @@
 #include "formats/summary.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
-#include "formats/named_stacks.h"
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "model/text.h"
 
 namespace tickwalk::internal {
+namespace {
 
-double Amount(const ProfileData& data, Nanos weight) {
-  return std::chrono::duration<double>(weight) /
-         (data.has_time ? Nanos(std::chrono::seconds(1)) : data.period);
+std::string Headline(const ProfileData& data) {
+  const ProfileData::Quantity& quantity = data.quantity;
+  const ProfileStats& stats = data.stats;
+  const double total = Amount(data, data.total_weight);
+  const std::string amount =
+      fmt::format("{:.{}f}", total, AmountDecimals(data));
+  if (quantity.type == "weight") {
+    return fmt::format(
+        "A total count of {}, from {}. The file does not give its rate or "
+        "losses.",
+        amount, Printable(data.source));
+  }
+  std::string line =
+      fmt::format("{} {} of {}", amount,
+                  quantity.is_time() ? "s" : Printable(quantity.unit),
+                  !quantity.is_thread_time() ? Printable(quantity.type)
+                  : quantity.type == "cpu"   ? "CPU time"
+                                             : "threads' wall-clock time");
+  if (stats.duration > Nanos())
+    line += fmt::format(" in {:.3f} s",
+                        std::chrono::duration<double>(stats.duration).count());
+  if (data.has_loss_counts || stats.samples != 0)
+    line += fmt::format(": {} samples", stats.samples);
+  line += ". Source: " + Printable(data.source);
+  if (quantity.is_time() && data.period != 0) {
+    line += fmt::format(
+        ", {:.0f} Hz asked, {:.0f} Hz reached", 1 / Amount(data, data.period),
+        total > 0 ? static_cast<double>(stats.samples) / total : 0);
+  }
+  return line;
 }
 
-std::vector<std::string> Summarize(const ProfileData& data) {
+// The weight of the stacks that hold an address outside all known code.
+Weight UnknownWeight(const ProfileData& data) {
+  std::vector<bool> is_unknown;
+  for (const ProfileData::Location& location : data.locations) {
+    is_unknown.push_back(!location.lines.empty() &&
+                         data.functions[location.lines[0].function].name ==
+                             ProfileData::kUnknownName);
+  }
+  if (std::find(is_unknown.begin(), is_unknown.end(), true) == is_unknown.end())
+    return 0;
+  Weight sum = 0;
+  for (const ProfileData::Sample& sample : data.samples) {
+    const SequenceTable::Sequence stack = data.stacks[sample.stack];
+    if (std::any_of(stack.begin(), stack.end(),
+                    [&](uint32_t id) { return is_unknown[id]; }))
+      sum += sample.weight;
+  }
+  return sum;
+}
+
+void AddLossLines(const ProfileData& data, std::vector<std::string>& lines) {
   const ProfileStats& stats = data.stats;
-  const double total = Amount(data, stats.sampled_time);
-  const double missed = Amount(data, stats.missed_time);
+  const double total = Amount(data, data.total_weight);
+  const double missed = Amount(data, stats.missed_time.count());
   const auto share = [&](uint64_t count) {
     return Percent(count, stats.samples);
   };
-  std::vector<std::string> lines;
-  if (!data.has_time)
-    return {
-        fmt::format("A total count of {:.0f}, from {}. The file does not give "
-                    "its rate or losses.",
-                    total, Printable(data.source))};
-
-  const double asked = 1 / Amount(data, data.period);
-  const double reached =
-      total > 0 ? static_cast<double>(stats.samples) / total : 0;
-  lines.push_back(
-      fmt::format("{:.3f} s of {} time in {:.3f} s: {} samples. Source: {}, "
-                  "{:.0f} Hz asked, {:.0f} Hz reached",
-                  total, data.is_wall ? "threads' wall-clock" : "CPU",
-                  Amount(data, stats.duration), stats.samples,
-                  Printable(data.source), asked, reached));
   lines.push_back(fmt::format(
       "Samples lost {:.2f}%, spoiled {:.2f}%, truncated {:.2f}%, guessed "
       "{:.2f}%; CPU time missed {:.3f} s",
@@ -43,7 +80,8 @@ std::vector<std::string> Summarize(const ProfileData& data) {
     if (holds) lines.push_back(std::string("Hint: ") + hint);
   };
   hint_if(share(stats.lost_samples) > 1,
-          "buffers filled up. Lower the rate or max_frames.");
+          "buffers filled up (lower the rate or max_frames), or threads had "
+          "almost no stack left (call RegisterThread on them).");
   hint_if(share(stats.spoiled_samples) > 1,
           "ticks landed in memory that could not be read. Report generated "
           "code with CodeCreated.");
@@ -54,9 +92,66 @@ std::vector<std::string> Summarize(const ProfileData& data) {
           "some CPU time was missed. Threads blocked the signal or ended "
           "before they were found (call RegisterThread as each starts), or "
           "child processes were static or very short.");
-  hint_if(stats.samples > 100 && reached < 0.7 * asked,
+  hint_if(stats.samples > 100 &&
+              static_cast<double>(stats.samples) * Amount(data, data.period) <
+                  0.7 * total,
           "this source gave fewer ticks than asked, so each weighs more. The "
           "totals hold; profile for longer to see finer detail.");
+}
+
+}  // namespace
+
+double Amount(const ProfileData& data, Weight weight) {
+  return static_cast<double>(weight) /
+         (data.quantity.is_time() ? 1e9
+                                  : static_cast<double>(data.quantity.scale));
+}
+
+std::string AmountUnit(const ProfileData& data) {
+  return data.quantity.is_time() ? "seconds" : Printable(data.quantity.unit);
+}
+
+int AmountDecimals(const ProfileData& data) {
+  return data.quantity.is_time()
+             ? 3
+             : static_cast<int>(std::lround(std::log10(data.quantity.scale)));
+}
+
+std::vector<std::string> Warnings(const ProfileData& data) {
+  constexpr size_t kMaxModules = 5;
+  std::vector<std::string> lines;
+  if (data.failure != nullptr) lines.emplace_back(data.failure);
+  for (const std::string& warning : data.warnings)
+    lines.push_back(Printable(warning));
+  std::map<std::string_view, std::vector<std::string>> modules_by_problem;
+  for (const auto& [path, problem] : data.naming_problems)
+    modules_by_problem[problem].push_back(Printable(BaseName(path)));
+  for (auto& [problem, modules] : modules_by_problem) {
+    const size_t unlisted =
+        modules.size() - std::min(modules.size(), kMaxModules);
+    modules.resize(modules.size() - unlisted);
+    lines.push_back(
+        fmt::format("{}{}: {}", fmt::join(modules, ", "),
+                    unlisted != 0 ? fmt::format(" and {} more", unlisted) : "",
+                    Printable(problem)));
+  }
+  return lines;
+}
+
+std::vector<std::string> Summarize(const ProfileData& data) {
+  std::vector<std::string> lines = {Headline(data)};
+  if (data.has_loss_counts) AddLossLines(data, lines);
+  if (const double unknown = Percent(UnknownWeight(data), data.total_weight);
+      unknown > 5) {
+    lines.push_back(fmt::format(
+        "Hint: {:.0f}% of the profile passes through [unknown] code, which is "
+        "usually a JIT's. Have it write a perf map (node --perf-basic-prof, "
+        "java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit), or "
+        "report it with CodeCreated.",
+        unknown));
+  }
+  for (const std::string& warning : Warnings(data))
+    lines.push_back("Warning: " + warning + ".");
   return lines;
 }
 

@@ -4,18 +4,19 @@
 #include <string>
 #include <vector>
 
-#include "profile/profile_data.h"
+#include "model/profile_data.h"
 
 namespace tickwalk::internal {
 
 // The lines that head every report: how much was sampled, how, and how well.
 std::vector<std::string> Summarize(const ProfileData& data);
+// Those of them that say what is missing or doubtful, without their prefix.
+std::vector<std::string> Warnings(const ProfileData& data);
 
-// A weight in seconds, or as a count if the profile has no time.
-double Amount(const ProfileData& data, Nanos weight);
-inline const char* AmountUnit(const ProfileData& data) {
-  return data.has_time ? "seconds" : "count";
-}
+// A weight in seconds, or in the profile's own unit if that is not time.
+double Amount(const ProfileData& data, Weight weight);
+std::string AmountUnit(const ProfileData& data);  // Printable.
+int AmountDecimals(const ProfileData& data);
 
 template <typename T>
 double Percent(T part, T whole) {

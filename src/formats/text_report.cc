@@ -1,28 +1,35 @@
 #include "formats/text_report.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <iterator>
-#include <map>
 #include <numeric>
 #include <utility>
 
 #include "formats/call_tree.h"
+#include "formats/groups.h"
 #include "formats/named_stacks.h"
+#include "formats/short_name.h"
 #include "formats/summary.h"
 
 namespace tickwalk::internal {
 namespace {
 
-constexpr size_t kMaxGroups = 10;
-constexpr size_t kMaxFunctions = 25;
-constexpr double kMinTreePercent = 1;
+constexpr size_t kMaxGroups = 5;
+constexpr size_t kMaxFunctions = 20;
+constexpr size_t kMaxTreeLines = 45;
+constexpr size_t kMaxWidth = 110;  // Of a name or title.
+constexpr size_t kMaxTreeBytes = size_t{16} << 20;
 
 class Report {
  public:
-  explicit Report(const ProfileData& data)
-      : data_(data), stacks_(data), tree_(data, stacks_) {}
+  explicit Report(const ProfileData& data, bool is_full = false)
+      : data_(data),
+        is_full_(is_full),
+        stacks_(data),
+        functions_(WeighFunctions(data, stacks_)) {}
 
   std::string WriteBrief(size_t functions) && {
     Print("{}\n", fmt::join(Summarize(data_), "\n"));
@@ -34,12 +41,16 @@ class Report {
     Print("{}\n", fmt::join(Summarize(data_), "\n"));
     if (data_.samples.empty()) return std::move(out_);
     WriteContexts();
-    WriteTopFunctions(kMaxFunctions);
-    Print(
-        "\nCall tree, down to {:g}% (+ starts a branch)\n   total    self  "
-        "function\n",
-        kMinTreePercent);
-    WriteBranches(VisibleChildren(tree_.nodes[0]), 0);
+    WriteTopFunctions(is_full_ ? SIZE_MAX : kMaxFunctions);
+    WriteTree();
+    if (out_.size() > kMaxTreeBytes)
+      Print("The rest is left out: the tree is too large.\n");
+    return std::move(out_);
+  }
+
+  std::string WriteOneGrouping(const std::string& by) && {
+    Print("{}\n", fmt::join(Summarize(data_), "\n"));
+    WriteGroups("By " + Printable(by), by, 0);
     return std::move(out_);
   }
 
@@ -50,57 +61,64 @@ class Report {
     fmt::format_to(std::back_inserter(out_), format,
                    std::forward<Arguments>(arguments)...);
   }
-  double Share(Nanos weight) const {
-    return Percent(weight.count(), tree_.nodes[0].total.count());
+  double Share(Weight weight) const {
+    return Percent(weight, data_.total_weight);
   }
 
-  std::string Shown(Nanos weight) const {
+  std::string Shown(Weight weight) const {
     return fmt::format("{:8.{}f}", Amount(data_, weight),
-                       data_.has_time ? 3 : 0);
+                       AmountDecimals(data_));
   }
 
-  // The weight of each group that `add_groups` puts a context in, heaviest
-  // first.
-  template <typename Grouper>
-  void WriteGroups(const char* title, size_t min_groups, Grouper add_groups) {
-    std::vector<Nanos> of_context(data_.contexts.size());
-    for (const ProfileData::Sample& sample : data_.samples)
-      of_context[sample.context] += sample.weight;
-    std::map<std::string, Nanos> weights;
-    for (size_t i = 0; i < of_context.size(); ++i) {
-      if (of_context[i] != Nanos())
-        add_groups(data_.contexts[i], [&](const std::string& group) {
-          weights[group] += of_context[i];
-        });
-    }
-    if (weights.size() < min_groups) return;
-    std::vector<std::pair<std::string, Nanos>> groups(weights.begin(),
-                                                      weights.end());
-    std::stable_sort(
-        groups.begin(), groups.end(),
-        [](const auto& a, const auto& b) { return a.second > b.second; });
+  std::string Fitted(const std::string& text, bool is_function) const {
+    if (is_full_) return text;
+    std::string fitted = is_function ? ShortenName(text) : text;
+    if (fitted.size() <= kMaxWidth) return fitted;
+    // Both ends say most. Never cut inside a UTF-8 character.
+    size_t head = kMaxWidth / 2;
+    size_t tail = fitted.size() - kMaxWidth / 2 + 3;
+    while ((fitted[head] & 0xc0) == 0x80) --head;
+    while ((fitted[tail] & 0xc0) == 0x80) ++tail;
+    return fitted.replace(head, tail - head, "...");
+  }
+
+  void WriteGroups(const std::string& title, const std::string& by,
+                   size_t min_groups) {
+    const std::vector<Group> groups = GroupSamples(data_, by);
+    if (groups.size() < min_groups) return;
+    const size_t shown =
+        is_full_ ? groups.size() : std::min(groups.size(), kMaxGroups);
     Print("\n{}\n   share {:>8}\n", title, AmountUnit(data_));
-    for (size_t i = 0; i < std::min(groups.size(), kMaxGroups); ++i) {
-      Print("{:7.1f}% {}  {}\n", Share(groups[i].second),
-            Shown(groups[i].second), groups[i].first);
+    for (const Group& group : std::span(groups).first(shown)) {
+      Print("{:7.1f}% {}  {}\n", Share(group.weight), Shown(group.weight),
+            Fitted(group.title, false));
     }
-    if (groups.size() > kMaxGroups)
-      Print("{:19}and {} more\n", "", groups.size() - kMaxGroups);
+    if (shown < groups.size())
+      Print("{:19}and {} more\n", "", groups.size() - shown);
   }
 
   void WriteContexts() {
-    using Context = ProfileData::Context;
-    WriteGroups("Threads", 2, [](const Context& context, auto add) {
-      if (context.thread != 0) add(ThreadTitle(context));
-    });
-    WriteGroups("Runtime states", 1, [](const Context& context, auto add) {
-      if (context.state != VmState::kNone)
-        add(std::string(NameOf(context.state)));
-    });
-    WriteGroups("Labels", 1, [](const Context& context, auto add) {
-      for (const auto& [key, value] : context.labels)
-        add(Printable(key) + "=" + Printable(value));
-    });
+    WriteGroups("Processes", "process", 2);
+    WriteGroups("Threads", "thread", 2);
+    if (data_.quantity.type == "wall") WriteGroups("Thread states", "state", 1);
+    WriteGroups("Runtime states", "vm_state", 1);
+    WriteGroups("Labels", "labels", 1);
+  }
+
+  // Light calls are left out, from 1% up, until the tree fits.
+  void WriteTree() {
+    Weight percent = 0;
+    for (const Weight least : {0, 1, 2, 3, 5, 10, 20}) {
+      if (least == 0 && !is_full_) continue;
+      percent = least;
+      tree_ =
+          BuildCallTree(data_, stacks_,
+                        std::max<Weight>(data_.total_weight / 100 * least, 1));
+      if (is_full_ || tree_.size() <= kMaxTreeLines) break;
+    }
+    Print("\nCall tree{} (+ starts a branch)\n   total    self  function\n",
+          is_full_ ? "" : fmt::format(", down to {}%", percent));
+    WriteBranches(tree_[0].children);
   }
 
   void WriteTopFunctions(size_t limit) {
@@ -108,52 +126,66 @@ class Report {
     std::vector<uint32_t> order(names.size());
     std::iota(order.begin(), order.end(), 0);
     std::sort(order.begin(), order.end(), [&](uint32_t a, uint32_t b) {
-      return std::tie(tree_.functions[b].self, names[a].text) <
-             std::tie(tree_.functions[a].self, names[b].text);
+      return std::tie(functions_[b].self, names[a].text) <
+             std::tie(functions_[a].self, names[b].text);
     });
     order.resize(std::min(order.size(), limit));
     Print("\nTop functions\n    self   total {:>8}  function\n",
           AmountUnit(data_));
     for (const uint32_t id : order) {
-      const CallTree::Weights& weights = tree_.functions[id];
-      if (weights.self == Nanos()) break;
+      const SelfAndTotal& weights = functions_[id];
+      if (weights.self == 0) break;
       const NamedStacks::Name& name = names[id];
       const bool shows_module =
           !name.module.empty() && !name.text.starts_with(name.module + "+");
       Print("{:7.1f}% {:6.1f}% {}  {}{}\n", Share(weights.self),
-            Share(weights.total), Shown(weights.self), name.text,
+            Share(weights.total), Shown(weights.self), Fitted(name.text, true),
             shows_module ? "  in " + name.module : "");
     }
   }
 
-  std::span<const uint32_t> VisibleChildren(const CallTree::Node& node) const {
-    const auto end = std::partition_point(
-        node.children.begin(), node.children.end(), [&](uint32_t child) {
-          return Share(tree_.nodes[child].total) >= kMinTreePercent;
-        });
-    return {node.children.data(),
-            static_cast<size_t>(end - node.children.begin())};
+  // A chain of lone callees is not indented, so that deep stacks stay narrow.
+  void WriteBranches(std::span<const uint32_t> roots) {
+    std::vector<std::pair<uint32_t, size_t>> waiting;  // With their depths.
+    const auto add = [&](std::span<const uint32_t> nodes, size_t depth) {
+      for (size_t i = nodes.size(); i-- > 0;)
+        waiting.emplace_back(nodes[i], depth);
+    };
+    add(roots, 0);
+    while (!waiting.empty() && out_.size() <= kMaxTreeBytes) {
+      const auto [first, depth] = waiting.back();
+      waiting.pop_back();
+      std::vector<uint32_t> chain = {first};
+      while (tree_[chain.back()].children.size() == 1)
+        chain.push_back(tree_[chain.back()].children[0]);
+      WriteChain(chain, depth);
+      add(tree_[chain.back()].children, depth + 1);
+    }
   }
 
-  // A chain of lone callees is not indented, so that deep stacks stay narrow.
-  // Each branching splits the weight, which bounds the recursion.
-  void WriteBranches(std::span<const uint32_t> branches, size_t depth) {
-    for (const uint32_t branch : branches) {
-      std::span<const uint32_t> next(&branch, 1);
-      for (char mark = '+'; next.size() == 1; mark = ' ') {
-        const CallTree::Node& node = tree_.nodes[next[0]];
-        Print("{:7.1f}% {:6.1f}%  {:{}}{} {}\n", Share(node.total),
-              Share(node.self), "", 2 * depth, mark,
-              stacks_.names()[node.name].text);
-        next = VisibleChildren(node);
+  // A tree that is still too tall has long chains, whose middles say least.
+  void WriteChain(const std::vector<uint32_t>& chain, size_t depth) {
+    constexpr size_t kEnd = 4;
+    const bool is_cut = !is_full_ && tree_.size() > kMaxTreeLines &&
+                        chain.size() > 2 * kEnd + 1;
+    for (size_t i = 0; i < chain.size() && out_.size() <= kMaxTreeBytes; ++i) {
+      if (is_cut && i == kEnd) {
+        Print("{:{}}({} more calls)\n", "", 20 + 2 * depth,
+              chain.size() - 2 * kEnd);
+        i = chain.size() - kEnd;
       }
-      WriteBranches(next, depth + 1);
+      const CallNode& node = tree_[chain[i]];
+      Print("{:7.1f}% {:6.1f}%  {:{}}{} {}\n", Share(node.total),
+            Share(node.self), "", 2 * depth, i == 0 ? '+' : ' ',
+            Fitted(stacks_.names()[node.name].text, true));
     }
   }
 
   const ProfileData& data_;
+  const bool is_full_;
   NamedStacks stacks_;
-  CallTree tree_;
+  std::vector<SelfAndTotal> functions_;
+  std::vector<CallNode> tree_;
   std::string out_;
 };
 
@@ -162,6 +194,14 @@ class Report {
 std::string WriteBriefReport(const ProfileData& data) {
   constexpr size_t kFunctions = 10;
   return Report(data).WriteBrief(kFunctions);
+}
+
+std::string WriteFullReport(const ProfileData& data) {
+  return Report(data, /*is_full=*/true).Write();
+}
+
+std::string WriteGroupReport(const ProfileData& data, const std::string& by) {
+  return Report(data, /*is_full=*/true).WriteOneGrouping(by);
 }
 
 std::string WriteTextReport(const ProfileData& data) {

@@ -1,6 +1,7 @@
 #include "formats/text_views.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -8,6 +9,7 @@
 #include <set>
 
 #include "formats/call_tree.h"
+#include "formats/short_name.h"
 #include "formats/summary.h"
 
 namespace tickwalk::internal {
@@ -29,51 +31,49 @@ auto TopRows(const Map& map, Rank rank) {
 
 }  // namespace
 
-std::string WriteComparison(const ProfileData& data, const ProfileData& base) {
-  struct Change {
-    double self[2];
-    double total[2];
+std::string WriteComparison(const Comparison& comparison, bool is_full) {
+  const ProfileData& data = comparison.data;
+  std::string out = fmt::format(
+      "Base: {}\nNow:  {}\n", fmt::join(Summarize(comparison.base), "\n      "),
+      fmt::join(Summarize(data), "\n      "));
+  const int digits = AmountDecimals(data);
+  const auto amount = [&](Nanos weight) {
+    return Amount(data, weight.count());
   };
-  std::map<std::string, Change> changes;
-  std::string out;
-  for (const size_t side : {0U, 1U}) {
-    const ProfileData& profile = side == 0 ? base : data;
-    out += fmt::format("{} {}\n", side == 0 ? "Base:" : "Now: ",
-                       fmt::join(Summarize(profile), "\n      "));
-    NamedStacks stacks(profile);
-    const CallTree tree(profile, stacks);
-    for (size_t i = 0; i < stacks.names().size(); ++i) {
-      Change& change = changes[stacks.names()[i].text];
-      change.self[side] += Amount(profile, tree.functions[i].self);
-      change.total[side] += Amount(profile, tree.functions[i].total);
-    }
-  }
-  const int digits = data.has_time ? 3 : 0;
+  out += fmt::format(
+      "Total: {1:.{0}f} now, and {2:.{0}f} in the base: {3:+.1f}%{4}\n", digits,
+      Amount(data, data.total_weight), Amount(data, comparison.base_total),
+      Percent(data.total_weight - comparison.base_total, comparison.base_total),
+      comparison.is_within_noise ? ", within sampling noise" : "");
   out += fmt::format(
       "\nLargest changes, in {}\n   self now       base     change  total "
       "change  function\n",
       AmountUnit(data));
-  for (const auto& [name, change] : TopRows(changes, [](const Change& c) {
-         return std::pair(std::abs(c.self[1] - c.self[0]),
-                          std::abs(c.total[1] - c.total[0]));
-       })) {
-    if (change.self[0] == change.self[1] && change.total[0] == change.total[1])
+  size_t rows = 0;
+  for (const FunctionChange& change : comparison.changes) {
+    if ((change.self == change.base_self &&
+         change.total == change.base_total) ||
+        (++rows > kMaxRows && !is_full))
       break;
     out += fmt::format(
-        "{1:11.{0}f} {2:10.{0}f} {3:+10.{0}f} {4:+13.{0}f}  {5}\n", digits,
-        change.self[1], change.self[0], change.self[1] - change.self[0],
-        change.total[1] - change.total[0], name);
+        "{1:11.{0}f} {2:10.{0}f} {3:+10.{0}f} {4:+13.{0}f}  {5}{6}\n", digits,
+        amount(change.self), amount(change.base_self),
+        amount(change.self - change.base_self),
+        amount(change.total - change.base_total),
+        is_full ? change.function : ShortenName(change.function),
+        change.is_within_noise && change.self != change.base_self
+            ? "  (within noise)"
+            : "");
   }
   return out;
 }
 
-std::string WriteHotLines(const ProfileData& data,
-                          const NameFilter& is_wanted) {
+std::map<std::pair<uint32_t, uint32_t>, SelfAndTotal> WeighLines(
+    const ProfileData& data, const NameFilter& is_wanted) {
   std::vector<bool> wanted;
   for (const ProfileData::Function& function : data.functions)
     wanted.push_back(is_wanted(function.name));
-  std::map<std::pair<uint32_t, uint32_t>, CallTree::Weights>
-      lines;  // By function and number.
+  std::map<std::pair<uint32_t, uint32_t>, SelfAndTotal> lines;
   for (const ProfileData::Sample& sample : data.samples) {
     std::set<std::pair<uint32_t, uint32_t>> counted;
     bool is_innermost = true;
@@ -83,16 +83,22 @@ std::string WriteHotLines(const ProfileData& data,
         if (!wanted[line.function] ||
             !counted.emplace(line.function, line.number).second)
           continue;
-        CallTree::Weights& weights = lines[{line.function, line.number}];
+        SelfAndTotal& weights = lines[{line.function, line.number}];
         weights.total += sample.weight;
         if (is_self) weights.self += sample.weight;
       }
     }
   }
+  return lines;
+}
+
+std::string WriteHotLines(const ProfileData& data,
+                          const NameFilter& is_wanted) {
+  const auto lines = WeighLines(data, is_wanted);
   std::string out = fmt::format("{}\n\nHot lines\n   total    self  line\n",
                                 fmt::join(Summarize(data), "\n"));
-  std::map<std::string, CallTree::Weights>
-      rows;  // Which orders equal weights by text.
+  // A map, so equal weights stay in text order.
+  std::map<std::string, SelfAndTotal> rows;
   for (const auto& [line, weights] : lines) {
     const ProfileData::Function& function = data.functions[line.first];
     const std::string place =
@@ -100,12 +106,11 @@ std::string WriteHotLines(const ProfileData& data,
                          : "(no line)";
     rows[Printable(fmt::format("{}  in {}", place, function.name))] = weights;
   }
-  const int64_t whole = data.stats.sampled_time.count();
+  const int64_t whole = data.total_weight;
   for (const auto& [text, weights] :
-       TopRows(rows, [](const CallTree::Weights& w) { return w.total; })) {
-    out += fmt::format("{:7.1f}% {:6.1f}%  {}\n",
-                       Percent(weights.total.count(), whole),
-                       Percent(weights.self.count(), whole), text);
+       TopRows(rows, [](const SelfAndTotal& w) { return w.total; })) {
+    out += fmt::format("{:7.1f}% {:6.1f}%  {}\n", Percent(weights.total, whole),
+                       Percent(weights.self, whole), text);
   }
   return out;
 }

@@ -2,17 +2,21 @@
 #ifndef TICKWALK_FORMATS_TEXT_VIEWS_H_
 #define TICKWALK_FORMATS_TEXT_VIEWS_H_
 
-#include <functional>
+#include <map>
 #include <string>
 
-#include "profile/profile_data.h"
+#include "formats/call_tree.h"
+#include "formats/comparison.h"
+#include "model/filter.h"
 
 namespace tickwalk::internal {
 
-using NameFilter = std::function<bool(const std::string&)>;
-
 // The functions whose own weight changed most.
-std::string WriteComparison(const ProfileData& data, const ProfileData& base);
+std::string WriteComparison(const Comparison& comparison, bool is_full);
+// The weight of each line, by its function and number, in the functions that
+// the filter accepts.
+std::map<std::pair<uint32_t, uint32_t>, SelfAndTotal> WeighLines(
+    const ProfileData& data, const NameFilter& is_wanted);
 // The heaviest source lines of each function that the filter accepts.
 std::string WriteHotLines(const ProfileData& data, const NameFilter& is_wanted);
 

@@ -1,14 +1,14 @@
+// Samples in the order, and in the number, that a viewer can take.
 #ifndef TICKWALK_FORMATS_TIMELINE_H_
 #define TICKWALK_FORMATS_TIMELINE_H_
 
-#include <algorithm>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "formats/named_stacks.h"
-#include "profile/profile_data.h"
+#include "model/profile_data.h"
 
 namespace tickwalk::internal {
 
@@ -18,39 +18,24 @@ struct TimedSample : ProfileData::Sample {
 
 // Each tick that has a time, in order, and then all that is left of each
 // sample.
+std::vector<TimedSample> InTimeOrder(
+    const std::vector<ProfileData::Sample>& samples,
+    const std::vector<ProfileData::Tick>& timeline);
 inline std::vector<TimedSample> InTimeOrder(const ProfileData& data) {
-  std::vector<ProfileData::Sample> rest = data.samples;
-  std::vector<TimedSample> all;
-  for (const ProfileData::Tick& tick : data.timeline) {
-    ProfileData::Sample& sample = rest[tick.sample];
-    all.push_back({{sample.stack, sample.context, 1, tick.weight}, tick.time});
-    --sample.ticks;
-    sample.weight -= tick.weight;
-  }
-  std::stable_sort(all.begin(), all.end(),
-                   [](const TimedSample& a, const TimedSample& b) {
-                     return a.time < b.time;
-                   });
-  for (const ProfileData::Sample& sample : rest) {
-    if (sample.ticks != 0 || sample.weight != Nanos())
-      all.push_back({sample, std::nullopt});
-  }
-  return all;
+  return InTimeOrder(data.samples, data.timeline);
 }
 
-// The same, by thread.
-inline std::map<std::string, std::vector<TimedSample>> InTimeOrderByThread(
-    const ProfileData& data) {
-  std::map<std::string, std::vector<TimedSample>> threads;
-  std::vector<std::vector<TimedSample>*> of_context;
-  for (const ProfileData::Context& context : data.contexts)
-    of_context.push_back(&threads[ThreadTitle(context)]);
-  for (const TimedSample& sample : InTimeOrder(data))
-    of_context[sample.context]->push_back(sample);
-  std::erase_if(threads,
-                [](const auto& thread) { return thread.second.empty(); });
-  return threads;
-}
+// The same, under each thread's title.
+using SamplesByThread = std::map<std::string, std::vector<TimedSample>>;
+SamplesByThread InTimeOrderByThread(const ProfileData& data);
+
+// Leaves light samples out, so that the stacks of the rest cost about `budget`
+// in all. It is what a lower sampling rate would give: heavy samples stay as
+// they are, and of each run of light ones, one is drawn by weight and stands
+// for the run. Each thread's total stays exact. Returns a sentence that says
+// so, which is empty if everything fitted.
+std::string ThinOut(SamplesByThread& threads, double budget,
+                    const std::function<double(uint32_t stack)>& cost_of);
 
 }  // namespace tickwalk::internal
 

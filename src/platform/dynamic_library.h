@@ -1,13 +1,16 @@
 #ifndef TICKWALK_PLATFORM_DYNAMIC_LIBRARY_H_
 #define TICKWALK_PLATFORM_DYNAMIC_LIBRARY_H_
 
+#include "base/compiler.h"
 #include "tickwalk/status.h"
 
 namespace tickwalk::internal {
 
 // Loads a library for good, without adding its symbols to the host's.
-Status LoadPrivateLibrary(const char* name, void** library);
-void* FindLibrarySymbol(void* library, const char* name) noexcept;
+TICKWALK_CORE_PRIVATE Status LoadPrivateLibrary(const char* name,
+                                                void** library);
+TICKWALK_CORE_PRIVATE void* FindLibrarySymbol(void* library,
+                                              const char* name) noexcept;
 
 // Keeps the library that tickwalk is linked into from being unloaded, once the
 // system holds pointers to its code.

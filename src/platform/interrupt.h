@@ -36,6 +36,13 @@ void DisableInterrupts(int signal, bool undelivered) noexcept;
 // Undoes every EnableInterrupts, in a forked child.
 void ResetInterrupts() noexcept;
 
+// False once the host has put another action in place of the handler.
+bool ReceivesInterrupts(int signal) noexcept;
+
+// Real-time signals wait in a queue that all of a user's processes share, where
+// the others merge. No system has one below 32.
+constexpr bool IsQueuedSignal(int signal) { return signal >= 32; }
+
 // False if the thread is gone.
 bool Interrupt(ThreadId thread, int signal) noexcept;
 

@@ -43,6 +43,11 @@ TICKWALK_CORE_PRIVATE uintptr_t ForkGeneration() noexcept;
 // Whether this helper thread's descriptors are apart from the host's.
 TICKWALK_CORE_PRIVATE bool HasOwnDescriptorTable() noexcept;
 
+// Starts a thread that takes none of the host's signals, and is otherwise like
+// one of the host's, so it can run the host's code. Throws as std::thread.
+TICKWALK_CORE_PRIVATE std::thread StartCallbackThread(
+    std::function<void()> body);
+
 // Starts a thread that takes none of the host's signals. Throws as std::thread.
 TICKWALK_CORE_PRIVATE std::thread StartHelperThread(const char* name,
                                                     std::function<void()> body);

@@ -2,6 +2,7 @@
 #ifndef TICKWALK_PLATFORM_THREAD_LIST_H_
 #define TICKWALK_PLATFORM_THREAD_LIST_H_
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,6 +22,11 @@ bool ThreadExists(ThreadId thread) noexcept;
 // Empty if it has no name or is gone.
 TICKWALK_CORE_PRIVATE std::string ThreadName(ThreadId thread);
 
+// The sampled thread's name, padded with zeros. All zeros where the system
+// cannot tell it in a signal handler. Signal-safe.
+using ShortName = std::array<char, 16>;
+ShortName SampledThreadName() noexcept;
+
 // Unset if the thread is gone.
 std::optional<Nanos> ThreadCpuTime(ThreadId thread) noexcept;
 Nanos ProcessCpuTime() noexcept;
@@ -28,6 +34,7 @@ Nanos ProcessCpuTime() noexcept;
 struct ThreadActivity {
   bool runnable = true;  // On a CPU, or waiting for one.
   bool blocks_signal = false;
+  bool has_signal_pending = false;
 };
 // Gives the defaults where the system does not tell.
 ThreadActivity QueryThreadActivity(ThreadId thread, int signal);

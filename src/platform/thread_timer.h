@@ -22,6 +22,9 @@ class ThreadTimer {
   bool Create(ThreadId thread, bool is_wall, int signal) noexcept;
   // A `first` of zero stops it. Signal-safe.
   void Arm(Nanos first, Nanos interval) const noexcept;
+  // For an armed timer on the CPU clock: whether its thread has ended, even if
+  // a new one has the same id by now.
+  bool HasLostThread() const noexcept;
   // As Interruption::sender has it.
   int id() const { return id_; }
 

@@ -10,6 +10,7 @@
 #include "base/guarded_call.h"
 #include "platform/fork_local.h"
 #include "platform/memory.h"
+#include "runtime/agent_link.h"
 #include "runtime/code_index.h"
 #include "runtime/code_log.h"
 
@@ -23,7 +24,8 @@ std::string Hex(uintptr_t address) {
   return text;
 }
 
-// The one writer of the code index, with the index's past and its files.
+// The only writer of the code index. It also keeps removed code, and perf's
+// files.
 class CodeEvents {
  public:
   static CodeEvents& Get() {
@@ -70,16 +72,15 @@ class CodeEvents {
   CodeSite Find(uintptr_t address, TimePoint time) const {
     const PlacedCode* live = code_index.FindOverlap({address, address + 1});
     if (live != nullptr && live->since <= time)
-      return {live->info, address - live->range.begin};
+      return {live->range, live->info, live->since,
+              std::max(time, Clock::now())};
     auto past = std::partition_point(
         past_.begin(), past_.end(),
-        [time](const Past& code) { return code.until < time; });
-    past = std::find_if(past, past_.end(), [&](const Past& code) {
+        [time](const CodeSite& code) { return code.until < time; });
+    past = std::find_if(past, past_.end(), [&](const CodeSite& code) {
       return code.range.Contains(address) && code.since <= time;
     });
-    return past != past_.end()
-               ? CodeSite{past->info, address - past->range.begin}
-               : CodeSite{};
+    return past != past_.end() ? *past : CodeSite{};
   }
 
   enum LogKind { kPerfMap, kJitDump, kLogKinds };
@@ -113,12 +114,6 @@ class CodeEvents {
   }
 
  private:
-  struct Past {
-    AddressRange range;
-    std::shared_ptr<const CodeInfo> info;
-    TimePoint since;
-    TimePoint until;
-  };
   struct Logs {
     std::unique_ptr<CodeLog> files[kLogKinds];
   };
@@ -134,8 +129,8 @@ class CodeEvents {
                                                               : log.Write(code);
   }
 
-  std::mutex mutex_;       // Guards all below, and changes to the index.
-  std::deque<Past> past_;  // By `until`.
+  std::mutex mutex_;           // Guards all below, and changes to the index.
+  std::deque<CodeSite> past_;  // By `until`.
   ForkLocal<Logs> logs_;
 };
 
@@ -176,6 +171,7 @@ CodeSite FindCodeAt(uintptr_t address, TimePoint time) {
 using namespace internal;
 
 Status CodeCreated(CodeDescription code) noexcept {
+  LinkWithAgent();
   return WithEvents([&](CodeEvents& events) {
     const uintptr_t start = ToAddress(code.start);
     std::shared_ptr<const CodeInfo> info;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "base/address.h"
 #include "base/clock.h"
 #include "base/compiler.h"
 #include "runtime/code_info.h"
@@ -11,8 +12,10 @@
 namespace tickwalk::internal {
 
 struct CodeSite {
-  std::shared_ptr<const CodeInfo> code;  // Null if nothing is known.
-  uintptr_t offset = 0;
+  AddressRange range;
+  std::shared_ptr<const CodeInfo> info;  // Null if nothing is known.
+  TimePoint since;
+  TimePoint until;  // The present time, if the code is still there.
 };
 
 // What lay at the address at that time. Code that is gone is remembered only if

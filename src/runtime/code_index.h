@@ -26,6 +26,8 @@ struct PlacedCode {
   std::shared_ptr<const CodeInfo> info;
   TimePoint since;
   mutable std::atomic<bool> was_sampled{false};
+  // The process that has described it to `tickwalk record`, if any.
+  mutable std::atomic<uint32_t> described_by{0};
 };
 
 class CodeIndex {
@@ -48,6 +50,9 @@ class CodeIndex {
     bool is_counted_ = false;
   };
 
+  // Signal-safe.
+  bool was_ever_used() const { return table_.load() != nullptr; }
+
   // The rest is the writer's. If one throws, the code is not in the index.
   const PlacedCode* FindOverlap(AddressRange range) const;
   void Insert(std::unique_ptr<PlacedCode> code);
@@ -58,8 +63,8 @@ class CodeIndex {
 
  private:
   struct Entry {
-    AddressRange
-        range;  // A copy, which spares a search a cache miss for each entry.
+    // A copy, which spares a search a cache miss for each entry.
+    AddressRange range;
     const PlacedCode* code;
   };
   using Page = std::vector<Entry>;

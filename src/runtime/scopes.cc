@@ -4,6 +4,7 @@
 #include <new>
 
 #include "platform/thread.h"
+#include "runtime/agent_link.h"
 #include "runtime/own_thread.h"
 
 namespace tickwalk {
@@ -16,14 +17,21 @@ constinit thread_local ThreadRecord* own_record = nullptr;
 TICKWALK_NOINLINE ThreadRecord* AddOwnRecord() {
   static constinit std::atomic<bool> resets_after_fork{false};
   if (!resets_after_fork.exchange(true))
-    CallInForkedChild([] { RemoveOtherThreadRecords(CurrentThreadKey()); });
+    CallInForkedChild([] {
+      RemoveOtherThreadRecords(CurrentThreadKey(),
+                               static_cast<uintptr_t>(CurrentThreadId()));
+    });
+  LinkWithAgent();
   const auto remove = [] {
+    if (own_record != nullptr && own_record->at_exit != nullptr)
+      own_record->at_exit(*own_record);
     own_record = nullptr;
     RemoveThreadRecord(CurrentThreadKey());
   };
   const std::optional<AddressRange> stack = CurrentStackBounds();
   if (stack && CallAtThreadExit(remove))
-    own_record = AddThreadRecord(CurrentThreadKey(), *stack);
+    own_record = AddThreadRecord(
+        CurrentThreadKey(), static_cast<uintptr_t>(CurrentThreadId()), *stack);
   return own_record;
 }
 
@@ -159,6 +167,13 @@ TICKWALK_NOINLINE ScopedLabel::ScopedLabel(std::string_view key,
         text.copy(text_ + record.label_size, std::min(text.find('\0'), limit));
     text_[record.label_size++] = '\0';
   }
+  ScopeStack::Enter(this, TICKWALK_CALLERS_SP(), record);
+}
+
+TICKWALK_NOINLINE ScopedLabels::ScopedLabels(
+    const SampleLabels& labels) noexcept {
+  ScopeRecord record = Record(Kind::kLabel, VmState::kNone, labels.text);
+  record.label_size = std::min(labels.size, sizeof labels.text);
   ScopeStack::Enter(this, TICKWALK_CALLERS_SP(), record);
 }
 

@@ -1,20 +1,26 @@
 #include "sampling/process_sampler.h"
 
 #include <algorithm>
-#include <cerrno>
+#include <array>
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <random>
-#include <system_error>
+#include <thread>
+#include <utility>
 #include <vector>
 
+#include "base/guarded_call.h"
 #include "platform/fork_local.h"
 #include "platform/interrupt.h"
 #include "platform/thread_list.h"
-#include "platform/thread_timer.h"
-#include "sampling/sampled_thread.h"
+#include "platform/thread_wait.h"
+#include "sampling/own_thread_view.h"
+#include "sampling/sample_record.h"
+#include "sampling/tick_driver.h"
 #include "sampling/tick_sender.h"
 #include "sampling/tick_signal.h"
+#include "sampling/wait_watcher.h"
 
 namespace tickwalk::internal {
 namespace {
@@ -40,75 +46,132 @@ class ThreadSet final : public ProcessSampler, private TickClient {
     if (Status status = AcquireTickSignal(plan_.signal); !status.ok())
       return status;
     has_signal_ = true;
-    if (Status status = SettleSource(); !status.ok()) return status;
+    if (Status status = SettleSource(&plan_); !status.ok()) return status;
     {
       RunningSamplers& samplers = running.value.Get();
       const std::lock_guard lock(samplers.mutex);
       samplers.all.push_back(this);
     }
-    if (Status status = MatchListedThreads(); !status.ok() || !is_polled())
+    if (Status status = MatchListedThreads();
+        !status.ok() || !(is_polled() || plan_.watches_waits()))
       return status;
-    Status status = StartTicks(this, plan_.period, plan_.signal);
-    has_sender_ = status.ok();
-    return status;
+    StartTicks(this, plan_.period);
+    has_sender_ = true;
+    return {};
   }
 
   void Stop() noexcept override { StopAll(); }
   const SamplingPlan& plan() const override { return plan_; }
 
+  void ChargeWaits() noexcept override {
+    // The agent calls this from exit, which a handler may call with the lock
+    // held.
+    constexpr int kTries = 200;
+    for (int i = 0; i < kTries && plan_.watches_waits(); ++i) {
+      if (const std::unique_lock lock(mutex_, std::try_to_lock); lock)
+        return watcher_.ChargeWaits();
+      std::this_thread::sleep_for(std::chrono::microseconds(500));
+    }
+  }
+
+  void PollWaits() override {
+    const std::lock_guard lock(mutex_);
+    watcher_.PollAll();
+  }
+
+  bool HasLostSignal() const override {
+    return has_signal_ && !ReceivesInterrupts(plan_.signal);
+  }
+
+  bool MoveToFreeSignal() override {
+    StopAll();
+    plan_.signal = ResolveQuietSignal(0);
+    const bool is_running =
+        GuardedCall([this] { return Start(); }).ok() && !HasLostSignal();
+    if (!is_running) StopAll();
+    return is_running;
+  }
+
   void FindThreads() override {
-    if (collector_ == 0) Drop(collector_ = CurrentThreadId());
+    if (reader_ == 0) {
+      const std::lock_guard listing(listing_mutex_);
+      Drop(reader_ = CurrentThreadId());
+    }
     const TimePoint start = Clock::now();
     if (!has_signal_ || start < next_listing_) return;
-    const Nanos cpu_before = ThreadCpuTime(collector_).value_or(Nanos());
+    const Nanos cpu_before = ThreadCpuTime(reader_).value_or(Nanos());
     // If it fails now it may work next time; the report shows what was missed.
     static_cast<void>(MatchListedThreads());
     // Listing many threads is slow, so keep it to 0.25% of a CPU.
-    const Nanos cost = ThreadCpuTime(collector_).value_or(Nanos()) - cpu_before;
-    next_listing_ =
-        start + std::min<Nanos>(400 * cost, std::chrono::seconds(2));
+    const Nanos cost = ThreadCpuTime(reader_).value_or(Nanos()) - cpu_before;
+    // One listing that happened to be slow must not stop a small process's for
+    // long.
+    const std::lock_guard lock(mutex_);
+    const Nanos longest =
+        std::chrono::milliseconds(std::min<size_t>(2 * threads_.size(), 2000));
+    next_listing_ = start + std::min(400 * cost, longest);
   }
 
   Nanos HostCpuTime() override {
     if (has_signal_) NoteHelperTime();
-    return ProcessCpuTime() - sender_time_ - collector_time_;
+    return ProcessCpuTime() - sender_time_ - reader_time_;
   }
 
-  void Enrol(ThreadId id) {
+  void NoteHelperTime() override {
+    const auto update = [](ThreadId thread, Nanos& time) {
+      if (thread != 0) time = ThreadCpuTime(thread).value_or(time);
+    };
+    update(SenderThreadId(), sender_time_);
+    update(reader_, reader_time_);
+  }
+
+  // If the thread is new, it is at most `max_age` old.
+  void Enrol(ThreadId id, Nanos max_age) {
     const std::lock_guard lock(mutex_);
-    if (threads_.contains(id)) return;
+    if (const auto known = threads_.find(id); known != threads_.end()) {
+      if (!known->second->HasEnded()) return;
+      watcher_.Forget(id);
+      threads_.erase(known);
+    }
+    const bool is_own = id == CurrentThreadId();
+    if (!is_own && std::count(retired_.begin(), retired_.end(), id) != 0)
+      return;
     const Nanos phase(std::uniform_int_distribution<int64_t>(
         0, plan_.period.count() - 1)(random_));
-    if (std::unique_ptr<SampledThread> thread =
-            (is_polled() ? StartPolling : StartTimer)(
-                {id, plan_, buffer_, phase, has_listed_}))
-      threads_.emplace(id, std::move(thread));
+    const SampledThread::Setup setup = {id, plan_, buffer_, phase, has_listed_};
+    SampledThread::Handle thread(DriverOf(plan_.source).make_thread(setup));
+    if (!thread->Start()) return;
+    SampledThread& ticks =
+        *threads_.emplace(id, std::move(thread)).first->second;
+    if (!plan_.watches_waits()) return;
+    std::optional<Nanos> age;
+    if (setup.is_new) age = is_own ? Nanos() : std::min(ThreadAge(id), max_age);
+    watcher_.Watch(id, plan_.period, age, ViewOwnThread(setup, ticks));
   }
+
+  void Welcome(ThreadId id) { Enrol(id, Nanos()); }
 
   void Drop(ThreadId id) {
     const std::lock_guard lock(mutex_);
+    watcher_.Forget(id);
     threads_.erase(id);
+  }
+
+  // The thread is about to end, and may have been renamed since its last tick.
+  void Retire(ThreadId id) {
+    {
+      const std::lock_guard lock(mutex_);
+      retired_[retired_count_++ % retired_.size()] = id;
+    }
+    Drop(id);
+    WriteThreadRecord(buffer_, plan_, SampledThreadName());
   }
 
  private:
   // Threads that have not run for a while take turns, this many a round.
   static constexpr size_t kIdlePollsPerRound = 32;
 
-  bool is_polled() const { return plan_.source == TickSource::kSignal; }
-
-  Status SettleSource() {
-    if (is_polled() ||
-        ThreadTimer().Create(CurrentThreadId(), plan_.is_wall(), plan_.signal))
-      return {};
-    if (plan_.source != TickSource::kAuto) {
-      return {StatusCode::kUnsupported,
-              "per-thread timers are refused (" +
-                  std::generic_category().message(errno) +
-                  "): use the source auto"};
-    }
-    plan_.source = TickSource::kSignal;
-    return {};
-  }
+  bool is_polled() const { return DriverOf(plan_.source).is_polled; }
 
   void StopAll() noexcept {
     if (!has_signal_) return;
@@ -117,38 +180,68 @@ class ThreadSet final : public ProcessSampler, private TickClient {
       const std::lock_guard lock(samplers->mutex);
       std::erase(samplers->all, this);
     }
-    if (has_sender_) StopTicks(this);
+    if (std::exchange(has_sender_, false)) StopTicks(this);
     ReleaseTickSignal(plan_.signal, CloseThreads());
     has_signal_ = false;
   }
 
-  void NoteHelperTime() {
-    const auto update = [](ThreadId thread, Nanos& time) {
-      if (thread != 0) time = ThreadCpuTime(thread).value_or(time);
-    };
-    update(SenderThreadId(), sender_time_);
-    update(collector_, collector_time_);
-  }
-
   Status MatchListedThreads() {
+    const std::lock_guard listing(listing_mutex_);
+    const TimePoint last_listing = std::exchange(listed_at_, Clock::now());
     std::vector<ThreadId> listed;
     if (Status status = ListThreads(&listed); !status.ok()) return status;
     const ThreadId sender = SenderThreadId();
-    std::erase_if(
-        listed, [&](ThreadId id) { return id == sender || id == collector_; });
+    std::erase_if(listed,
+                  [&](ThreadId id) { return id == sender || id == reader_; });
     std::sort(listed.begin(), listed.end());
-    for (const ThreadId id : listed) Enrol(id);
+    for (const ThreadId id : listed) Enrol(id, Clock::now() - last_listing);
     const std::lock_guard lock(mutex_);
     has_listed_ = true;
-    // One that is not listed may have registered since.
+    // A thread that is not in the list may have registered after it was made.
     std::erase_if(threads_, [&](const auto& entry) {
-      return !std::binary_search(listed.begin(), listed.end(), entry.first) &&
-             (entry.first == sender || !ThreadExists(entry.first));
+      const bool is_gone =
+          !std::binary_search(listed.begin(), listed.end(), entry.first) &&
+          (entry.first == sender || !ThreadExists(entry.first));
+      if (is_gone) watcher_.Forget(entry.first);
+      return is_gone;
     });
+    for (ThreadId& id : retired_) {
+      if (id != 0 && !ThreadExists(id)) id = 0;
+    }
+    watcher_.NoteAllAlive(listed_at_);
     return {};
   }
 
   void OnDeadline() override {
+    if (plan_.watches_waits()) WatchWaits();
+    if (is_polled()) SendTicks();
+  }
+  std::optional<Nanos> NextPause() override {
+    return is_polled() ? std::nullopt : std::optional(pause_);
+  }
+
+  void WatchWaits() {
+    const TimePoint start = Clock::now();
+    pause_ = std::chrono::seconds(1);
+    if (buffer_.state() == SampleBuffer::State::kClosed) return;
+    pause_ = plan_.period;
+    // A thread may end soon, so look at once for new ones.
+    const size_t count = CountThreads();
+    const bool has_same_threads = count == thread_count_;
+    if (!has_same_threads && start >= next_match_) {
+      thread_count_ = count;
+      static_cast<void>(MatchListedThreads());
+      next_match_ =
+          start + static_cast<int64_t>(count) * std::chrono::microseconds(250);
+    }
+    const std::lock_guard lock(mutex_);
+    if (has_same_threads) watcher_.NoteAllAlive(start);
+    if (start >= next_round_) pause_ = watcher_.PollRound(plan_.period);
+    // A polled source calls once a period, whatever the pause.
+    if (is_polled() && start >= next_round_) next_round_ = start + pause_;
+  }
+
+  void SendTicks() {
     const std::lock_guard lock(mutex_);
     size_t idle_count = 0;
     for (const auto& [id, thread] : threads_) {
@@ -159,29 +252,47 @@ class ThreadSet final : public ProcessSampler, private TickClient {
     if (++idle_turn_ * kIdlePollsPerRound >= idle_count) idle_turn_ = 0;
   }
 
-  bool CloseSlots() noexcept override { return CloseThreads(); }
-
+  // Returns whether a tick may still be waiting for some thread.
   bool CloseThreads() noexcept {
     const std::lock_guard lock(mutex_);
-    bool undelivered = false;
-    for (const auto& [id, thread] : threads_) undelivered |= thread->Close();
+    bool undelivered = !is_polled() && !threads_.empty();
+    for (const auto& [id, thread] : threads_)
+      undelivered |= thread->CloseSlot();
+    watcher_.ForgetAll();
+    threads_.clear();
+    has_listed_ = false;
     return undelivered;
   }
 
   SamplingPlan plan_;  // Fixed before any thread is enrolled.
   const SampleBuffer buffer_;
 
-  // The owner's.
+  // Only the sampler's owner uses these.
   bool has_signal_ = false;
   bool has_sender_ = false;
-  ThreadId collector_ = 0;
   TimePoint next_listing_;
   Nanos sender_time_{};
-  Nanos collector_time_{};
+  Nanos reader_time_{};
+
+  // Only the sender uses these.
+  Nanos pause_{};
+  TimePoint next_round_;
+  TimePoint next_match_;
+  size_t thread_count_ = 0;
+
+  // The owner and the sender both list threads. Taken before `mutex_`.
+  std::mutex listing_mutex_;
+  TimePoint listed_at_;
+  ThreadId reader_ = 0;  // Only the owner writes it.
 
   // Shared with the sender, and with threads that start and end.
   std::mutex mutex_;
-  std::map<ThreadId, std::unique_ptr<SampledThread>> threads_;
+  std::map<ThreadId, SampledThread::Handle> threads_;
+  // A thread is still listed for a moment after it retires. If it were taken
+  // for a new one, all its time would count twice.
+  std::array<ThreadId, 128> retired_ = {};
+  size_t retired_count_ = 0;
+  WaitWatcher watcher_;
   bool has_listed_ = false;
   size_t idle_turn_ = 0;
   std::minstd_rand random_{
@@ -209,8 +320,10 @@ Status StartProcessSampler(const SamplingPlan& plan, const SampleBuffer& buffer,
 }
 
 void AnnounceThreadStart(ThreadId thread) {
-  Announce(&ThreadSet::Enrol, thread);
+  Announce(&ThreadSet::Welcome, thread);
 }
-void AnnounceThreadEnd(ThreadId thread) { Announce(&ThreadSet::Drop, thread); }
+void AnnounceThreadEnd(ThreadId thread) {
+  Announce(&ThreadSet::Retire, thread);
+}
 
 }  // namespace tickwalk::internal

@@ -11,23 +11,35 @@
 
 namespace tickwalk::internal {
 
-// Samples every thread of this process into a buffer, by timers or through the
-// sender. Perf events are attached by whoever reads the buffer. Its owner calls
-// it from one thread at a time.
+// Samples every thread of this process into a buffer, with the plan's tick
+// source. Its owner calls it from one thread at a time.
 class ProcessSampler {
  public:
   virtual ~ProcessSampler() = default;  // Stops.
 
-  // With the signal that it chose, and kSignal if the sender is its source.
+  // With the signal and the source that it chose.
   virtual const SamplingPlan& plan() const = 0;
 
-  // Enrols new threads, but for the one that calls, and drops those that are
-  // gone. It paces itself.
+  // Starts sampling new threads, other than the caller, and forgets ended ones.
+  // It does nothing if it was called very recently.
   virtual void FindThreads() = 0;
   virtual void Stop() noexcept = 0;
 
+  // On the wall clock: writes the waits that are going on, up to now. It
+  // allocates nothing, and gives up if another call does not end soon.
+  virtual void ChargeWaits() noexcept = 0;
+  // Looks at every thread first. It opens files, so it is for a helper thread.
+  virtual void PollWaits() = 0;
+
+  // Whether the host has replaced the handler, and so gets the ticks itself.
+  virtual bool HasLostSignal() const = 0;
+  // Goes on with a signal that is free now. False if it has stopped instead.
+  virtual bool MoveToFreeSignal() = 0;
+
   // The process's CPU time, less that of the sender and of FindThreads' caller.
   virtual Nanos HostCpuTime() = 0;
+  // Reads those two threads' clocks. Call it before either of them ends.
+  virtual void NoteHelperTime() = 0;
 };
 
 // The buffer's memory outlives the sampler.

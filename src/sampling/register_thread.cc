@@ -1,11 +1,13 @@
 #include <atomic>
+#include <utility>
 
 #include "base/guarded_call.h"
+#include "platform/signal_stack.h"
 #include "runtime/own_thread.h"
 #include "sampling/process_sampler.h"
 #include "tickwalk/registration.h"
+#include "unwind/address_space.h"
 #include "unwind/libunwind_walk.h"
-#include "unwind/module_table.h"
 #include "unwind/rule_cache.h"
 
 namespace tickwalk {
@@ -17,12 +19,19 @@ bool RegisterThread() noexcept {
   if (!had_first_thread.exchange(true)) rule_cache.Touch();
   PrepareModules();
   WarmUpLibunwind();
-  const bool recorded = OwnThreadRecord() != nullptr;
+  ThreadRecord* record = OwnThreadRecord();
+  if (record != nullptr && record->at_exit == nullptr) {
+    record->signal_stack = AttachSignalStack();
+    record->at_exit = [](ThreadRecord& ending) {
+      AnnounceThreadEnd(CurrentThreadId());
+      DetachSignalStack(std::exchange(ending.signal_stack, {}));
+    };
+  }
   const Status announced = GuardedCall([] {
     AnnounceThreadStart(CurrentThreadId());
     return Status();
   });
-  return recorded && announced.ok();
+  return record != nullptr && announced.ok();
 }
 
 }  // namespace tickwalk

@@ -45,7 +45,7 @@ class SampleBuffer {
     uint32_t capacity = 0;  // Of each: a power of two.
   };
 
-  // The reader's word to the writers.
+  // Set by the reader: whether writers should take samples.
   enum class State : uint32_t { kOpen, kPaused, kClosed };
 
   // `memory` is aligned for a word. It starts as zeros, or with a call of
@@ -62,6 +62,10 @@ class SampleBuffer {
 
   State state() const { return header_->state.load(std::memory_order_relaxed); }
   void set_state(State state) const { header_->state.store(state); }
+
+  // Tells the ticks that the reader has attached from any others. 0 is none.
+  int attacher_tag() const { return header_->attacher_tag.load(); }
+  void set_attacher_tag(int tag) const { header_->attacher_tag.store(tag); }
 
   // Calls `fill` with room for `max_size` bytes. It returns how many it used,
   // or 0 to write nothing. False if there is no room.
@@ -90,7 +94,7 @@ class SampleBuffer {
   }
   Ring::Loss TakeLoss() const { return RingAt(0).TakeLoss(); }
 
-  // A small memory, shared by the writers, of the libraries already described.
+  // Writers note here which libraries they have described to the reader.
   AtomicWord& DescribedSlot(uintptr_t identity) const {
     return header_->described[MixHash(0, identity) % kDescribedSlots];
   }
@@ -119,7 +123,8 @@ class SampleBuffer {
     AtomicWord described[kDescribedSlots];
     std::atomic<State> state;
     std::atomic<uint32_t> rings_used;
-    std::byte own_cache_line[56];
+    std::atomic<int32_t> attacher_tag;
+    std::byte own_cache_line[52];
   };
 
   std::byte* PlaceOf(uint32_t index) const {

@@ -1,8 +1,10 @@
 // What a SampleBuffer holds. A record starts with its kind, and is either
 //
 //   SampleHeader | frames | frame kinds, padded | library marks | labels
+//   | guest frames
 //
-// or a ModuleNote, cut short after its path.
+// or a thread's name, a command line, a description of generated code, or a
+// ModuleNote that is cut short after its path.
 #ifndef TICKWALK_SAMPLING_SAMPLE_RECORD_H_
 #define TICKWALK_SAMPLING_SAMPLE_RECORD_H_
 
@@ -10,16 +12,27 @@
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "base/clock.h"
 #include "base/compiler.h"
+#include "base/thread_state.h"
 #include "platform/modules.h"
+#include "platform/thread_list.h"
+#include "platform/thread_wait.h"
 #include "sampling/sample_buffer.h"
 #include "sampling/sampling_plan.h"
+#include "tickwalk/code_events.h"
 #include "tickwalk/stack_sample.h"
 #include "tickwalk/tick_sample.h"
 
 namespace tickwalk::internal {
+
+// The time that one tick stands for.
+struct Charge {
+  Nanos weight{};
+  ThreadState state = ThreadState::kUnknown;
+};
 
 // One sample, wherever its arrays are kept.
 struct SampleView {
@@ -33,16 +46,26 @@ struct SampleView {
   std::span<void* const> frames;
   const FrameKind* kinds = nullptr;
   std::span<const LibraryMarks::Mark> libraries;
-  std::string_view labels;  // As in SampleLabels.
+  std::string_view labels;            // As in SampleLabels.
+  std::string_view thread_name = {};  // Empty where a handler cannot tell it.
   bool is_spoiled = false;
   bool updates_stats = true;
+  ThreadState thread_state = ThreadState::kUnknown;
+  std::string_view guest_frames = {};  // As GuestFrameWriter writes them.
 };
 
 // What receives records on an ordinary thread.
 class SampleSink {
  public:
-  virtual void AddSample(const SampleView& sample) = 0;
-  virtual void AddLost(uint64_t samples, Nanos weight) = 0;
+  virtual void AddSample(const SampleView& /*sample*/) {}
+  virtual void AddLost(uint64_t /*samples*/, Nanos /*weight*/) {}
+  // A process has forked, or a thread is about to end.
+  virtual void AddThread(uint64_t /*process*/, uint32_t /*image*/,
+                         ThreadId /*thread*/, std::string_view /*last_name*/) {}
+  virtual void AddCommand(uint32_t /*image*/, std::string_view /*command*/) {}
+  // Generated code or bytecode of a program that links tickwalk.
+  virtual void AddCode(uint64_t /*process*/, CodeDescription&& /*code*/,
+                       TimePoint /*since*/) {}
   // The path is as the process's loader had it, so it may be relative.
   virtual void AddModule(ModuleFile file, uint64_t process, uint32_t image) = 0;
 
@@ -57,7 +80,33 @@ TICKWALK_CORE_PRIVATE SampleBuffer::Shape BufferShapeFor(size_t max_frames);
 // is still there. Signal-safe.
 void WriteSampleRecord(const SampleBuffer& buffer, const SamplingPlan& plan,
                        const RegisterState& registers, ThreadId thread,
-                       Nanos weight) noexcept;
+                       Charge charge) noexcept;
+
+// A waiting thread's sample. It is walked once, and written as often as there
+// is time to charge. Until it has been walked it has no frames. Not
+// signal-safe.
+class WaitRecord {
+ public:
+  // See WalkWaitingStack.
+  void Walk(const SampleBuffer& buffer, const SamplingPlan& plan,
+            ThreadId thread, const ThreadWait& wait);
+  // `end` is when the charged time ended.
+  void Write(const SampleBuffer& buffer, const SamplingPlan& plan,
+             ThreadId thread, const ShortName& name, TimePoint end,
+             Charge charge) const noexcept;
+
+ private:
+  std::vector<std::byte> bytes_;
+};
+
+// Tells the reader of the calling thread. `last_name` is empty unless the
+// thread is about to end.
+void WriteThreadRecord(const SampleBuffer& buffer, const SamplingPlan& plan,
+                       const ShortName& last_name) noexcept;
+
+// Says what command line the plan's image was started with.
+void WriteCommandRecord(const SampleBuffer& buffer, const SamplingPlan& plan,
+                        std::string_view command) noexcept;
 
 // False if there is no room.
 bool WriteModuleRecord(const SampleBuffer& buffer, const SamplingPlan& plan,

@@ -9,6 +9,7 @@
 #include "platform/memory.h"
 #include "platform/thread_list.h"
 #include "sampling/tick_sender.h"
+#include "sampling/tick_signal.h"
 #include "sampling/tick_slot.h"
 
 namespace tickwalk {
@@ -38,10 +39,15 @@ class Sampler::Impl final : private TickClient {
     }
     slot_ = nullptr;
     has_undelivered_ = false;
-    Aim(thread);
-    Status status =
-        StartTicks(this, options_.interval, ResolveSignal(options_.signal));
-    if (status.ok()) active_generation_.store(ForkGeneration());
+    if (Status status = AcquireTickSignal(signal()); !status.ok())
+      return status;
+    Status status = GuardedCall([&] {
+      Aim(thread);
+      StartTicks(this, options_.interval);
+      active_generation_.store(ForkGeneration());
+      return Status();
+    });
+    if (!status.ok()) ReleaseSignal();
     return status;
   }
 
@@ -51,6 +57,7 @@ class Sampler::Impl final : private TickClient {
     const std::lock_guard lock(*mutex);
     if (!IsActive()) return;
     StopTicks(this);
+    ReleaseSignal();
     active_generation_.store(kStopped);
   }
 
@@ -96,8 +103,7 @@ class Sampler::Impl final : private TickClient {
   }
 
   void Aim(ThreadId thread) {
-    TickSlot* slot =
-        TickSlot::Open(thread, ResolveSignal(options_.signal), Receive, this);
+    TickSlot* slot = TickSlot::Open(thread, signal(), Receive, this);
     if (slot_ != nullptr) has_undelivered_ |= slot_->Close();
     slot_ = slot;
     thread_ = thread;
@@ -114,8 +120,10 @@ class Sampler::Impl final : private TickClient {
       thread_is_gone_ = !slot_->Send(1);
   }
 
-  bool CloseSlots() noexcept override {
-    return slot_->Close() || has_undelivered_;
+  int signal() const { return ResolveSignal(options_.signal); }
+  void ReleaseSignal() noexcept {
+    if (slot_ != nullptr) has_undelivered_ |= slot_->Close();
+    ReleaseTickSignal(signal(), has_undelivered_);
   }
 
   const Callback callback_;
@@ -126,8 +134,8 @@ class Sampler::Impl final : private TickClient {
   TickSlot* slot_ = nullptr;
   ThreadId thread_ = 0;
   bool thread_is_gone_ = false;
-  bool has_undelivered_ = false;  // To a thread that it was aimed at before.
-  AtomicWord active_generation_{kStopped};  // Of the process that started it.
+  bool has_undelivered_ = false;  // For a thread that it sampled earlier.
+  AtomicWord active_generation_{kStopped};  // Of the process that called Start.
   AtomicWord pauses_{0};
   AtomicWord samples_taken_{0};
 };

@@ -9,28 +9,42 @@
 
 namespace tickwalk::internal {
 
-// Holds no pointers, so that `tickwalk record` can hand it to a program.
+class SampleBuffer;
+
+// `tickwalk record` hands a copy to each program, which follows none of its
+// pointers.
 struct SamplingPlan {
   Nanos period{};
   size_t max_frames = 0;
   int signal = 0;
   Unwinder unwinder = Unwinder::kAuto;
   ProfileClock clock = ProfileClock::kCpu;
+  // On the wall clock: why waiting threads must be interrupted, or null if a
+  // WaitWatcher can see them. Only the process that made the plan may read it.
+  const char* why_waits_are_hidden = nullptr;
+  // SettleSource replaces kAuto. It may choose again unless the user chose.
   TickSource source = TickSource::kAuto;
-  int perf_tag = -1;  // Of the PerfEvents whose ticks count, if any.
+  bool is_source_required = false;
   // What the samples say that they are from. An image is one run of exec, and
   // the processes forked from it.
   uint32_t process = 0;
   uint32_t image = 0;
   int detuning = 173;  // In ten-thousandths of the period.
 
+  // Where the agent describes the generated code that its samples pass through.
+  const SampleBuffer* descriptions = nullptr;
+  // If set, the handler takes a sample only when this returns other than 0.
+  int (*filter)(void* argument) = nullptr;
+  void* filter_argument = nullptr;
+
   bool is_wall() const { return clock == ProfileClock::kWall; }
-  bool may_use_perf() const {
-    return !is_wall() &&
-           (source == TickSource::kAuto || source == TickSource::kPerf);
+  // With a WaitWatcher, the tick source counts CPU time as on the CPU clock.
+  bool watches_waits() const {
+    return is_wall() && why_waits_are_hidden == nullptr;
   }
-  // A little short of the period. Work that repeats at a round interval would
-  // else be caught at the same point every time.
+  bool interrupts_waits() const { return is_wall() && !watches_waits(); }
+  // A little short of the period. Otherwise work that repeats at a round
+  // interval would be caught at the same point every time.
   Nanos detuned_period() const { return period * (10'000 - detuning) / 10'000; }
 };
 

@@ -13,6 +13,7 @@
 #include <algorithm>
 
 #include "base/clock.h"
+#include "base/thread_state.h"
 #include "platform/thread_timer.h"
 
 namespace tickwalk::internal {
@@ -32,6 +33,12 @@ class TickAccount {
   }
   bool has_perf_ticks() const { return has_perf_ticks_; }
 
+  // Call it before WeighTimerTick.
+  ThreadState StateOfTimerTick(const CpuUse& now) const {
+    const Nanos user = has_perf_ticks_ ? Nanos() : now.user - last_.user;
+    return now.system - last_.system > user ? ThreadState::kSystem
+                                            : ThreadState::kUser;
+  }
   Nanos WeighTimerTick(const CpuUse& now) {
     // A long system call delays a tick too, but only a blocked signal does in
     // user code. That time is missed, not charged to where the block ends.
@@ -40,6 +47,9 @@ class TickAccount {
     if (was_blocked) {
       weight = has_perf_ticks_ ? Nanos() : std::min(weight, step_);
       charged_until_ = now.total - weight;
+    } else if (has_perf_ticks_ && now.system == last_.system) {
+      // Perf ticks merge when a virtual CPU stalls. A small lag is only noise.
+      weight = now.total - charged_until_ - 4 * step_;
     } else if (has_perf_ticks_) {
       // The estimate is unbiased but noisy, so lean it towards the true total.
       const Nanos estimate = now.system - last_.system;
@@ -50,19 +60,19 @@ class TickAccount {
     }
     is_first_ = false;
     last_ = now;
-    return Charge(std::max(weight, Nanos()));
+    return AddToCharged(std::max(weight, Nanos()));
   }
 
-  // The timer has covered the time up to the first one.
+  // The timer has already charged the time before the first perf tick.
   Nanos WeighFirstPerfTick(Nanos period, const CpuUse& now) {
     has_perf_ticks_ = true;
     last_ = now;
-    return Charge(period / 2);
+    return AddToCharged(period / 2);
   }
-  Nanos WeighPerfTick(Nanos period) { return Charge(period); }
+  Nanos WeighPerfTick(Nanos period) { return AddToCharged(period); }
 
  private:
-  Nanos Charge(Nanos weight) {
+  Nanos AddToCharged(Nanos weight) {
     charged_until_ += weight;
     return weight;
   }

@@ -10,38 +10,30 @@
 #include "base/node_table.h"
 #include "platform/deadline_timer.h"
 #include "platform/fork_local.h"
-#include "sampling/tick_signal.h"
 
 namespace tickwalk::internal {
 namespace {
 
 class Sender {
  public:
-  Status Add(TickClient* client, Nanos interval, int signal) {
+  void Add(TickClient* client, Nanos interval) {
     const std::lock_guard control(control_mutex_);
-    Status status = GuardedCall([&] {
-      const std::lock_guard lock(schedule_mutex_);
-      schedule_.reserve(schedule_.size() + 1);
-      if (!thread_.joinable())
-        thread_ = StartHelperThread("tickwalk-sender", [this] { Run(); });
-      schedule_.push_back({client, interval, signal, Clock::now() + interval});
-      return Status();
-    });
-    if (status.ok()) timer_.Wake();
-    return status;
+    const std::lock_guard lock(schedule_mutex_);
+    schedule_.reserve(schedule_.size() + 1);
+    if (!thread_.joinable())
+      thread_ = StartHelperThread("tickwalk-sender", [this] { Run(); });
+    schedule_.push_back({client, interval, Clock::now() + interval});
+    timer_.Wake();
   }
 
   void Remove(TickClient* client) {
     const std::lock_guard control(control_mutex_);
     std::unique_lock lock(schedule_mutex_);
-    const auto entry = std::find_if(
-        schedule_.begin(), schedule_.end(),
-        [client](const Entry& other) { return other.client == client; });
-    const int signal = entry->signal;
-    schedule_.erase(entry);
+    std::erase_if(schedule_, [client](const Entry& entry) {
+      return entry.client == client;
+    });
     const bool was_last = schedule_.empty();
     lock.unlock();
-    ReleaseTickSignal(signal, client->CloseSlots());
     if (was_last) {
       timer_.Wake();
       thread_.join();
@@ -54,7 +46,6 @@ class Sender {
   struct Entry {
     TickClient* client;
     Nanos interval;
-    int signal;
     TimePoint deadline;
   };
 
@@ -63,7 +54,7 @@ class Sender {
     thread_id_.store(static_cast<uintptr_t>(CurrentThreadId()));
     TimePoint next_refresh;
     for (;;) {
-      // Not under the lock, as it waits for the loader's.
+      // This waits for the loader's lock, so do not hold the schedule's.
       if (const TimePoint now = Clock::now(); now >= next_refresh) {
         RefreshModules();
         next_refresh = now + kRefreshInterval;
@@ -77,13 +68,13 @@ class Sender {
     thread_id_.store(0);
   }
 
-  // Returns the next one.
+  // Returns the next deadline.
   TimePoint ServeDeadlines() {
     const TimePoint now = Clock::now();
     TimePoint next = TimePoint::max();
     for (Entry& entry : schedule_) {
       if (entry.deadline <= now) {
-        // Without memory this round is lost, and the next one makes up for it.
+        // Without memory this round is skipped. The next one charges its time.
         static_cast<void>(GuardedCall([&] {
           entry.client->OnDeadline();
           return Status();
@@ -91,6 +82,8 @@ class Sender {
         entry.deadline +=
             ((Clock::now() - entry.deadline) / entry.interval + 1) *
             entry.interval;
+        if (const std::optional<Nanos> pause = entry.client->NextPause())
+          entry.deadline = now + *pause;
       }
       next = std::min(next, entry.deadline);
     }
@@ -109,16 +102,8 @@ constinit Immortal<ForkLocal<Sender>> senders;
 
 }  // namespace
 
-Status StartTicks(TickClient* client, Nanos interval, int signal) {
-  Status status = GuardedCall([signal] { return AcquireTickSignal(signal); });
-  if (!status.ok()) {
-    client->CloseSlots();
-    return status;
-  }
-  status = GuardedCall(
-      [&] { return senders.value.Get().Add(client, interval, signal); });
-  if (!status.ok()) ReleaseTickSignal(signal, client->CloseSlots());
-  return status;
+void StartTicks(TickClient* client, Nanos interval) {
+  senders.value.Get().Add(client, interval);
 }
 
 void StopTicks(TickClient* client) noexcept {

@@ -3,29 +3,28 @@
 #ifndef TICKWALK_SAMPLING_TICK_SENDER_H_
 #define TICKWALK_SAMPLING_TICK_SENDER_H_
 
+#include <optional>
+
 #include "base/clock.h"
 #include "tickwalk/registration.h"
-#include "tickwalk/status.h"
 
 namespace tickwalk::internal {
 
-// No two of these calls overlap, on any client.
 class TickClient {
  public:
-  // On the sender thread.
+  // Runs on the sender thread.
   virtual void OnDeadline() = 0;
-
-  // Once no further tick will be sent. Returns whether one was never taken.
-  virtual bool CloseSlots() noexcept = 0;
+  // How long after that call the next should come. Unset keeps the interval.
+  virtual std::optional<Nanos> NextPause() { return std::nullopt; }
 
  protected:
   ~TickClient() = default;
 };
 
-// Installs the handler for `signal`, and calls the client on absolute
-// deadlines. A deadline that has passed unserved is skipped, not made up for.
-// If it fails, it has called CloseSlots.
-Status StartTicks(TickClient* client, Nanos interval, int signal);
+// Calls the client on absolute deadlines. A deadline that has passed unserved
+// is skipped, not made up for. Throws if there is no memory or no thread.
+void StartTicks(TickClient* client, Nanos interval);
+// Waits for a call of the client that is under way.
 void StopTicks(TickClient* client) noexcept;
 
 // 0 while there is none.

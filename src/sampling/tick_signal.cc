@@ -7,7 +7,7 @@
 #include "platform/fork_local.h"
 #include "platform/interrupt.h"
 #include "sampling/tick_slot.h"
-#include "unwind/module_table.h"
+#include "unwind/address_space.h"
 
 namespace tickwalk::internal {
 namespace {

@@ -1,4 +1,4 @@
-// Has a signal lead to the TickSlots for as long as any sampler uses it.
+// Keeps the handler of a signal installed for as long as any sampler uses it.
 // Thread-safe, not signal-safe.
 #ifndef TICKWALK_SAMPLING_TICK_SIGNAL_H_
 #define TICKWALK_SAMPLING_TICK_SIGNAL_H_

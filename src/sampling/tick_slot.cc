@@ -1,8 +1,11 @@
 #include "sampling/tick_slot.h"
 
+#include <bit>
 #include <chrono>
 #include <new>
 #include <thread>
+
+#include "platform/thread_list.h"
 
 namespace tickwalk::internal {
 namespace {
@@ -42,9 +45,17 @@ bool TickSlot::Close() noexcept {
   return undelivered;
 }
 
-bool TickSlot::Send(uintptr_t periods) noexcept {
-  due_.fetch_add(periods, std::memory_order_release);
-  if (Interrupt(thread_.load(std::memory_order_relaxed), signal_)) return true;
+bool TickSlot::Send(uintptr_t periods) {
+  const ThreadId thread = thread_.load(std::memory_order_relaxed);
+  const bool was_due = due_.fetch_add(periods, std::memory_order_release) != 0;
+  unanswered_ = was_due ? unanswered_ + 1 : 0;
+  // One waiting signal delivers all that is due, and more would fill the queue.
+  // The host may have discarded it, though, so look for it ever more seldom.
+  if (was_due && IsQueuedSignal(signal_) &&
+      (!std::has_single_bit(unanswered_) ||
+       QueryThreadActivity(thread, signal_).has_signal_pending))
+    return true;
+  if (Interrupt(thread, signal_)) return true;
   due_.store(0, std::memory_order_relaxed);
   return false;
 }

@@ -31,7 +31,7 @@ class TickSlot {
   bool Close() noexcept;
 
   // False if the thread is gone.
-  bool Send(uintptr_t periods) noexcept;
+  bool Send(uintptr_t periods);
   bool has_due() const { return due_.load(std::memory_order_relaxed) != 0; }
 
   // An InterruptHandler.
@@ -39,7 +39,7 @@ class TickSlot {
   // For a forked child, which has none of the threads.
   static void AbandonAll() noexcept;
 
-  TickSlot* next = nullptr;  // The table's.
+  TickSlot* next = nullptr;  // NodeTable links its nodes by this.
 
  private:
   enum State : uintptr_t { kFree, kFilling, kIdle, kRunning };
@@ -50,6 +50,8 @@ class TickSlot {
   AtomicWord state_{kFree};
   AtomicWord thread_{0};
   AtomicWord due_{0};
+  // Sends since a tick was last taken. Only the sender uses it.
+  uintptr_t unanswered_ = 0;
   // Written while filling, read while running.
   int signal_ = 0;
   Receiver receiver_ = nullptr;

@@ -9,6 +9,10 @@ namespace tickwalk::internal {
 
 // The registers that common rules need, at one frame of a walk.
 struct Frame {
+  // Stands for a register whose value is not known. It is neither aligned nor
+  // zero, so no step can take it for a frame or for the end of the stack.
+  static constexpr uintptr_t kUnknown = UINTPTR_MAX;
+
   uintptr_t pc = 0;  // With its mode bits.
   uintptr_t sp = 0;
   uintptr_t fp = 0;
@@ -18,11 +22,14 @@ struct Frame {
   bool interrupted = false;
 
   static Frame From(const RegisterFile& registers, bool interrupted) {
+    const auto get = [&](unsigned number) {
+      return registers.Get(number).value_or(kUnknown);
+    };
     return {registers.pc,
-            registers.GetOrZero(Cpu::kSp),
-            registers.GetOrZero(Cpu::kFp),
-            registers.GetOrZero(Cpu::kAltFp),
-            registers.GetOrZero(Cpu::kLink),
+            get(Cpu::kSp),
+            get(Cpu::kFp),
+            get(Cpu::kAltFp),
+            kHasLinkRegister ? get(Cpu::kLink) : 0,
             interrupted};
   }
 

@@ -17,7 +17,8 @@ struct State {
       : walker(registers, FindThreadRecord(SampledThreadKey()), options,
                libraries) {}
 
-  LibraryMarks libraries;
+  LibraryMarks::Mark marks[LibraryMarks::kCapacity];
+  LibraryList libraries = {marks};
   MixedWalker walker;
 };
 

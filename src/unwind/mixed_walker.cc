@@ -43,7 +43,6 @@ void MixedWalker::Start(const RegisterState& registers,
   FindNextExit();
   has_native_ = is_trusted_ = walker_.Start(registers) || ResumeAtExit();
   if (!is_trusted_) next_scope_ = nullptr;
-  is_plain_ = !summary_.has_frames && !guest_only_ && !is_moving();
 }
 
 void MixedWalker::FindNextExit() {
@@ -81,8 +80,8 @@ void MixedWalker::StepNative() {
 
 // Moves on to the next scope once this one has no more frames.
 bool MixedWalker::NextOfScope(const ScopeRecord& scope, StackFrame* frame) {
-  constexpr uintptr_t kMaxInterpreterSteps =
-      1 << 20;  // A host's list may be a loop.
+  // A host's list may be a loop.
+  constexpr uintptr_t kMaxInterpreterSteps = 1 << 20;
   const uintptr_t subject = ToAddress(scope.subject);
   if (scope.kind == Kind::kInterpreter && !is_moving() &&
       ++interpreter_steps_ < kMaxInterpreterSteps) {
@@ -155,8 +154,8 @@ bool MixedWalker::Next(StackFrame* frame) noexcept {
   return false;
 }
 
-size_t MixedWalker::CollectMixed(void** frames, FrameKind* kinds,
-                                 size_t limit) noexcept {
+size_t MixedWalker::Collect(void** frames, FrameKind* kinds, size_t limit,
+                            uintptr_t* stack_pointers) noexcept {
   size_t count = 0;
   for (StackFrame frame; Next(&frame);) {
     if (!guest_only_ &&
@@ -167,6 +166,11 @@ size_t MixedWalker::CollectMixed(void** frames, FrameKind* kinds,
       break;
     }
     if (kinds != nullptr) kinds[count] = frame.kind;
+    // An interpreted frame has none, and comes before the native one that is
+    // held.
+    if (stack_pointers != nullptr)
+      stack_pointers[count] =
+          ToAddress(frame.sp != nullptr ? frame.sp : held_.sp);
     frames[count++] = frame.address;
   }
   return count;

@@ -17,8 +17,9 @@ namespace tickwalk::internal {
 class MixedWalker {
  public:
   MixedWalker(const RegisterState& registers, ThreadRecord* thread,
-              const WalkOptions& options, LibraryMarks& libraries)
-      : walker_(thread, options.unwinder != Unwinder::kFramePointer, libraries),
+              const WalkOptions& options, LibraryList& libraries)
+      : walker_(AddressSpace::Own(), StackReader(thread),
+                options.unwinder != Unwinder::kFramePointer, libraries),
         scopes_(thread, ToAddress(registers.sp)),
         guest_only_(options.guest_only),
         wants_called_function_(options.guest_only &&
@@ -28,21 +29,18 @@ class MixedWalker {
 
   // False if the sample is spoiled, or is not the runtime's.
   bool is_trusted() const { return is_trusted_; }
-  const ScopeReader::Summary& summary() const { return summary_; }
   std::optional<uintptr_t> TopOfStack() { return walker_.TopOfStack(); }
 
   bool Next(StackFrame* frame) noexcept;
-  // All but the entries and exits, which have no code. `kinds` may be null.
-  size_t Collect(void** frames, FrameKind* kinds, size_t limit) noexcept {
-    return is_plain_ ? walker_.Collect(frames, kinds, limit)
-                     : CollectMixed(frames, kinds, limit);
-  }
+  // All but the entries and exits, which have no code. `kinds` and
+  // `stack_pointers` may be null.
+  size_t Collect(void** frames, FrameKind* kinds, size_t limit,
+                 uintptr_t* stack_pointers) noexcept;
   WalkEnd end() const { return has_own_end_ ? end_ : walker_.end(); }
 
  private:
   void Start(const RegisterState& registers,
              const WalkOptions& options) noexcept;
-  size_t CollectMixed(void** frames, FrameKind* kinds, size_t limit) noexcept;
   bool NextUnfiltered(StackFrame* frame);
   bool NextOfScope(const ScopeRecord& scope, StackFrame* frame);
   void StepNative();
@@ -63,7 +61,6 @@ class MixedWalker {
   WalkEnd end_ = WalkEnd::kComplete;
   bool guest_only_;
   bool wants_called_function_;
-  bool is_plain_ = false;  // The Walker's frames are all there is.
   bool is_trusted_ = false;
   bool has_native_ = false;  // The Walker stands at a frame not yet taken.
   bool has_own_end_ = false;

@@ -11,10 +11,13 @@ using Step = RegisterTracker::Step;
 
 void LoadRegisters(const Frame& frame, RegisterFile* registers) {
   registers->pc = frame.pc;
-  registers->Set(Cpu::kSp, frame.sp);
-  registers->Set(Cpu::kFp, frame.fp);
-  registers->Set(Cpu::kAltFp, frame.alt_fp);
-  if (frame.interrupted) registers->Set(Cpu::kLink, frame.lr);
+  const auto set = [registers](unsigned number, uintptr_t value) {
+    if (value != Frame::kUnknown) registers->Set(number, value);
+  };
+  set(Cpu::kSp, frame.sp);
+  set(Cpu::kFp, frame.fp);
+  set(Cpu::kAltFp, frame.alt_fp);
+  if (frame.interrupted) set(Cpu::kLink, frame.lr);
 }
 
 class RowEvaluator {
@@ -66,8 +69,9 @@ class RowEvaluator {
   std::optional<uintptr_t> ReadSlot(unsigned number,
                                     std::optional<uintptr_t> slot) {
     if (!slot) return std::nullopt;
-    // An epilogue has popped it, and not every table says so.
-    if (frame_.IsDead(*slot) && number != row_.return_register)
+    // An epilogue has restored the register already. Not every table says so.
+    if ((frame_.IsDead(*slot) || stack_.IsBelowCopy(*slot)) &&
+        number != row_.return_register)
       return registers_.Get(number);
     if (number != row_.return_register || row_.is_signal_frame)
       return stack_.Read(*slot);
@@ -177,11 +181,7 @@ std::optional<Step> RegisterTracker::StepByRow(const Frame& frame,
     registers = registers_;
     step = Advance(frame, &registers, rules, stack);
   }
-  if (step && step->caller.interrupted) {
-    anchor_ = step->caller;
-    registers_ = registers;
-    is_loaded_ = true;
-  }
+  if (step && step->caller.interrupted) Anchor(step->caller, registers);
   return step;
 }
 

@@ -20,8 +20,8 @@ class RegisterTracker {
  public:
   struct Step {
     Frame caller;  // Interrupted, if the step was through a signal frame.
-    // The row takes sp from elsewhere, as longjmp's does: it leads to where the
-    // function is going, which need not be its caller.
+    // The row takes sp from another register, as longjmp's does. The step then
+    // leads to where the function is going, which need not be its caller.
     bool switches_context = false;
   };
 
@@ -30,6 +30,12 @@ class RegisterTracker {
     anchor_ = frame;
     context_ = context;
     is_loaded_ = false;
+  }
+
+  void Anchor(const Frame& frame, const RegisterFile& registers) {
+    anchor_ = frame;
+    registers_ = registers;
+    is_loaded_ = true;
   }
 
   // Checks only that the caller's registers could be computed.

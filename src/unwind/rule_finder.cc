@@ -2,6 +2,7 @@
 
 #include "arch/code_scan.h"
 #include "base/hash.h"
+#include "dwarf/plain_record.h"
 #include "platform/context.h"
 #include "platform/memory.h"
 
@@ -11,20 +12,16 @@ namespace {
 using Kind = UnwindRule::Kind;
 using Trust = UnwindRule::Trust;
 
-MemoryView CodeView(const IndexedModule* module, uintptr_t address) {
-  return module != nullptr ? module->CodeView(address)
-                           : MemoryView(kAllAddresses, CopyWithoutFault);
-}
-
 TICKWALK_NOINLINE std::optional<UnwindRule> ScanCode(
-    const IndexedModule* module, const Frame& frame) {
-  MemoryView code = CodeView(module, frame.lookup_address());
+    const AddressSpace& space, const IndexedModule* module,
+    const Frame& frame) {
+  MemoryView code = space.CodeView(module, frame.lookup_address());
   return ScanToReturn(Cpu::Step, code, frame.pc, !frame.interrupted);
 }
 
 TICKWALK_NOINLINE std::optional<UnwindRule> ReadPrologue(
-    const IndexedModule* module, const Frame& frame) {
-  MemoryView code = CodeView(module, frame.lookup_address());
+    const IndexedModule& module, const Frame& frame) {
+  MemoryView code = module.CodeView(frame.lookup_address());
   const uintptr_t start = Cpu::FindPrologue(code, frame.pc);
   return start != 0 ? internal::ScanPrologue(Cpu::Step, code, start, frame.pc)
                     : std::nullopt;
@@ -36,10 +33,12 @@ struct Site {
   std::optional<UnwindRule> rule;
 };
 
-TICKWALK_NOINLINE Site InspectSite(const IndexedModule* module,
+TICKWALK_NOINLINE Site InspectSite(const AddressSpace& space,
+                                   const IndexedModule* module,
                                    const Frame& frame) {
-  MemoryView code = CodeView(module, frame.lookup_address());
-  if (!frame.interrupted && frame.pc == FiberReturnAddress()) {
+  MemoryView code = space.CodeView(module, frame.lookup_address());
+  if (!frame.interrupted &&
+      frame.pc == space.permanent_modules.fiber_return_address) {
     return {true, UnwindRule{.kind = Kind::kFiberStart}};
   }
   // Code that can be run but not read has to be taken on trust.
@@ -47,6 +46,8 @@ TICKWALK_NOINLINE Site InspectSite(const IndexedModule* module,
   if (is_execute_only ||
       (!frame.interrupted && Cpu::FollowsCall(code, frame.pc)))
     return {true, std::nullopt};
+  if (!frame.interrupted && Cpu::IsFiberExit(code, frame.pc))
+    return {true, UnwindRule{.kind = Kind::kFiberStart}};
   if (const std::optional<SignalFrameLayout> layout =
           MatchSignalTrampoline(code, frame.pc)) {
     return {true, UnwindRule{.kind = Kind::kSignalFrame,
@@ -57,7 +58,8 @@ TICKWALK_NOINLINE Site InspectSite(const IndexedModule* module,
           std::nullopt};
 }
 
-// Padding that is executed belongs to no record, but changes no register.
+// Padding between two functions can be executed. No table covers it, but it
+// changes no register, so the next function's rule holds.
 TICKWALK_NOINLINE uintptr_t AddressAfterPadding(const IndexedModule& module,
                                                 const Frame& frame) {
   MemoryView code = module.CodeView(frame.address());
@@ -106,7 +108,8 @@ TICKWALK_NOINLINE std::optional<UnwindRule> OwnTableRule(
                            frame.pc, frame.interrupted);
 }
 
-// Its call of the thread's function comes early, and it never returns.
+// The C library's routine that starts a thread never returns, so no scan finds
+// its frame. It calls the thread's function within its first bytes.
 bool MayBeInThreadRoutine(const IndexedModule& module, const Frame& frame) {
   constexpr uintptr_t kMaxLength = 256;
   return module.thread_routine != 0 &&
@@ -120,20 +123,35 @@ TICKWALK_NOINLINE bool IsInEntryRoutine(const IndexedModule& module,
          RunsStraightTo(Cpu::Step, code, module.entry_point, frame.pc);
 }
 
+// musl calls `exit(main(...))` from a routine with no table, which never
+// returns. So one instruction lies between an indirect call and a direct one.
+TICKWALK_NOINLINE bool MayBeInMainsCaller(const IndexedModule& module,
+                                          const Frame& frame) {
+  if (module.entry_point == 0 || frame.interrupted) return false;
+  MemoryView code = module.CodeView(frame.lookup_address());
+  FrameTracker unused;
+  const Flow call = Cpu::Step(code, frame.pc - 2, unused);
+  const Flow move = Cpu::Step(code, frame.pc, unused);
+  return call.kind == Flow::Kind::kCall && call.next == frame.pc &&
+         move.kind == Flow::Kind::kNext &&
+         Cpu::Step(code, move.next, unused).kind == Flow::Kind::kCall;
+}
+
 // Generated code may change at any time, so its rules are not cached. Scanning
 // every caller would then cost too much.
-TICKWALK_ALWAYS_INLINE UnwindRule GuessUncached(const Frame& frame) {
+TICKWALK_ALWAYS_INLINE UnwindRule GuessUncached(const AddressSpace& space,
+                                                const Frame& frame) {
   const UnwindRule frame_record = Cpu::FrameRecordRule(frame.pc);
   if (!frame.interrupted && frame_record.has_base()) return frame_record;
-  return ScanCode(nullptr, frame).value_or(frame_record);
+  return ScanCode(space, nullptr, frame).value_or(frame_record);
 }
 
 TICKWALK_NOINLINE std::optional<UnwindRule> DeriveOutsideModules(
-    const Frame& frame) {
+    const AddressSpace& space, const Frame& frame) {
   if (frame.address() < kMinPageSize) return std::nullopt;
-  const Site site = InspectSite(nullptr, frame);
+  const Site site = InspectSite(space, nullptr, frame);
   if (!site.is_plausible || site.rule) return site.rule;
-  return GuessUncached(frame);
+  return GuessUncached(space, frame);
 }
 
 TICKWALK_NOINLINE std::optional<UnwindRule> RegisteredRule(
@@ -144,16 +162,18 @@ TICKWALK_NOINLINE std::optional<UnwindRule> RegisteredRule(
              : std::nullopt;
 }
 
-// The host vouches that this is code.
-TICKWALK_NOINLINE UnwindRule DeriveInGeneratedCode(const PlacedCode& code,
+// The host has reported this as code, so the pc needs no check.
+TICKWALK_NOINLINE UnwindRule DeriveInGeneratedCode(const AddressSpace& space,
+                                                   const PlacedCode& code,
                                                    const Frame& frame) {
   if (const std::optional<UnwindRule> rule = RegisteredRule(code, frame))
     return *rule;
-  return GuessUncached(frame);
+  return GuessUncached(space, frame);
 }
 
-// Stands for the heap, where a walk's CodeIndex::Reader keeps unwind data
-// alive.
+// Generated code's unwind data is on the heap, where the walk's
+// CodeIndex::Reader keeps it alive. This stand-in module lets a row's
+// expressions be read there.
 constexpr IndexedModule kOwnMemory = [] {
   IndexedModule module;
   module.readable[0] = {kMinPageSize, UINTPTR_MAX};
@@ -163,11 +183,41 @@ constexpr IndexedModule kOwnMemory = [] {
 
 }  // namespace
 
+TICKWALK_NOINLINE PackedRule LearnPlainRule(const AddressSpace& space,
+                                            const IndexedModule& module,
+                                            const Frame& frame) noexcept {
+  const uintptr_t address = frame.lookup_address();
+  // The bytes before a return address are checked too. Start loading them now.
+  if (!frame.interrupted) TICKWALK_PREFETCH(ToPointer(address));
+  const uintptr_t record = SearchFdeIndex(module.fde_index, address);
+  UnwindRule rule;
+  AddressRange holds_for;
+  if (!ReadPlainRule(module.ReadableAround(record), record, address, &rule,
+                     &holds_for))
+    return PackedRule();
+  const PackedRule packed = PackedRule::Pack(rule);
+  if (!packed) return packed;
+  if (frame.interrupted) {
+    space.rules.InsertBlock(frame.pc, holds_for, 0, packed);
+    return packed;
+  }
+  MemoryView code = module.CodeView(address);
+  if (frame.pc == space.permanent_modules.fiber_return_address ||
+      !Cpu::FollowsCall(code, frame.pc))
+    return PackedRule();
+  space.rules.Insert(frame.pc, 0, packed);
+  return packed;
+}
+
 TICKWALK_NOINLINE std::optional<UnwindRule> RuleFinder::FindUncached(
     const Frame& frame) {
   last_code_kind_ = FrameKind::kNative;
   const uintptr_t address = frame.lookup_address();
-  const IndexedModule* module = FindPermanentModule(address);
+  const IndexedModule* module = space_.permanent_modules.Find(address);
+  if (module != nullptr && space_.is_live && base_salt_ == 0 && !kHasAltFp) {
+    last_cached_ = LearnPlainRule(space_, *module, frame);
+    if (last_cached_) return last_cached_.Unpack();
+  }
   bool is_cacheable = true;
   if (module == nullptr) {
     if (const PlacedCode* code = GeneratedCodeAt(address)) {
@@ -175,11 +225,11 @@ TICKWALK_NOINLINE std::optional<UnwindRule> RuleFinder::FindUncached(
       last_code_kind_ =
           kind == CodeKind::kStub ? FrameKind::kStub : FrameKind::kGenerated;
       return kind != CodeKind::kBytecode
-                 ? std::optional(DeriveInGeneratedCode(*code, frame))
+                 ? std::optional(DeriveInGeneratedCode(space_, *code, frame))
                  : std::nullopt;
     }
     const std::optional<LibraryMarks::Mark> mark = MarkLibraryAt(address);
-    if (!mark) return DeriveOutsideModules(frame);
+    if (!mark) return DeriveOutsideModules(space_, frame);
     is_cacheable = (mark->identity & Module::kHasBuildId) != 0;
     module_salt_ =
         static_cast<uintptr_t>(MixHash(MixHash(0, mark->identity), mark->base));
@@ -203,8 +253,8 @@ TICKWALK_NOINLINE std::optional<UnwindRule> RuleFinder::FindUncached(
       packed && is_cacheable) {
     last_cached_ = packed;
     frame.interrupted
-        ? rule_cache.InsertBlock(frame.pc, holds_for, salt(), packed)
-        : rule_cache.Insert(frame.pc, salt(), packed);
+        ? space_.rules.InsertBlock(frame.pc, holds_for, salt(), packed)
+        : space_.rules.Insert(frame.pc, salt(), packed);
   }
   return rule;
 }
@@ -213,13 +263,13 @@ std::optional<UnwindRule> RuleFinder::Derive(const Frame& frame,
                                              const IndexedModule& module,
                                              AddressRange* holds_for) const {
   const bool use_tables = base_salt_ == 0;
-  // The usual miss, which need not read the code.
+  // Most cache misses are for the interrupted pc, and its table alone answers.
   std::optional<UnwindRule> from_table;
   if (use_tables && frame.interrupted) {
     from_table = TableRule(module, frame, false, holds_for);
     if (from_table && from_table->has_base()) return from_table;
   }
-  const Site site = InspectSite(&module, frame);
+  const Site site = InspectSite(space_, &module, frame);
   if (site.rule) {
     *holds_for = {};
     return site.rule;
@@ -236,26 +286,26 @@ std::optional<UnwindRule> RuleFinder::Derive(const Frame& frame,
   const UnwindRule frame_record = Cpu::FrameRecordRule(frame.pc);
   if (!use_tables && !frame.interrupted && frame_record.has_base())
     return frame_record;
-  const std::optional<UnwindRule> scanned = ScanCode(&module, frame);
+  const std::optional<UnwindRule> scanned = ScanCode(space_, &module, frame);
   if (scanned && scanned->trust != Trust::kDoubtful) return scanned;
   if (!frame.interrupted && MayBeInThreadRoutine(module, frame))
     return kOutermost;
   // An interrupted function may be a leaf, whose nearest prologue is another's.
-  const std::optional<UnwindRule> prologue = scanned && frame.interrupted
-                                                 ? std::nullopt
-                                                 : ReadPrologue(&module, frame);
+  const std::optional<UnwindRule> prologue =
+      scanned && frame.interrupted ? std::nullopt : ReadPrologue(module, frame);
+  if (!prologue && MayBeInMainsCaller(module, frame)) return kOutermost;
   return prologue.value_or(scanned.value_or(frame_record));
 }
 
 std::optional<UnwindRule> RuleFinder::Scan(const Frame& frame) noexcept {
   if (base_salt_ != 0 && !frame.interrupted) return std::nullopt;
-  return ScanCode(ModuleAt(frame.lookup_address()), frame);
+  return ScanCode(space_, ModuleAt(frame.lookup_address()), frame);
 }
 
 std::optional<UnwindRule> RuleFinder::ScanPrologue(
     const Frame& frame) noexcept {
   const IndexedModule* module = ModuleAt(frame.lookup_address());
-  return module != nullptr ? ReadPrologue(module, frame) : std::nullopt;
+  return module != nullptr ? ReadPrologue(*module, frame) : std::nullopt;
 }
 
 const IndexedModule* RuleFinder::FindRow(const Frame& frame,
@@ -274,20 +324,20 @@ const IndexedModule* RuleFinder::ModuleAt(uintptr_t address) {
   if (!last_library_) last_library_.emplace();
   return last_library_->code.Contains(address)
              ? &*last_library_
-             : FindModule(address, &*last_library_);
+             : space_.FindModule(address, &*last_library_);
 }
 
 std::optional<LibraryMarks::Mark> RuleFinder::MarkLibraryAt(uintptr_t address) {
   for (size_t i = 0; i < libraries_.count; ++i) {
-    const LibraryMarks::Mark& mark = libraries_.marks[i];
+    const LibraryMarks::Mark& mark = libraries_.room[i];
     if (address >= mark.begin && address < mark.end) return mark;
   }
   const IndexedModule* module = ModuleAt(address);
   if (module == nullptr) return std::nullopt;
   const LibraryMarks::Mark mark = {module->code.begin, module->code.end,
                                    module->base, module->identity};
-  if (libraries_.count < LibraryMarks::kCapacity)
-    libraries_.marks[libraries_.count++] = mark;
+  if (libraries_.count < libraries_.room.size())
+    libraries_.room[libraries_.count++] = mark;
   return mark;
 }
 

@@ -3,26 +3,40 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 
 #include "base/unwind_rule.h"
 #include "runtime/code_index.h"
 #include "tickwalk/tick_sample.h"
+#include "unwind/address_space.h"
 #include "unwind/frame.h"
-#include "unwind/module_table.h"
 #include "unwind/rule_cache.h"
 
 namespace tickwalk::internal {
+
+// The unloadable libraries that one walk has met, in memory of the caller's.
+struct LibraryList {
+  std::span<LibraryMarks::Mark> room;
+  size_t count = 0;
+};
+
+// Caches the rule for a pc in one of this process's permanent modules, and
+// returns it, if its table is of the kind that compilers usually write. This is
+// the first thing that a RuleFinder tries. Signal-safe.
+PackedRule LearnPlainRule(const AddressSpace& space,
+                          const IndexedModule& module,
+                          const Frame& frame) noexcept;
 
 // Finds each frame's rule during one walk: in the cache, else in the module's
 // table, else from the instructions, else the frame pointer's. Signal-safe.
 class RuleFinder {
  public:
-  // Notes in `libraries` each unloadable library that it meets. What it has
-  // noted there it trusts for the rest of the walk.
-  RuleFinder(bool use_tables, LibraryMarks& libraries)
-      : base_salt_(use_tables ? 0 : kWithoutTablesSalt), libraries_(libraries) {
-    libraries.count = 0;
-  }
+  // A library that it has added to `libraries` is not checked again in this
+  // walk.
+  RuleFinder(const AddressSpace& space, bool use_tables, LibraryList& libraries)
+      : space_(space),
+        base_salt_(use_tables ? 0 : kWithoutTablesSalt),
+        libraries_(libraries) {}
 
   // Call this first. If it returns true, the rule is last_cached().
   bool FindInCache(const Frame& frame) {
@@ -37,7 +51,8 @@ class RuleFinder {
   const PlacedCode* GeneratedCodeAt(uintptr_t address) {
     return generated_.FindAndMark(address);
   }
-  // Under which return addresses near the last one found are cached.
+  // Mixed into cache keys, so that a library loaded at a reused address misses
+  // the old one's rules. It holds for the module of the rule last found.
   uintptr_t salt() const { return base_salt_ ^ module_salt_; }
 
   // What the instructions alone say, for a frame whose rule has failed.
@@ -52,8 +67,8 @@ class RuleFinder {
       static_cast<uintptr_t>(0xc2b2ae3d27d4eb4f);
 
   bool FindCached(const Frame& frame) {
-    last_cached_ = frame.interrupted ? rule_cache.FindBlock(frame.pc, salt())
-                                     : rule_cache.Find(frame.pc, salt());
+    last_cached_ = frame.interrupted ? space_.rules.FindBlock(frame.pc, salt())
+                                     : space_.rules.Find(frame.pc, salt());
     return static_cast<bool>(last_cached_);
   }
   const IndexedModule* ModuleAt(uintptr_t address);
@@ -62,12 +77,13 @@ class RuleFinder {
                                    const IndexedModule& module,
                                    AddressRange* holds_for) const;
 
+  const AddressSpace space_;
   uintptr_t base_salt_;
   uintptr_t module_salt_ = 0;
   PackedRule last_cached_;
   FrameKind last_code_kind_ = FrameKind::kNative;
-  CodeIndex::Reader generated_{code_index};
-  LibraryMarks& libraries_;
+  CodeIndex::Reader generated_{space_.generated_code};
+  LibraryList& libraries_;
   std::optional<IndexedModule> last_library_;
 };
 

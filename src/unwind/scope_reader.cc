@@ -1,6 +1,9 @@
 #include "unwind/scope_reader.h"
 
+#include <algorithm>
+
 #include "platform/memory.h"
+#include "runtime/own_thread.h"
 
 namespace tickwalk::internal {
 
@@ -32,12 +35,18 @@ bool ScopeReader::CopyFromSubject(const ScopeRecord& record, void* to,
 void ScopeReader::CopyLabels(SampleLabels* labels) const noexcept {
   for (const ScopeRecord* record = Next(); record != nullptr;
        record = Next(record)) {
-    if (record->kind == ScopeRecord::Kind::kLabel &&
-        record->label_size <= sizeof labels->text - labels->size &&
-        CopyFromSubject(*record, labels->text + labels->size,
-                        record->label_size)) {
-      labels->size += record->label_size;
+    char* text = labels->text + labels->size;
+    const size_t size = std::min<size_t>(record->label_size,
+                                         sizeof labels->text - labels->size);
+    if (record->kind != ScopeRecord::Kind::kLabel ||
+        !CopyFromSubject(*record, text, size))
+      continue;
+    // Keep only those labels whose key and value have both fitted.
+    size_t whole = 0;
+    for (size_t i = 0, ends = 0; i < size; ++i) {
+      if (text[i] == '\0' && ++ends % 2 == 0) whole = i + 1;
     }
+    labels->size += whole;
   }
 }
 
@@ -62,3 +71,11 @@ ScopeReader::Summary ScopeReader::Summarize() const noexcept {
 }
 
 }  // namespace tickwalk::internal
+
+TICKWALK_NOINLINE tickwalk::SampleLabels tickwalk::CaptureLabels() noexcept {
+  using namespace internal;
+  SampleLabels labels = {};
+  ScopeReader(OwnThreadRecord(), TICKWALK_CALLERS_SP()).CopyLabels(&labels);
+  MarkInitialized(&labels, sizeof labels);
+  return labels;
+}

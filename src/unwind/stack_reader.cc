@@ -8,6 +8,7 @@
 namespace tickwalk::internal {
 
 void StackReader::Enter(uintptr_t sp) noexcept {
+  if (is_copy_) return;
   is_threads_own_ = thread_ != nullptr && thread_->stack.Contains(sp);
   if (is_threads_own_) {
     is_known_ = true;
@@ -31,10 +32,11 @@ void StackReader::NoteMappedFrom(uintptr_t address) {
 }
 
 bool StackReader::Prove(uintptr_t address) noexcept {
-  if (!bounds_.Contains(address, kWordSize) || !IsReadable(address))
+  if (is_copy_ || !bounds_.Contains(address, kWordSize) || !IsReadable(address))
     return false;
   if (is_threads_own_) {
-    // Remember some of the way down, so that later walks need not ask.
+    // Extend the part that is known to be mapped, so that later walks need not
+    // ask.
     constexpr int kMaxProbes = 16;
     for (int i = 0; i < kMaxProbes && proved_.begin > address &&
                     IsReadable(proved_.begin - 1);

@@ -10,13 +10,35 @@
 
 namespace tickwalk::internal {
 
-// Reads a sampled stack, and only what it has proved readable: by the thread's
-// record, by a host's registration, or by asking the kernel page by page.
+// A part of a stack that was copied while its thread stood still.
+struct CopiedStack {
+  AddressRange range;  // Where it was.
+  const void* bytes;   // Aligned for a word, as the range is.
+};
+
+// Reads a sampled stack. A live one is read only where it has been proved
+// readable: by the thread's record, by a host's registration, or by asking the
+// kernel page by page.
 // Signal-safe.
 class StackReader {
  public:
   // `thread` is the sampled thread's record, if it has one.
   explicit StackReader(ThreadRecord* thread) : thread_(thread) {}
+  explicit StackReader(const CopiedStack& copy)
+      : bounds_(kAllAddresses),
+        proved_(copy.range),
+        to_copy_(ToAddress(copy.bytes) - copy.range.begin),
+        is_copy_(true) {}
+
+  bool is_copy() const { return is_copy_; }
+  // The kernel's copies begin at sp, so they lack the red zone below it.
+  bool IsBelowCopy(uintptr_t address) const {
+    return is_copy_ && address < proved_.begin;
+  }
+  // Where the content of a readable address really lies.
+  const void* BytesAt(uintptr_t address) const {
+    return ToPointer(address + to_copy_);
+  }
 
   // Chooses the stack that holds `sp`.
   void Enter(uintptr_t sp) noexcept;
@@ -27,12 +49,13 @@ class StackReader {
            (is_known_ || to - from <= kMaxFrameOnUnknownStack);
   }
 
-  // This form is for the usual steps: GCC moves an optional through memory.
+  // The usual steps use this form, since GCC returns an optional through
+  // memory.
   bool Read(uintptr_t address, uintptr_t* value) {
     if (address % kWordSize != 0 ||
         (!proved_.Contains(address, kWordSize) && !Prove(address)))
       return false;
-    *value = LoadForeign(address);
+    *value = LoadForeign(address + to_copy_);
     return true;
   }
   std::optional<uintptr_t> Read(uintptr_t address) {
@@ -43,8 +66,9 @@ class StackReader {
   // Asks the host's resolver, if there is one, where the value really is.
   bool ReadReturnAddress(uintptr_t slot, uintptr_t* value) {
     if (!Read(slot, value)) return false;
-    if (const ReturnAddressResolver resolver = return_address_resolver.load(
-            std::memory_order_acquire)) [[unlikely]] {
+    const ReturnAddressResolver resolver =
+        return_address_resolver.load(std::memory_order_acquire);
+    if (resolver != nullptr && !is_copy_) [[unlikely]] {
       if (void** place = resolver(ToPointer<void*>(slot)))
         *value = LoadForeign(ToAddress(place));
     }
@@ -67,10 +91,12 @@ class StackReader {
   bool Prove(uintptr_t address) noexcept;
   void NoteMappedFrom(uintptr_t address);
 
-  ThreadRecord* thread_;
+  ThreadRecord* thread_ = nullptr;
   AddressRange bounds_;
   AddressRange proved_;
-  bool is_known_ = false;
+  uintptr_t to_copy_ = 0;
+  bool is_copy_ = false;
+  bool is_known_ = false;  // Whether the bounds are the true ones.
   bool is_threads_own_ = false;
 };
 

@@ -4,14 +4,27 @@
 #include "platform/context.h"
 #include "platform/memory.h"
 #include "platform/thread.h"
+#include "unwind/cached_walk.h"
 #include "unwind/libunwind_walk.h"
 #include "unwind/mixed_walker.h"
-#include "unwind/quick_walk.h"
 
 namespace tickwalk {
 namespace internal {
 
 namespace {
+
+// Returns whether the scopes change the walk. Labels and states do not, since
+// they take no place in the stack.
+TICKWALK_NOINLINE bool ReadScopes(const RegisterState& registers,
+                                  ThreadRecord* thread,
+                                  const WalkOutput& output) {
+  const ScopeReader scopes(thread, ToAddress(registers.sp));
+  if (output.labels != nullptr) scopes.CopyLabels(output.labels);
+  const ScopeReader::Summary summary = scopes.Summarize();
+  output.info.vm_state = summary.state;
+  output.info.external_callback_entry = summary.callback;
+  return summary.has_frames || summary.state == VmState::kGc;
+}
 
 TICKWALK_NOINLINE bool WalkWithRuntime(const RegisterState& registers,
                                        ThreadRecord* thread,
@@ -19,17 +32,15 @@ TICKWALK_NOINLINE bool WalkWithRuntime(const RegisterState& registers,
                                        const WalkOutput& output) {
   MixedWalker walker(registers, thread, options, output.libraries);
   SampleInfo& info = output.info;
-  info.vm_state = walker.summary().state;
-  info.external_callback_entry = walker.summary().callback;
   if (walker.is_trusted()) {
-    if (output.top_of_stack != nullptr &&
-        info.external_callback_entry == nullptr) {
+    if (output.top_of_stack != nullptr)
       *output.top_of_stack = ToPointer(walker.TopOfStack().value_or(0));
-    }
     info.frames_count =
-        walker.Collect(output.frames, options.frame_kinds, output.frames_limit);
+        walker.Collect(output.frames, options.frame_kinds, output.frames_limit,
+                       output.stack_pointers);
   }
   info.end = walker.end();
+  if (info.end == WalkEnd::kNotHolder) info = {.end = info.end};
   return walker.is_trusted();
 }
 
@@ -37,8 +48,8 @@ TICKWALK_NOINLINE bool WalkNative(const RegisterState& registers,
                                   ThreadRecord* thread,
                                   const WalkOptions& options,
                                   const WalkOutput& output) {
-  Walker walker(thread, options.unwinder != Unwinder::kFramePointer,
-                output.libraries);
+  Walker walker(AddressSpace::Own(), StackReader(thread),
+                options.unwinder != Unwinder::kFramePointer, output.libraries);
   SampleInfo& info = output.info;
   if (!walker.Start(registers)) {
     info.end = walker.end();
@@ -54,21 +65,10 @@ TICKWALK_NOINLINE bool WalkNative(const RegisterState& registers,
     return true;
   }
   info.frames_count =
-      walker.Collect(output.frames, options.frame_kinds, output.frames_limit);
+      walker.Collect(output.frames, options.frame_kinds, output.frames_limit,
+                     output.stack_pointers);
   info.end = walker.end();
   return true;
-}
-
-bool WalkFully(const RegisterState& registers, ThreadRecord* thread,
-               const WalkOptions& options, const WalkOutput& output) {
-  output.info = {};
-  if (output.labels != nullptr)
-    ScopeReader(thread, ToAddress(registers.sp)).CopyLabels(output.labels);
-  const bool has_runtime = !ScopeReader(thread, 0).empty() ||
-                           options.guest_only || options.runtime != nullptr;
-  return has_runtime && options.unwinder != Unwinder::kLibunwind
-             ? WalkWithRuntime(registers, thread, options, output)
-             : WalkNative(registers, thread, options, output);
 }
 
 }  // namespace
@@ -76,11 +76,23 @@ bool WalkFully(const RegisterState& registers, ThreadRecord* thread,
 bool WalkStack(const RegisterState& registers, ThreadRecord* thread,
                const WalkOptions& options, const WalkOutput& output) noexcept {
   rule_cache.PrefetchBlock(ToAddress(registers.pc));
+  SampleInfo& info = output.info = {};
   if (output.labels != nullptr) output.labels->size = 0;
-  if (!WalkQuickly(registers, thread, options, output.frames,
-                   output.frames_limit, output.info))
-    return WalkFully(registers, thread, options, output);
-  output.libraries.count = 0;
+  const bool has_scopes =
+      thread != nullptr &&
+      thread->scopes.depth.load(std::memory_order_relaxed) != 0;
+  const bool has_runtime =
+      (has_scopes && ReadScopes(registers, thread, output)) ||
+      options.guest_only || options.runtime != nullptr;
+  if (has_runtime && options.unwinder != Unwinder::kLibunwind)
+    return WalkWithRuntime(registers, thread, options, output);
+  if (thread == nullptr || options.unwinder != Unwinder::kAuto ||
+      output.stack_pointers != nullptr ||
+      !WalkByCache(registers, *thread, output.frames, output.frames_limit,
+                   info))
+    return WalkNative(registers, thread, options, output);
+  if (options.frame_kinds != nullptr)
+    std::fill_n(options.frame_kinds, info.frames_count, FrameKind::kNative);
   if (output.top_of_stack != nullptr)
     *output.top_of_stack = ToPointer(LoadForeign(ToAddress(registers.sp)));
   return true;
@@ -98,9 +110,10 @@ RegisterState RegisterStateFromContext(const void* context) noexcept {
     const Frame frame = Frame::From(registers, true);
     const bool uses_alt_fp =
         Cpu::FrameRecordRule(frame.pc).kind == UnwindRule::Kind::kFromAltFp;
-    state = {ToPointer(frame.address()), ToPointer(frame.sp),
-             ToPointer(uses_alt_fp ? frame.alt_fp : frame.fp),
-             ToPointer(frame.lr), context};
+    if (frame.sp != Frame::kUnknown)
+      state = {ToPointer(frame.address()), ToPointer(frame.sp),
+               ToPointer(uses_alt_fp ? frame.alt_fp : frame.fp),
+               ToPointer(frame.lr), context};
   }
   MarkInitialized(&state, sizeof state);
   return state;
@@ -111,7 +124,8 @@ bool GetStackSample(const RegisterState& registers, void** frames,
                     const WalkOptions& options) noexcept {
   SampleInfo unwanted;
   SampleInfo& result = info != nullptr ? *info : unwanted;
-  LibraryMarks libraries;
+  LibraryMarks::Mark marks[LibraryMarks::kCapacity];
+  LibraryList libraries = {marks};
   const bool trusted = WalkStack(
       registers, FindThreadRecord(SampledThreadKey()), options,
       {frames, frames != nullptr ? frames_limit : 0, result, libraries});
@@ -128,9 +142,12 @@ void TickSample::Init(const RegisterState& registers,
   own_options.frame_kinds = frame_kinds;
   SampleInfo info;
   tos = nullptr;
+  LibraryList met = {libraries.marks};
   const bool trusted =
       WalkStack(registers, FindThreadRecord(SampledThreadKey()), own_options,
-                {frames, kMaxFramesCount, info, libraries, &tos, &labels});
+                {frames, kMaxFramesCount, info, met, &tos, &labels});
+  libraries.count = met.count;
+  if (info.external_callback_entry != nullptr) tos = nullptr;
   pc = trusted ? registers.pc : nullptr;
   external_callback_entry = info.external_callback_entry;
   state = info.vm_state;

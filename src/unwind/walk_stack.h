@@ -5,7 +5,7 @@
 
 #include "base/thread_record.h"
 #include "tickwalk/stack_sample.h"
-#include "tickwalk/tick_sample.h"
+#include "unwind/rule_finder.h"
 
 namespace tickwalk::internal {
 
@@ -13,12 +13,14 @@ struct WalkOutput {
   void** frames;
   size_t frames_limit;
   SampleInfo& info;
-  LibraryMarks& libraries;
-  void** top_of_stack = nullptr;  // These two are filled in if set.
+  LibraryList& libraries;
+  void** top_of_stack = nullptr;  // These are filled in if set.
   SampleLabels* labels = nullptr;
+  uintptr_t* stack_pointers = nullptr;  // One for each frame. It is slower.
 };
 
-// GetStackSample for any thread, with all that it can tell. Signal-safe.
+// GetStackSample for any live thread, with all that a tick can tell. `thread`
+// is that thread's record, or null. Signal-safe.
 bool WalkStack(const RegisterState& registers, ThreadRecord* thread,
                const WalkOptions& options, const WalkOutput& output) noexcept;
 

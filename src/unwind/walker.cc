@@ -23,6 +23,17 @@ Frame FirstFrame(const RegisterState& state) {
   return frame;
 }
 
+// Its own function, so that the registers leave the handler's stack before the
+// next rule is looked for.
+TICKWALK_NOINLINE Frame AnchorAtContext(const void* context,
+                                        RegisterTracker& tracker) {
+  RegisterFile registers;
+  ReadContext(context, &registers);
+  const Frame interrupted = Frame::From(registers, true);
+  tracker.Anchor(interrupted, registers);
+  return interrupted;
+}
+
 }  // namespace
 
 bool Walker::Start(const RegisterState& registers) noexcept {
@@ -30,6 +41,19 @@ bool Walker::Start(const RegisterState& registers) noexcept {
   stack_.Enter(first.sp);
   tracker_.Anchor(first, registers.context);
   return MoveTo(first);
+}
+
+bool Walker::Start(const RegisterFile& registers) noexcept {
+  const Frame first = Frame::From(registers, true);
+  stack_.Enter(first.sp);
+  tracker_.Anchor(first, registers);
+  return MoveTo(first);
+}
+
+bool Walker::Start(const Frame& frame) noexcept {
+  stack_.Enter(frame.sp);
+  tracker_.Anchor(frame, nullptr);
+  return MoveTo(frame);
 }
 
 bool Walker::ResumeAt(uintptr_t return_slot, uintptr_t sp,
@@ -42,7 +66,7 @@ bool Walker::ResumeAt(uintptr_t return_slot, uintptr_t sp,
     frame_.fp = fp;
     return true;
   }
-  guessed_ = true;  // What lay between is missing, or wrong.
+  guessed_ = true;  // The frames up to the exit are missing, or wrong.
   const Frame guest = {pc, sp, fp, fp, 0, false};
   tracker_.Anchor(guest, nullptr);
   return MoveTo(guest);
@@ -65,8 +89,9 @@ bool Walker::StepBy(const UnwindRule& rule) {
   return Fail(WalkEnd::kNoRule);
 }
 
-// A table can be wrong, as hand-written ones are, and so can a guess. Where the
-// table is trusted the frame pointer is not tried: it could skip a caller.
+// The frame's rule has failed: a hand-written table can be wrong, and so can a
+// guess. This tries the other ways. If the rule came from a table, the function
+// may have no frame pointer, and following that register could skip a caller.
 TICKWALK_NOINLINE bool Walker::StepByGuess() {
   const WalkEnd first_failure = end_;
   const auto is_over = [this] { return end_ <= WalkEnd::kGuessed; };
@@ -100,10 +125,11 @@ bool Walker::StepByOffsets(const UnwindRule& rule) {
       (rule.trust == Trust::kDoubtful && cfa % Cpu::kCallAlignment != 0)) {
     return Fail(WalkEnd::kBadStack);
   }
-  // A register whose slot is dead has been restored, though not every table
-  // says so.
+  // A slot below sp has been popped, so the register has its value back. Not
+  // every table says so.
   const auto is_saved = [&](uint32_t slot) {
-    return slot != 0 && !frame_.IsDead(cfa - slot);
+    return slot != 0 && !frame_.IsDead(cfa - slot) &&
+           !stack_.IsBelowCopy(cfa - slot);
   };
   const auto restore = [&](uint32_t slot, uintptr_t* value) {
     return is_saved(slot) ? stack_.Read(cfa - slot, value)
@@ -156,15 +182,11 @@ TICKWALK_NOINLINE bool Walker::StepBySignalFrame(uint32_t context_offset) {
       !stack_.Read(AlignDown(context + ContextSize() - 1, kWordSize))) {
     return Fail(WalkEnd::kBadStack);
   }
-  RegisterFile registers;
-  ReadContext(ToPointer(context), &registers);
-  const Frame interrupted = Frame::From(registers, true);
-  tracker_.Anchor(interrupted, ToPointer(context));
-  return MoveAcrossSignal(interrupted);
+  return MoveAcrossSignal(AnchorAtContext(stack_.BytesAt(context), tracker_));
 }
 
-// Only here may a walk move inward or change stacks, so only here could it
-// loop.
+// This is the only step that may move inward or to another stack. Limiting its
+// count therefore keeps every walk from looping.
 bool Walker::MoveAcrossSignal(const Frame& interrupted) {
   if (++signal_frames_ > kMaxSignalFrames) return Fail(WalkEnd::kBadStack);
   if (!MoveTo(interrupted)) return false;
@@ -193,9 +215,10 @@ TICKWALK_ALWAYS_INLINE void Walker::Settle(const Frame& frame,
                                            : code_kind;
 }
 
-// What it is unsure of is left to Step, which checks it afresh.
+// Runs the fast loop, which reads a live stack in place. Any frame that the
+// loop is unsure of is left to Step.
 void** Walker::StepWhileCached(void** out, void** out_end) {
-  if (frame_.sp % kWordSize != 0 ||
+  if (stack_.is_copy() || frame_.sp % kWordSize != 0 ||
       return_address_resolver.load(std::memory_order_relaxed) != nullptr)
     return out;
   CachedSteps steps = {frame_.pc, frame_.sp, frame_.fp, frame_.alt_fp,
@@ -210,7 +233,8 @@ void** Walker::StepWhileCached(void** out, void** out_end) {
   return stop;
 }
 
-size_t Walker::Collect(void** frames, FrameKind* kinds, size_t limit) noexcept {
+size_t Walker::Collect(void** frames, FrameKind* kinds, size_t limit,
+                       uintptr_t* stack_pointers) noexcept {
   size_t count = 0;
   do {
     if (count == limit) {
@@ -219,8 +243,12 @@ size_t Walker::Collect(void** frames, FrameKind* kinds, size_t limit) noexcept {
     }
     const size_t run_start = count;
     frames[count++] = ToPointer(frame_.address());
-    count = static_cast<size_t>(
-        StepWhileCached(frames + count, frames + limit) - frames);
+    if (stack_pointers != nullptr) {
+      stack_pointers[run_start] = frame_.sp;
+    } else {
+      count = static_cast<size_t>(
+          StepWhileCached(frames + count, frames + limit) - frames);
+    }
     if (kinds != nullptr) {
       // A run goes only through plain frames, so only its last can be another
       // kind.

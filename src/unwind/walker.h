@@ -20,22 +20,42 @@ namespace tickwalk::internal {
 // at a return address in code. Signal-safe.
 class Walker {
  public:
-  // `thread` is the record of the thread that the registers are from, or null.
-  Walker(ThreadRecord* thread, bool use_tables, LibraryMarks& libraries)
-      : stack_(thread), rules_(use_tables, libraries) {}
+  Walker(const AddressSpace& space, const StackReader& stack, bool use_tables,
+         LibraryList& libraries)
+      : stack_(stack), rules_(space, use_tables, libraries) {}
 
   // False if the pc is not code.
   bool Start(const RegisterState& registers) noexcept;
+  // The same, where any register but the pc and sp may be unknown.
+  bool Start(const RegisterFile& registers) noexcept;
+  // The same at a frame that another walk has reached.
+  bool Start(const Frame& frame) noexcept;
   // False at the end of the walk.
   bool Step() noexcept;
-  // Writes this frame and its callers, and returns how many. `kinds` may be
-  // null.
-  size_t Collect(void** frames, FrameKind* kinds, size_t limit) noexcept;
+  // Writes this frame and its callers, and returns how many. `kinds` and
+  // `stack_pointers` may be null.
+  size_t Collect(void** frames, FrameKind* kinds, size_t limit,
+                 uintptr_t* stack_pointers = nullptr) noexcept;
 
   // Goes to the frame that an exit recorded, unless it is there already.
   bool ResumeAt(uintptr_t return_slot, uintptr_t sp, uintptr_t fp) noexcept;
   void MarkCodeAt(uintptr_t address) { rules_.GeneratedCodeAt(address); }
 
+  // Whether the next step may need a frame pointer that is not known.
+  bool lacks_frame_pointer() const {
+    return frame_.fp == Frame::kUnknown &&
+           (rule_.kind == UnwindRule::Kind::kFromFp ||
+            rule_.kind == UnwindRule::Kind::kNeedsRow);
+  }
+  // How far above the frame pointer the return address lies. It is a word,
+  // except in code such as libffi's, which moves its frame.
+  uintptr_t return_slot_from_fp() const {
+    return rule_.kind == UnwindRule::Kind::kFromFp
+               ? rule_.cfa_offset - rule_.return_slot
+               : kWordSize;
+  }
+  // Step, but by the frame's own rule alone.
+  bool StepByOwnRule() noexcept { return StepBy(rule_); }
   bool has_guessed() const { return guessed_; }
   const Frame& frame() const { return frame_; }
   FrameKind kind() const { return kind_; }

@@ -8,6 +8,7 @@
 #include "arch/arm/cpu.h"
 #include "arch/ia32/cpu.h"
 #include "arch/mips/cpu.h"
+#include "arch/riscv64/cpu.h"
 #include "arch/rule_text.h"
 #include "arch/x64/cpu.h"
 #include "support/helpers.h"
@@ -94,8 +95,6 @@ TEST(AArch64, IsScannedAtEveryInstruction) {
                                {"add sp, sp, #4096", "sp+4112 ra-16"},
                                {"ldr x30, [sp], #16", "sp+16 ra-16"},
                                {"ret", "sp+0"}});
-  EXPECT_EQ(aarch64::Cpu::StripReturnAddress(0x007f'5555'1234'5678),
-            0x5555'1234'5678U);
 }
 
 TEST(Arm, IsScannedAtEveryInstructionInBothSets) {
@@ -168,6 +167,31 @@ TEST(Mips, IsScannedAtEveryInstructionWithItsDelaySlots) {
       RuleFromPrologue<mips::Cpu>(
           "mipsel", "jr $ra; addiu $sp, $sp, -40; sw $ra, 36($sp); jalr $25"),
       "sp+40 ra-4");
+}
+
+TEST(RiscV, IsScannedAtEveryInstructionCompressedOrNot) {
+  for (const char* target : {"riscv64", "riscv64 -mattr=+c"}) {
+    ExpectScanned<riscv64::Cpu>(
+        target,
+        {{"addi sp, sp, -464", "sp+0"},
+         {"beqz a0, 2f", "sp+464"},
+         {"sd ra, 456(sp)", "sp+464"},
+         {"sd s0, 448(sp)", "sp+464 ra-8"},
+         {"li s0, 5", "sp+464 ra-8 fp-16"},
+         {"jalr a5", "sp+464 ra-8 fp-16"},
+         {"j 1f; .fill 700, 2, 0", "sp+464 ra-8 fp-16"},
+         {"1: ld s0, 448(sp); ld ra, 456(sp); 2: addi sp, sp, 464; ret", ""}});
+    ExpectScanned<riscv64::Cpu>(target,
+                                {{"sub sp, sp, a0", "fp+0 ra-8 fp-16"},
+                                 {"addi sp, s0, -32", "fp+0 ra-8 fp-16"},
+                                 {"ld ra, 24(sp)", "sp+32 ra-8 fp-16"},
+                                 {"ld s0, 16(sp)", "sp+32 fp-16"},
+                                 {"addi sp, sp, 32", "sp+32"},
+                                 {"jr t1", "sp+0"}});
+    EXPECT_EQ(RuleFromPrologue<riscv64::Cpu>(
+                  target, "ret; addi sp, sp, -48; sd ra, 40(sp); jalr a5"),
+              "sp+48 ra-8");
+  }
 }
 
 void ExpectFromPdata(const Listing& listing) {

@@ -1,4 +1,5 @@
-// Saves the same ticks twice: with names, and with addresses alone.
+// Saves the same ticks twice: with names, and with addresses alone. A third
+// argument lets it fetch debug data.
 #include <tickwalk/tickwalk.h>
 
 #include <cstdlib>
@@ -18,11 +19,12 @@ int main(int argc, char** argv) {
   tickwalk::Sampler sampler([](const tickwalk::RegisterState& registers) {
     if (taken < std::size(ticks)) ticks[taken++].Init(registers);
   });
-  if (argc != 3 || !sampler.Start().ok()) return 1;
+  if (argc < 3 || !sampler.Start().ok()) return 1;
   Spin();
   sampler.Stop();
   for (const bool symbolize : {true, false}) {
-    tickwalk::ProfileBuilder builder({.symbolize = symbolize});
+    tickwalk::ProfileBuilder builder(
+        {.symbolize = symbolize, .fetch_debug_data = argc > 3});
     for (const tickwalk::TickSample& tick : ticks) {
       if (!builder.Add(tick).ok()) return 1;
     }

@@ -4,9 +4,10 @@
 #include <random>
 
 #include "formats/gzip.h"
+#include "formats/input_limits.h"
 #include "formats/pprof.h"
-#include "formats/profile_assembler.h"
-#include "profiler/read_profile.h"
+#include "formats/read_profile.h"
+#include "formats/timeline.h"
 #include "support/helpers.h"
 #include "support/made_profile.h"
 #include "support/profiles.h"
@@ -104,12 +105,69 @@ TEST(Folded, ReadsFilesAsPeopleSaveThem) {
   EXPECT_THAT(Reread(""), HasSubstr("it is empty"));
 }
 
+TEST(Folded, SkipsCommentsAndKeepsOddNames) {
+  EXPECT_EQ(Reread("# made in 2026\n#note\n#private;a\x01z 2\n"),
+            "#private;a\\x01z 2\n");
+}
+
+TEST(Folded, KeepsFractionsThroughEveryFormat) {
+  const std::string text = "main;a 0.3\nmain;b 0.1\n";
+  EXPECT_EQ(Reread(text), text);
+  EXPECT_EQ(Reread(Reread(text, Format::kPprof)), text);
+  EXPECT_THAT(Reread(text, Format::kText),
+              HasSubstr("75.0%   75.0%      0.3  a\n"));
+  EXPECT_THAT(Reread(text, Format::kSpeedscope),
+              HasSubstr(R"("weights":[0.3,0.1])"));
+  EXPECT_THAT(Reread(text, Format::kCpuProfile),
+              HasSubstr(R"("timeDeltas":[0,3,1])"));
+  EXPECT_THAT(Reread(text, Format::kHtml),
+              HasSubstr(R"("entries":[0,0,3,-1,1,0,1,-1],"scale":0.1)"));
+}
+
+TEST(Reading, NamesAnotherKindOfFile) {
+  const uint64_t gperftools[] = {0, 3, 0, 10'000, 0, 0, 1, 0};
+  EXPECT_THAT(
+      Reread({reinterpret_cast<const char*>(gperftools), sizeof gperftools}),
+      HasSubstr("gperftools' own format"));
+  EXPECT_THAT(Reread("PERFILE2h"), HasSubstr("Linux perf's"));
+  EXPECT_THAT(Reread(Serialized(Profile(), Format::kSpeedscope)),
+              HasSubstr("JSON"));
+}
+
+TEST(Profiler, CountsTickTimesFromTheStartOfTheProfile) {
+  Profiler profiler({.keep_times = true, .source = TickSource::kTimer});
+  ASSERT_OK(profiler.Start());
+  std::this_thread::sleep_for(200ms);
+  Burn(40ms);
+  const Profile profile = profiler.Stop();
+  const std::vector<ProfileData::Tick>& ticks =
+      ProfileData::Of(profile).timeline;
+  ASSERT_GT(ticks.size(), 2U);
+  EXPECT_GE(ticks[ticks.size() / 2].time, 200ms);
+  EXPECT_LE(ticks[ticks.size() / 2].time, profile.stats().duration);
+}
+
+TEST(ThinOut, KeepsTotalsExactAndSharesClose) {
+  internal::SamplesByThread threads;
+  for (uint32_t i = 0; i < 100'000; ++i)
+    threads["thread"].push_back({{i % 4, 0, 1, 1 + i % 4}, {}});
+  EXPECT_THAT(ThinOut(threads, 5000, [](uint32_t) { return 1; }),
+              HasSubstr("of 100000 stacks"));
+  internal::Weight weights[4] = {};
+  for (const internal::TimedSample& sample : threads["thread"])
+    weights[sample.stack] += sample.weight;
+  EXPECT_LE(threads["thread"].size(), 5000U);
+  EXPECT_EQ(weights[0] + weights[1] + weights[2] + weights[3], 250'000);
+  for (int i = 0; i < 4; ++i)
+    EXPECT_NEAR(static_cast<double>(weights[i]), 25'000 * (i + 1), 5000);
+}
+
 TEST(Reading, RefusesWhatIsPastALimit) {
   std::string deep;
   for (size_t i = 0; i <= internal::kMaxStackDepth; ++i) deep += "f;";
   EXPECT_THAT(Reread(deep + "f 1\n"),
               HasSubstr("deeper than the limit of 65536"));
-  const std::string member = internal::Gzip(std::string(16 << 20, '\0'));
+  const std::string member = internal::Gzip(std::string(16 << 20, ' '));
   std::string bomb;
   for (int i = 0; i < 200; ++i) bomb += member;
   EXPECT_THAT(Reread(bomb), HasSubstr("more than the limit of 512 MiB"));
@@ -132,6 +190,7 @@ TEST(Profiler, FoldsSamplesPastTheMemoryLimitAndKeepsTheTotal) {
   const Profile profile =
       ProfileWithLabels({.keep_times = true, .memory_limit = 1000});
   EXPECT_GT(CountOf(profile, "[over the memory limit]"), 30);
+  EXPECT_THAT(profile.status().message(), HasSubstr("memory limit"));
   EXPECT_EQ(CountOf(profile, ""), (profile.stats().sampled_time + 500us) / 1ms);
   EXPECT_NEAR(static_cast<double>(CountOf(profile, "")), 80, 25);
 }

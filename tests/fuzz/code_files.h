@@ -1,17 +1,18 @@
 #ifndef TICKWALK_TESTS_FUZZ_CODE_FILES_H_
 #define TICKWALK_TESTS_FUZZ_CODE_FILES_H_
 
-#include "cli/record/code_file_reader.h"
 #include "fuzz.h"
-#include "profile/guest_names.h"
+#include "symbols/code_file_reader.h"
 
 namespace tickwalk::internal {
 
 // However the bytes are cut into pieces, the result is the same.
-inline void FuzzCodeFile(std::unique_ptr<CodeFileReader> (*make)(),
+inline void FuzzCodeFile(std::unique_ptr<CodeFileReader> (*make)(AddressMap&),
                          std::string_view bytes) {
-  const auto whole = make();
-  const auto pieces = make();
+  AddressMap whole_map;
+  AddressMap pieces_map;
+  const auto whole = make(whole_map);
+  const auto pieces = make(pieces_map);
   whole->Read(bytes, {});
   for (size_t at = 0; at < bytes.size(); at += 7)
     pieces->Read(bytes.substr(at, 7), {});
@@ -20,14 +21,13 @@ inline void FuzzCodeFile(std::unique_ptr<CodeFileReader> (*make)(),
   Check(whole->fault() == pieces->fault());
   for (const uintptr_t address :
        {uintptr_t{0}, uintptr_t{0x1004}, uintptr_t{0x2004}, UINTPTR_MAX}) {
-    const CodeHistory::Piece* piece =
-        whole->history().Find(address, TimePoint::max());
-    const CodeHistory::Piece* same =
-        pieces->history().Find(address, TimePoint::max());
+    const AddressMap::Entry* piece =
+        whole_map.FindCode(address, TimePoint::max());
+    const AddressMap::Entry* same =
+        pieces_map.FindCode(address, TimePoint::max());
     Check((piece == nullptr) == (same == nullptr));
     if (piece != nullptr)
-      Check(DescribeGuestCode(*piece->code, address - piece->range.begin)[0]
-                .function == same->code->name);
+      Check(piece->Describe(address)[0].function == same->code->name);
   }
 }
 

@@ -3,6 +3,7 @@
 #include "arch/code_scan.h"
 #include "arch/ia32/cpu.h"
 #include "arch/mips/cpu.h"
+#include "arch/riscv64/cpu.h"
 #include "arch/x64/cpu.h"
 #include "fuzz.h"
 
@@ -34,6 +35,7 @@ void Fuzz(std::string_view bytes) {
   Decode<aarch64::Cpu>(code);
   Decode<arm::Cpu>(code);
   Decode<mips::Cpu>(code);
+  Decode<riscv64::Cpu>(code);
 }
 
 }  // namespace tickwalk::internal

@@ -45,12 +45,7 @@ check_installed() {
   expect_no_third_party_in ./core
 }
 
-# Builds and installs a copy without tests, with these CMake options.
-install_fresh() {
-  cmake -G Ninja -S "$source" -B fresh -DBUILD_TESTING=OFF -DTICKWALK_COMMAND=OFF -DCMAKE_BUILD_TYPE=None "$@"
-  cmake --build fresh
-  cmake --install fresh --prefix prefix
-}
+readonly hidden=(-DCMAKE_DISABLE_FIND_PACKAGE_{fmt,ZLIB,GTest,benchmark}"=ON")
 
 core_library() { find "$build/src" -maxdepth 1 -name 'libtickwalk-core.a' -o -name 'libtickwalk-core.so'; }
 
@@ -58,9 +53,10 @@ case $check in
   demo)
     "$build/examples/self_profile" demo.folded >report
     cat report
-    for wanted in 'Top functions' 'Call tree' sqlite3VdbeExec deflate; do
+    for wanted in 'Top functions' 'Call tree' sqlite3VdbeExec; do
       grep -q "$wanted" report || fail "the report lacks $wanted"
     done
+    grep -q ';deflate' demo.folded || fail "no stack passes through zlib"
     awk '{ all += $NF } /^_start;.*;main[; ]/ || /^(__)?clone3?[; ]/ || /^libc.so.6\+/ { whole += $NF }
          END { print whole " of " all " reach main or a thread start"; exit !(all > 300 && whole >= 0.999 * all) }' demo.folded
     ;;
@@ -80,8 +76,85 @@ case $check in
     expect 'Top functions' prefix/bin/tickwalk record -- "$build/tests/record/guest" burns 100
     check_installed
     ;;
-  shared_install)
-    install_fresh -DBUILD_SHARED_LIBS=ON
+  released)
+    # released/ holds the examples of the first release, which must never be edited.
+    cmake --install "$build" --prefix prefix
+    PKG_CONFIG_PATH=$(dirname "$(find "$scratch/prefix" -name tickwalk.pc)")
+    export PKG_CONFIG_PATH PATH=$scratch/prefix/bin:$PATH LD_LIBRARY_PATH=${PKG_CONFIG_PATH%/*}
+    read -ra flags <<<"$(pkg-config --cflags --libs tickwalk sqlite3 zlib lua5.4)"
+    cc -O2 "$here/released/profile_from_c.c" "${flags[@]}" -o profile_from_c
+    for example in own_handler self_profile tiny_vm lua_profile; do
+      mapfile -t sources < <(find "$here/released" -path "*/released/$example*.cc")
+      c++ -std=c++20 "${sources[@]}" "${flags[@]}" -o "$example"
+    done
+    for example in profile_from_c own_handler self_profile tiny_vm; do
+      "./$example" "$example.folded"
+      grep -q 'main;' "$example.folded" || fail "$example saved no named stack"
+    done
+    ./lua_profile -o lua.folded "$source/tests/fixtures/split.lua"
+    grep -q 'main;' lua.folded || fail "lua_profile saved no named stack"
+
+    readonly burn=("$build/tests/record/guest" burns 250) saved=$source/tests/fixtures/saved_by_0.1
+    expect Compute tickwalk record -o a.pb.gz --output a.pprof -F 500 --clock cpu --source auto --unwinder auto --keep-times -- "${burn[@]}"
+    expect Compute tickwalk record --rate 500 --clock wall --source signal --unwinder fp --max-frames 64 -- "${burn[@]}"
+    expect Compute tickwalk record --source timer --unwinder libunwind --delay 0.01 --duration 0.2 -- "${burn[@]}"
+    tickwalk record -q --every 0.1 -o part.folded -- "${burn[@]}"
+    tickwalk record --quiet -o quiet.txt -- "${burn[@]}"
+    [[ -s part.0002.folded && -s quiet.txt ]]
+    expect "Largest changes" tickwalk report a.pb.gz --base a.pprof
+    expect Compute tickwalk report a.pb.gz --focus Burn --ignore Nothing --symbols "$build/tests/record"
+    expect cpu_time.h tickwalk report a.pb.gz --lines Compute
+    tickwalk report "$saved.pb.gz" | diff - "$saved.txt"
+    for format in pb.gz pprof html folded speedscope.json cpuprofile txt; do
+      tickwalk report "$saved.pb.gz" --output "b.$format"
+      [[ -s b.$format ]]
+    done
+    ;;
+  packages)
+    cpack --config "$build/CPackConfig.cmake" -B "$scratch/made"
+    apt-get install --simulate ./made/tickwalk_*.deb >/dev/null
+    dpkg-deb -x made/tickwalk_*.deb deb
+    mkdir tarball
+    tar -xzf made/tickwalk-*.tar.gz -C tarball --strip-components=1
+    # The README's first example, in a program.
+    {
+      echo '#include <tickwalk/tickwalk.h>'
+      echo 'void Log(const std::string&) { abort(); }'
+      echo 'void DoWork() { while (clock() < CLOCKS_PER_SEC / 5) {} }'
+      echo 'int main() {'
+      sed -n '/^tickwalk::Profiler profiler/,/^```/p' "$source/README.md" | grep -v '^```'
+      echo 'return saved.ok() ? 0 : 1; }'
+    } >example.cc
+    for prefix in deb/usr tarball; do
+      expect Compute "$prefix/bin/tickwalk" record -- "$build/tests/record/guest" burns 100
+      pc_file=$(find "$scratch/$prefix" -name tickwalk.pc)
+      read -ra flags <<<"$(PKG_CONFIG_PATH=${pc_file%/*} pkg-config --cflags --libs tickwalk)"
+      c++ -std=c++17 example.cc "${flags[@]}" -o example
+      rm -f work.html
+      LD_LIBRARY_PATH=${pc_file%/*/*} ./example
+      grep -q DoWork work.html || fail "the README's example saved no named stack from $prefix"
+    done
+    ;;
+  fetched_and_shared)
+    # One build serves three checks, since it takes minutes. The repository has
+    # the files as they are now, committed or not.
+    mkdir repository
+    cp -r "$source"/{CMakeLists.txt,LICENSE,cmake,include,src} repository
+    git -C repository init -q -b main
+    git -C repository add .
+    git -C repository -c user.name=test -c user.email=test@example.invalid commit -q -m Snapshot
+    build_outside -DTICKWALK_GIT_URL="file://$scratch/repository" -DBUILD_SHARED_LIBS=ON -DTICKWALK_INSTALL=ON
+    expect_profile_from outside/full
+
+    cmake --install outside --prefix prefix
+    cmake outside -DTICKWALK_CORE_ONLY=ON -DCORE_ONLY=ON "${hidden[@]}"
+    cmake --build outside
+    cmake --install outside --prefix core_prefix
+    cmake -G Ninja -S outside_source -B alone -DCMAKE_PREFIX_PATH="$scratch/core_prefix" -DCORE_ONLY=ON "${hidden[@]}"
+    cmake --build alone
+    expect_no_third_party_in alone/core
+
+    rm -r outside outside_source
     check_installed
     for library in prefix/lib*/libtickwalk*.so; do
       readelf -d "$library" | grep -q 'NOW NODELETE' || fail "$library binds lazily or can be unloaded"
@@ -90,25 +163,10 @@ case $check in
       fi
     done
     ;;
-  fetch_content)
-    # A repository of the files as they are now, committed or not.
-    mkdir repository
-    cp -r "$source"/{CMakeLists.txt,LICENSE,cmake,include,src} repository
-    git -C repository init -q -b main
-    git -C repository add .
-    git -C repository -c user.name=test -c user.email=test@example.invalid commit -q -m Snapshot
-    build_outside -DTICKWALK_GIT_URL="file://$scratch/repository"
-    expect_profile_from outside/full
-    ;;
   core_alone)
-    readonly hidden=(-DCMAKE_DISABLE_FIND_PACKAGE_{fmt,ZLIB,GTest,benchmark}"=ON")
     cmake --install "$build" --prefix whole
     build_outside -DCMAKE_PREFIX_PATH="$scratch/whole" -DCORE_ONLY=ON "${hidden[@]}"
     expect_no_third_party_in outside/core
-    install_fresh -DTICKWALK_CORE_ONLY=ON "${hidden[@]}"
-    cmake -G Ninja -S outside_source -B alone -DCMAKE_PREFIX_PATH="$scratch/prefix" -DCORE_ONLY=ON "${hidden[@]}"
-    cmake --build alone
-    expect_no_third_party_in alone/core
     ;;
   sanitized_hosts)
     # The library is built without the sanitizer, as a packaged one is.

@@ -20,12 +20,6 @@ expect_status() {
   ((status == wanted)) || fail "status $status, not $wanted, from $*"
 }
 
-# Expects between LOW and HIGH milliseconds in the stacks that match.
-expect_time() {
-  local -ri time=$(count "${4:-out.folded}" "$1")
-  ((time >= $2 && time <= $3)) || { head -c 3000 "${4:-out.folded}" && fail "$time ms in '$1', not $2 to $3"; }
-}
-
 # Expects a program's usual output, and 99% of its stacks to be whole.
 expect_usual() {
   "$@" >usual
@@ -35,14 +29,6 @@ expect_usual() {
   local -ri all=$(count out.folded .) cut=$(count out.folded '^\[(truncated|spoiled|lost)')
   # One timer tick weighs up to 10 ms.
   ((all > 100 && cut <= all / 100 + 10)) || fail "$cut of $all ms of $1 are in stacks that were cut short"
-}
-
-await() {
-  for _ in {1..600}; do
-    [[ -e $1 ]] && return
-    sleep 0.05
-  done
-  fail "$1 never came"
 }
 
 case $check in
@@ -55,19 +41,46 @@ case $check in
     [[ $(ls /proc/self/fd) == $(record -q -- ls /proc/self/fd) ]]
     diff <(grep -E '^(SigBlk|Threads)' /proc/self/status) <(record -q -- grep -E '^(SigBlk|Threads)' /proc/self/status)
     tickwalk record -q -- bash -c 'trap "exit 9" TERM; touch ready; for _ in {1..300}; do sleep 0.1; done' &
-    await ready
+    await test -e ready
     kill -TERM $!
     expect_status 9 wait $!
     mkdir 'with space'
     cp "$build"/{tickwalk,libtickwalk-agent.so} 'with space'
     expect Compute 'with space/tickwalk' record -- guest burns 100
     ;;
+  many_libraries)
+    for i in {1..50}; do cc -O2 -fPIC -shared -DNAME="link$i" "${self%/*}/../fixtures/link.c" -o "link$i.so"; done
+    record -q -- many_libraries
+    many_libraries own.folded
+    for file in out.folded own.folded; do
+      expect_time "main;$(printf 'link%d;' {1..50})[^;]*Spin" $(($(count $file Spin) - 1)) 600 $file
+      expect_time Spin 250 600 $file
+    done
+    ;;
+  thread_states)
+    need go version
+    for source in auto timer; do
+      tickwalk record -q --source $source -o dd.pb.gz -- dd if=/dev/urandom of=/dev/null bs=1M count=100 2>/dev/null
+      tickwalk report dd.pb.gz -o again.pb.gz
+      expect '\( *(9[0-9]\.[0-9]+|100(\.0+)?)%\): system' go tool pprof -tags again.pb.gz
+      tickwalk record -q --source $source -o awk.pb.gz -- awk 'BEGIN { for (i = 0; i < 1e7; ++i) sum += i }'
+      expect '\( *([89][0-9]\.[0-9]+|100(\.0+)?)%\): user' go tool pprof -tags awk.pb.gz
+    done
+    ;;
+  from_outside)
+    # check_outside.sh has the rest, for x86-64 alone.
+    for launcher in env 'guest refuses_perf'; do
+      allow_for_stolen_time
+      $launcher tickwalk record -q --outside -o out.folded -- guest burns 500
+      expect_time '^[^[].*main;.*Burn' 400 600
+    done
+    ;;
   keeps_the_profile)
     for signal in 0 6 9 11; do
       expect_status $((signal == 0 ? 7 : 128 + signal)) record -q -- guest ends $signal
       expect_time Burn 300 500
     done
-    (await ready && printf '\003' && await typed.folded) |
+    (await test -e ready && printf '\003' && await test -e typed.folded) |
       script -qec 'exec env --default-signal=INT tickwalk record -o typed.folded -- guest awaits_ctrl_c' /dev/null || true
     expect_time Burn 300 500 typed.folded
     ;;
@@ -82,7 +95,7 @@ case $check in
   interrupts_no_call)
     record -- guest polls
     guest refuses_perf tickwalk record -- guest polls
-    expect_status 1 record -q --clock wall -- guest polls
+    record -q --clock wall -- guest polls
     ;;
   leaves_habits_alone)
     for habit in closes_all blocks_all uses_the_signals; do
@@ -91,48 +104,73 @@ case $check in
     done
     expect 'time missed 0\.[234]' record -- guest blocks_past_the_library
     grep -q 'Hint: some CPU time was missed' output
-    (ulimit -Sn 64 && record -q -- guest idles 2000)
+    # Small stacks, so that the threads fit into 32 bits.
+    (ulimit -Sn 64 -s 512 && record -q -- guest idles 2000)
     expect_time pause 0 100
     ;;
   sources)
     expect 'Source: CPU timers \([0-9.]+ ms resolution\)' guest refuses_perf tickwalk record -- guest burns 100
-    expect 'perf events are refused.*timer' guest refuses_perf tickwalk record --source perf -- guest burns 100
+    expect_failure 1 'perf events are refused.*timer' guest refuses_perf tickwalk record --source perf -- guest burns 100
     expect 'Source: sender thread' record --source signal -- guest burns 100
-    expect 'CPU time alone' record --source perf --clock wall -- true
     for source in timer signal; do
       expect 'wall-clock time' record --clock wall --source $source -o wall.pb.gz -- guest sleeps
       expect_time nanosleep 350 5000
     done
     expect 'wall-clock time' tickwalk report wall.pb.gz
     for unwinder in fp libunwind; do
+      [[ $unwinder == fp || $(uname -m) == x86_64 ]] || continue
       record -q --unwinder $unwinder -- guest burns 200
       expect_time Burn 130 270
     done
     ;;
   true_times)
-    # Far looser than what benchmarks/accuracy shows on a quiet machine.
     for case in threads system_calls fiber dlopen throws crowds; do
-      record -q -- splits $case 1 >truth
+      if [[ $case == fiber && $(splits fiber 0 >/dev/null || echo $?) == 77 ]]; then
+        echo "Skipped fiber: this C library has no makecontext"
+        continue
+      fi
+      record -q -- splits $case 2 >truth
       error=$(worst_error truth out.folded)
       echo "$case: $error%"
-      awk -v error="$error" 'BEGIN { exit error * error > 50 * 50 }' || fail "$case is off"
+      bound=10
+      # See docs/platforms.md.
+      [[ $case == crowds && -v EMULATED_MACHINE ]] && bound=35
+      awk -v error="$error" -v bound=$bound 'BEGIN { exit error * error > bound * bound }' || fail "$case is off"
     done
     ;;
   perf_events)
-    if ! record -q --source perf -- true; then exit 77; fi
-    record -- splits locked 1 >truth
-    awk -v error="$(worst_error truth out.folded)" 'BEGIN { print error; exit error * error > 35 * 35 }'
+    if ! record -q --source perf -- guest burns 1; then exit 77; fi
+    record -- splits locked 3 >truth
+    awk -v error="$(worst_error truth out.folded)" 'BEGIN { print error; exit error * error > 10 * 10 }'
     expect 'Source: perf events, 10000 Hz asked, ([2-9]|1[01])[0-9]{3} Hz reached' record -F 10000 -- guest burns 1000
     ;;
-  names_what_is_gone)
+  names_late_libraries)
     cp "$build"/tests/fixtures/libplugin_{small,large}.so .
     record -q -- guest unloads ./libplugin_small.so "$PWD/libplugin_large.so"
-    expect_time InnerSmall 130 270
-    expect_time InnerLarge 130 270
+    expect_time 'main;.*CallBack;.*InnerSmall' 130 270
+    expect_time 'main;.*CallBack;.*InnerLarge' 130 270
+    ;;
+  misses_a_32_bit_child)
+    need test -e /usr/lib32/libc.so.6
+    cat >narrow.c <<'END'
+int puts(const char*);
+void exit(int);
+__attribute__((force_align_arg_pointer)) void _start(void) { puts("ran"); exit(0); }
+END
+    cc -m32 -nostdlib narrow.c /usr/lib32/libc.so.6 -o narrow
+    record -q -- sh -c './narrow >printed 2>&1; guest burns 200' 2>errors
+    [[ $(<printed) == ran ]] || fail "the child printed: $(<printed)"
+    grep -q 'a 32-bit process was not sampled' errors
+    expect_time Burn 130 270
+    ;;
+  names_generated_code)
     process=$(record -q -- guest generates 2>errors)
     rm "/tmp/perf-$process.map"
     expect_time 'main;.*late name;.*Burn' 130 270
     grep -q "perf-$process.map' is faulty at line 1" errors
+    process=$(record -q -- guest rewrites_its_map)
+    rm "/tmp/perf-$process.map"
+    for name in first a_longer_second an_equal_number last; do expect_time ";$name;" 130 270; done
     mkdir elsewhere
     record -q -o vm.pb.gz -- "$build/examples/tiny_vm" --perf elsewhere >/dev/null
     dump=$(basename elsewhere/jit-*.dump .dump)
@@ -152,21 +190,17 @@ case $check in
     expect_time Burn 480 720
     ;;
   refuses_clearly)
-    expect "cannot run 'no-such-program': not found in PATH" record -- no-such-program
+    expect_failure 127 "cannot run 'no-such-program': not found in PATH" record -- no-such-program
     expect_status 127 record -- ./no-such-program
     touch plain
-    expect 'chmod \+x' record -- ./plain
-    echo 'int main() { return 0; }' | cc -x c -static -o static -
-    printf '#!%s\n' "$PWD/static" >script
-    chmod +x script
-    for program in ./static ./script; do expect 'statically linked.*Link it' record -- $program; done
+    expect_failure 126 'chmod \+x' record -- ./plain
     install -m 4755 /bin/true set-id
-    expect 'is set-id.*plain copy' record -- ./set-id
-    expect_status 126 record -- ./set-id
-    expect "cannot write 'missing/out.html': No such file.*-o" record -o missing/out.html -- touch started
-    expect 'unknown extension' record -o out.svg -- touch started
-    expect 'PROGRAM is required' tickwalk record
-    expect 'not in range' record -F 0 -- touch started
+    expect_failure 126 'is set-id.*plain copy' record -- ./set-id
+    expect_failure 1 "cannot write 'missing/out.html': No such file.*-o" record -o missing/out.html -- touch started
+    expect_failure 1 'unknown extension' record -o out.svg -- touch started
+    expect_failure 2 'PROGRAM is required' tickwalk record
+    expect_failure 2 'not in range' record -F 0 -- touch started
+    (ulimit -f 4000 && expect_failure 1 'ulimit -f.*Raise it to [0-9]+ KiB' record -- touch started)
     [[ ! -e started && ! -e out.folded && -z $(find . -name '.tickwalk*') ]]
     ;;
   real_programs)
@@ -189,6 +223,84 @@ END
     xargs rm -f <maps
     expect_time 'fibonacci .*fib.js' 20 100000
     expect_time '\[unknown\]' 0 $(($(count out.folded .) / 20 + 10))
+    ;;
+  cannot_be_told)
+    # What the manual says that a program can notice, in one column of its table.
+    documented() {
+      awk -F' *[|] *' -v column="$1" '/^## What a program can notice/ { inside = 1; next } /^## / { inside = 0 }
+        inside && /^[|] `/ && $column != "" { gsub(/`/, "", $2); print $2 }' "${self%/*}/../../docs/signal-safety.md" | sort
+    }
+    # The agent's thread-local variables take a few bytes from each thread's stack.
+    differences() {
+      awk -F': ' 'NR == FNR { bare[$1] = $2; next }
+        $1 == "usable stack" ? $2 < bare[$1] - 128 : $2 != bare[$1] { print $1 }' bare "$1"
+    }
+    start() { env --ignore-signal=CHLD,HUP --block-signal=USR2 "$@"; }
+    start probe >bare
+    for source in auto timer signal; do
+      start tickwalk record -q --source $source -- probe >recorded.$source
+      start probe $source >embedded.$source
+    done
+    for way in recorded:3 embedded:4; do
+      for report in "${way%:*}".*; do
+        [[ $(wc -l <"$report") == $(wc -l <bare) ]] || fail "$report is not whole"
+        differences "$report"
+      done | sort -u >noticed
+      diff <(documented "${way#*:}") noticed || { tail -n+1 bare "${way%:*}".* && fail "the manual's list is not true of ${way%:*}"; }
+    done
+    ;;
+  forwards_a_signal_once)
+    for target in group command; do
+      rm -f ready
+      setsid env --default-signal=INT tickwalk record -q -- guest counts_interrupts >interrupts &
+      await test -e ready
+      sleep 0.1
+      read -r group command <ready
+      if [[ $target == group ]]; then kill -INT -- "-$group"; else kill -INT "$command"; fi
+      wait $!
+      [[ $(<interrupts) == 1 ]] || fail "a signal for the $target came $(<interrupts) times"
+    done
+    ;;
+  follows_daemons)
+    expect 'still run.*--wait-for-descendants' record -q -- guest daemonises
+    await test -e 'done'
+    expect 'still run' record -q -- sh -c 'sleep 1 &'
+    record -q --wait-for-descendants -- guest daemonises 2>errors
+    expect_time Burn 400 600
+    record -q -- sh -c 'true | sleep 0.1' 2>>errors
+    if grep 'still run' errors; then exit 1; fi
+    ;;
+  names_threads)
+    tickwalk record -q -- guest names_its_threads
+    tickwalk report tickwalk.pb.gz --full >full.txt
+    # The main thread alone has the program's name.
+    (($(grep -c ' worker[0-7] (' full.txt) >= 6 && $(grep -c ' guest (' full.txt) <= 1)) || { cat full.txt && exit 1; }
+    ;;
+  boost_fibers)
+    record -q -- boost_fibers
+    expect_time '^make_fcontext;.*Burn' 220 380
+    expect_time truncated 0 10
+    ;;
+  node_lines)
+    need node --version
+    cat >hot.js <<'END'
+function hot(count) {
+  let cheap = 0;
+  let costly = 1;
+  for (let i = 0; i < count; i++) {
+    cheap += 1;
+    costly = Math.sin(costly) + Math.cos(i) + Math.log(i + 2);
+    cheap -= 1;
+  }
+  return cheap + costly;
+}
+for (const end = Date.now() + 1000; Date.now() < end;) hot(100000);
+END
+    expect 'Hint: [0-9]+% of the profile passes through \[unknown\]' record -- node hot.js
+    tickwalk record -q -- node --perf-prof --no-turbo-inlining hot.js
+    tickwalk report tickwalk.pb.gz --lines ':.hot ' | sed '1,/  line$/d' >lines
+    cat lines
+    grep -Eq "^ +[89][0-9]\.[0-9]% .* $PWD/hot.js:6 " lines || fail "line 6 does not have the time"
     ;;
   ordinary_user)
     if ((EUID != 0)); then echo "Skipped: every other check has run as an ordinary user" && exit 77; fi

@@ -131,7 +131,7 @@ bool Idles() {
 }
 
 bool ClosesAndResetsAll() {
-  closefrom(0);
+  for (int file = 0; file < 1024; ++file) close(file);
   for (int number = 1; number < 32; ++number) signal(number, SIG_DFL);
   Burn(300ms);
   return true;
@@ -179,19 +179,76 @@ bool UnloadsLibraries() {
   _exit(0);
 }
 
-// Runs code that it names only as it ends, as Java's agents do.
-bool GeneratesCode() {
+// Makes code that calls its argument.
+void* Generate() {
   // push rbp; mov rbp, rsp; call rdi; pop rbp; ret
   constexpr unsigned char kCode[] = {0x55, 0x48, 0x89, 0xe5,
                                      0xff, 0xd7, 0x5d, 0xc3};
   void* code = mmap(nullptr, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
                     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   std::memcpy(code, kCode, sizeof kCode);
+  return code;
+}
+
+void BurnThrough(void* code) {
   reinterpret_cast<void (*)(void (*)())>(code)([] { Burn(200ms); });
-  std::ofstream("/tmp/perf-" + std::to_string(getpid()) + ".map")
-      << "nonsense\r\n"
-      << code << " 8 late name";
+}
+
+std::ofstream RewritePerfMap() {
+  return std::ofstream("/tmp/perf-" + std::to_string(getpid()) + ".map");
+}
+
+// Writes its whole map anew each time, as HotSpot does: longer, as long,
+// shorter.
+bool RewritesItsMap() {
+  for (const char* name :
+       {"first", "a_longer_second", "an_equal_number", "last"}) {
+    void* code = Generate();
+    RewritePerfMap() << code << " 8 " << name << '\n';
+    BurnThrough(code);
+  }
   std::printf("%d\n", getpid());
+  return true;
+}
+
+// Runs code that it names only as it ends, as Java's agents do.
+bool GeneratesCode() {
+  void* code = Generate();
+  BurnThrough(code);
+  RewritePerfMap() << "nonsense\r\n" << code << " 8 late name";
+  std::printf("%d\n", getpid());
+  return true;
+}
+
+bool Daemonises() {
+  if (daemon(/*nochdir=*/1, /*noclose=*/0) != 0) return false;
+  Burn(500ms);
+  std::ofstream("done").close();
+  return true;
+}
+
+bool CountsInterrupts() {
+  static std::atomic<int> count{0};
+  signal(SIGINT, [](int) { ++count; });
+  std::ofstream("ready") << getpgrp() << ' ' << getppid() << '\n';
+  for (const auto end = std::chrono::steady_clock::now() + 30s;
+       count == 0 && std::chrono::steady_clock::now() < end;)
+    continue;
+  std::this_thread::sleep_for(300ms);
+  std::printf("%d\n", count.load());
+  return true;
+}
+
+bool NamesItsThreads() {
+  std::jthread threads[8];
+  for (size_t i = 0; i < std::size(threads); ++i) {
+    threads[i] = std::jthread([i] {
+      Burn(i % 2 * 15ms);
+      pthread_setname_np(pthread_self(),
+                         ("worker" + std::to_string(i)).c_str());
+      Burn((i + 1) % 2 * 15ms);
+    });
+  }
   return true;
 }
 
@@ -202,13 +259,13 @@ bool Sleeps() {
   return true;
 }
 
-// Runs a command as a container would: with perf events refused.
-bool RefusesPerf() {
-  sock_filter filter[] = {
-      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
-      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),
-      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+// Runs a command as a container would: with that system call refused.
+template <uint32_t kCall>
+bool Refuses() {
+  sock_filter filter[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+                          BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, kCall, 0, 1),
+                          BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+                          BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
   const sock_fprog program = {std::size(filter), filter};
   return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
          prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0 &&
@@ -233,8 +290,13 @@ int main(int argc, char** argv) {
       {"uses_the_signals", UsesTheSignals},
       {"unloads", UnloadsLibraries},
       {"generates", GeneratesCode},
+      {"rewrites_its_map", RewritesItsMap},
+      {"daemonises", Daemonises},
+      {"counts_interrupts", CountsInterrupts},
+      {"names_its_threads", NamesItsThreads},
       {"sleeps", Sleeps},
-      {"refuses_perf", RefusesPerf}};
+      {"refuses_perf", Refuses<SYS_perf_event_open>},
+      {"refuses_ptrace", Refuses<SYS_ptrace>}};
   if (argc < 2) return 2;
   arguments = argv + 2;
   return habits.at(argv[1])() ? 0 : 1;

@@ -17,6 +17,10 @@
 
 #include "support/cpu_time.h"
 
+#pragma weak getcontext
+#pragma weak makecontext
+#pragma weak swapcontext
+
 namespace {
 
 using namespace std::chrono_literals;
@@ -86,7 +90,10 @@ void LockedPeriod() {
   }
 }
 
+template <int kThreadMicroseconds, int kFiberMicroseconds>
 void Fiber() {
+  // musl declares these functions but lacks them.
+  if (&makecontext == nullptr) std::exit(77);
   static ucontext_t thread;
   static ucontext_t fiber;
   static char stack[1 << 17];
@@ -95,11 +102,12 @@ void Fiber() {
   makecontext(
       &fiber,
       [] {
-        for (;; swapcontext(&fiber, &thread)) Repeat<1>(43'400us);
+        for (;; swapcontext(&fiber, &thread))
+          Repeat<1>(kFiberMicroseconds * 1us);
       },
       0);
   for (; OwnCpuTime() < length; swapcontext(&thread, &fiber))
-    Repeat<0>(21'100us);
+    Repeat<0>(kThreadMicroseconds * 1us);
 }
 
 void Loading() {
@@ -127,7 +135,9 @@ int main(int argc, char** argv) {
       {"system_calls", SystemCalls},
       {"bursts", Bursts},
       {"locked", LockedPeriod},
-      {"fiber", Fiber},
+      {"fiber", Fiber<21'100, 43'400>},
+      // Its cycle is a whole number of kernel ticks, if those are 1, 2 or 4 ms.
+      {"whole_ticks", Fiber<21'000, 43'000>},
       {"dlopen", Loading},
       {"throws", Throwing},
       {"short_threads", ShortThreads},

@@ -58,7 +58,7 @@ std::string Describe(const Seen& seen) {
     const auto site = internal::FindCodeAt(
         internal::ToAddress(seen.guests[i].address), internal::Clock::now());
     text += (is_interpreted ? " i:" : " g:") +
-            (site.code ? site.code->description.name : "?");
+            (site.info ? site.info->description.name : "?");
   }
   return text;
 }

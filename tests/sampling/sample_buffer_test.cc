@@ -8,8 +8,8 @@
 #include <thread>
 #include <vector>
 
-#include "profile/own_process.h"
-#include "profiler/gatherer.h"
+#include "session/own_process.h"
+#include "session/session.h"
 
 namespace tickwalk::internal {
 namespace {
@@ -59,26 +59,35 @@ TEST_F(Buffer, GetsBackTheRingsOfWritersThatNeverFinish) {
   EXPECT_TRUE(Write(1));
 }
 
-TEST_F(Buffer, IsSafeToReadAfterAProgramHasOverwrittenIt) {
-  struct Sink final : Gatherer {
-    explicit Sink(OwnProcess& process)
-        : Gatherer({Nanos(1000), false, true, 1 << 26}, process) {}
-    void AddModule(ModuleFile /*file*/, uint64_t /*process*/,
-                   uint32_t /*image*/) override {}
-  };
+TEST_F(Buffer, AThreadKeepsItsLastNameIfThatIsReadBeforeItsSamples) {
   OwnProcess process;
-  Sink sink(process);
+  const SamplingPlan plan = {.max_frames = 8, .source = TickSource::kTimer};
+  Session session(plan, {Nanos(1000), false, true, 1 << 26, false}, buffer,
+                  process);
+  for (const bool is_a_round_later : {false, true}) {
+    WriteThreadRecord(buffer, plan, {"last"});
+    if (is_a_round_later) session.Poll();
+    WriteSampleRecord(buffer, plan, {}, CurrentThreadId(), {Nanos(1000)});
+    EXPECT_EQ(session.TakePeriod({}).data->contexts.at(0).thread_name, "last");
+    session.Poll();
+  }
+}
+
+TEST_F(Buffer, IsSafeToReadAfterAProgramHasOverwrittenIt) {
+  OwnProcess process;
   std::mt19937 random(1);
-  const SamplingPlan plan = {.max_frames = 8};
+  const SamplingPlan plan = {.max_frames = 8, .source = TickSource::kTimer};
+  Session session(plan, {Nanos(1000), false, true, 1 << 26, false}, buffer,
+                  process);
   for (int round = 0; round < 2000; ++round) {
     std::fill(memory.begin(), memory.end(), std::byte{});
     for (int i = 0; i < 20; ++i)
-      WriteSampleRecord(buffer, plan, {}, 1, Nanos(1000));
+      WriteSampleRecord(buffer, plan, {}, 1, {Nanos(1000)});
     for (int i = 0; i < 100; ++i)
       memory[random() % memory.size()] = static_cast<std::byte>(random());
-    DrainRecords(buffer, sink);
+    session.Poll();
   }
-  EXPECT_GT(sink.Take(plan, {}, {}).data.stats.spoiled_samples, 1000U);
+  EXPECT_GT(session.TakePeriod({}).data->stats.spoiled_samples, 1000U);
 }
 
 }  // namespace

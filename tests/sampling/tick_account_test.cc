@@ -57,5 +57,16 @@ TEST(TickAccount, LeavesUserTimeToPerfTicksAndLeansTowardsTheClock) {
   EXPECT_EQ(account.WeighTimerTick({12ms, 4ms, 8ms}), 3ms);
 }
 
+TEST(TickAccount, MakesUpForPerfTicksThatNeverCame) {
+  TickAccount account(1ms, kKernelTick, {});
+  Nanos charged = account.WeighFirstPerfTick(0ms, {});
+  for (Nanos now = kKernelTick; now <= 1s; now += kKernelTick) {
+    charged += account.WeighPerfTick(1ms);
+    EXPECT_EQ(account.StateOfTimerTick({now, now, {}}), ThreadState::kUser);
+    charged += account.WeighTimerTick({now, now, {}});
+  }
+  EXPECT_EQ(charged, 1s - 4 * kKernelTick);
+}
+
 }  // namespace
 }  // namespace tickwalk::internal

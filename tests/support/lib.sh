@@ -9,13 +9,19 @@ fail() {
   exit 1
 }
 
-# Runs a command, whatever its status, and looks for a pattern in all it prints.
-expect() {
-  local -r pattern=$1
-  shift
-  "$@" >output 2>&1 || true
+# Runs a command, expects this exit status, and looks for a pattern in all it prints.
+expect_failure() {
+  local -ri wanted=$1
+  local -r pattern=$2
+  local -i status=0
+  shift 2
+  "$@" >output 2>&1 || status=$?
+  ((status == wanted)) || { cat output && fail "status $status, not $wanted, from $*"; }
   grep -Eq -- "$pattern" output || { cat output && fail "no '$pattern' from $*"; }
 }
+
+# The same for a command that succeeds.
+expect() { expect_failure 0 "$@"; }
 
 need() {
   "$@" >/dev/null 2>&1 && return
@@ -27,12 +33,35 @@ need() {
 # The sum of the counts on the lines of a folded file that match a pattern.
 count() { PATTERN=$2 awk '$0 ~ ENVIRON["PATTERN"] { sum += $NF } END { print sum + 0 }' "$1"; }
 
+# From outside, time that a virtual machine's host takes from a thread counts as the thread's.
+# So after allow_for_stolen_time, a time may be too long by as much as the kernel says was taken.
+stolen_since_boot() { awk '$1 == "cpu" { printf "%.0f\n", $9 * 10 }' /proc/stat; }
+allow_for_stolen_time() { stolen_before=$(stolen_since_boot); }
+stolen_time() { if [[ -v stolen_before ]]; then echo $(($(stolen_since_boot) - stolen_before)); else echo 0; fi; }
+
+# Expects between LOW and HIGH milliseconds in the stacks that match.
+expect_time() {
+  local -ri time=$(count "${4:-out.folded}" "$1") high=$(($3 > 0 ? $3 + $(stolen_time) : 0))
+  ((time >= $2 && time <= high)) || { head -c 3000 "${4:-out.folded}" && fail "$time ms in '$1', not $2 to $high"; }
+}
+
+# Waits until a command succeeds.
+await() {
+  for _ in {1..1500}; do
+    "$@" && return
+    sleep 0.02
+  done
+  fail "'$*' never held"
+}
+
 # Reads the true times that `splits` printed, and a folded file in milliseconds.
 # Prints the worst error among its functions, in percent.
 worst_error() {
-  awk 'NR == FNR { truth[$1] = $2; next }
+  awk -v stolen="$(stolen_time)" 'NR == FNR { truth[$1] = $2; next }
        { for (name in truth) if (index($0, name)) charged[name] += $NF }
-       END { for (name in truth) { error = 100 * (charged[name] / truth[name] - 1)
+       END { for (name in truth) { excess = charged[name] - truth[name]
+                                   if (excess > 0) excess = excess > stolen ? excess - stolen : 0
+                                   error = 100 * excess / truth[name]
                                    if (error * error >= worst * worst) worst = error }
              printf "%+.1f\n", worst }' "$1" "$2"
 }

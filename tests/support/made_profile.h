@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "profile/profile_data.h"
-#include "profile/symbolize.h"
+#include "model/profile_data.h"
+#include "model/profile_editor.h"
 
 namespace tickwalk::test {
 
@@ -18,23 +18,15 @@ struct MadeStack {
 // A profile at 1 kHz, with one tick for each stack.
 inline Profile MakeProfile(const std::vector<MadeStack>& stacks) {
   internal::ProfileData data;
-  internal::FunctionInterner functions(data);
+  internal::ProfileEditor editor(data);
   for (const MadeStack& stack : stacks) {
     std::vector<uint32_t> locations;
-    for (const std::string& name : stack.names) {
-      locations.insert(locations.begin(),
-                       static_cast<uint32_t>(data.locations.size()));
-      data.locations.emplace_back().lines = {{functions.Intern(name), 0}};
-    }
-    data.samples.push_back({data.stacks.Intern(locations),
-                            static_cast<uint32_t>(data.contexts.size()), 1,
-                            stack.weight});
-    internal::ProfileData::Context& context = data.contexts.emplace_back();
-    context.thread = stack.thread.size();
-    context.thread_name = stack.thread;
-    ++data.stats.samples;
-    data.stats.sampled_time += stack.weight;
+    for (const std::string& name : stack.names)
+      locations.insert(locations.begin(), editor.LocationNamed(name));
+    editor.AddSample(locations, {stack.thread.size(), stack.thread}, 1,
+                     stack.weight.count());
   }
+  RecountStats(data);
   return internal::ProfileData::Wrap(std::move(data));
 }
 

@@ -6,9 +6,13 @@
 
 #include <algorithm>
 #include <csignal>
+#include <optional>
 #include <sstream>
 
 #include "base/address.h"
+#include "platform/context.h"
+#include "platform/thread.h"
+#include "record/copied_address_space.h"
 
 namespace tickwalk::test {
 namespace {
@@ -30,7 +34,22 @@ struct Miss {
   WalkEnd end;
 };
 
+// One step's registers and stack, to be walked many steps later.
+struct Copy {
+  internal::RegisterFile registers;
+  internal::AddressRange range;
+  uintptr_t words[16384];  // One of the frame shapes takes 70,000 bytes.
+  Stack expected;
+  size_t depth;
+};
+
 struct State {
+  // These are for the walk of copies alone.
+  std::unique_ptr<internal::CopiedAddressSpace> files;
+  uintptr_t stack_end = 0;
+  std::vector<Copy> copies;
+  size_t copy_count = 0;
+
   StepOptions options;
   StepResult result;
   volatile bool is_done = false;
@@ -57,6 +76,63 @@ bool IsCall(uintptr_t pc) {
          (byte == 0xff && (LoadForeign<uint8_t>(pc + 1) & 0x38) == 0x10);
 }
 
+// Judges `state->now`. `depth` counts the calls made since stepping began.
+void Judge(size_t depth) {
+  const Stack& expected = state->now.expected;
+  const Stack& walked = state->now.walked;
+  StepResult& result = state->result;
+  // Frame pointers alone lose their way in the harness, which has none.
+  const bool whole = state->options.unwinder != Unwinder::kFramePointer;
+  const size_t compared =
+      whole ? expected.count : std::max<size_t>(depth, 2) - 1;
+  const bool is_exact =
+      (whole ? walked.count == compared : walked.count >= compared) &&
+      std::equal(expected.frames, expected.frames + compared, walked.frames);
+  result.exact += is_exact ? 1 : 0;
+  if (state->now.end == WalkEnd::kComplete)
+    ++(is_exact ? result.exact_and_complete : result.wrong_but_complete);
+  if (!is_exact && state->miss_count < std::size(state->misses))
+    state->misses[state->miss_count++] = state->now;
+}
+
+void WalkCopies() {
+  for (const Copy& copy : std::span(state->copies).first(state->copy_count)) {
+    const SampleInfo info = state->files->Walk(
+        copy.registers, {copy.range, copy.words}, state->now.walked.frames,
+        nullptr, state->options.unwinder != Unwinder::kFramePointer);
+    state->now.expected = copy.expected;
+    state->now.walked.count = info.frames_count;
+    state->now.end = info.end;
+    Judge(copy.depth);
+  }
+  state->copy_count = 0;
+}
+
+void CopyStack(const RegisterState& registers) {
+  Copy& copy = state->copies[state->copy_count++];
+  copy.registers = {};
+  internal::ReadContext(registers.context, &copy.registers);
+  const uintptr_t begin = ToAddress(registers.sp) - internal::Cpu::kRedZone;
+  copy.range = {begin, std::min(state->stack_end, begin + sizeof copy.words)};
+  for (size_t i = 0; i < copy.range.size() / kWordSize; ++i)
+    copy.words[i] = LoadForeign(begin + i * kWordSize);
+  copy.expected = state->now.expected;
+  copy.depth = state->depth;
+  if (state->copy_count == state->copies.size()) WalkCopies();
+}
+
+void PrepareCopies() {
+  state->files = std::make_unique<internal::CopiedAddressSpace>();
+  uint64_t version = 0;
+  std::vector<internal::ModuleFile> files;
+  internal::ListModuleFiles(&version, &files);
+  for (const internal::ModuleFile& file : files) {
+    if (!state->files->AddModule(file)) throw std::runtime_error(file.path);
+  }
+  state->stack_end = internal::CurrentStackBounds()->end;
+  state->copies.resize(100);
+}
+
 void Compare(const RegisterState& registers) {
   Stack& expected = state->now.expected;
   Stack& walked = state->now.walked;
@@ -66,6 +142,8 @@ void Compare(const RegisterState& registers) {
     expected.frames[expected.count++] = state->calls[i].return_address;
   for (size_t i = 1; i < state->outer.count; ++i)
     expected.frames[expected.count++] = state->outer.frames[i];
+  ++state->result.steps;
+  if (state->files) return CopyStack(registers);
 
   SampleInfo info;
   WalkOptions options;
@@ -80,21 +158,7 @@ void Compare(const RegisterState& registers) {
   }
   if (state->options.on_step) state->options.on_step(registers);
   state->now.end = info.end;
-
-  StepResult& result = state->result;
-  ++result.steps;
-  // Frame pointers alone lose their way in the harness, which has none.
-  const bool whole = options.unwinder != Unwinder::kFramePointer;
-  const size_t compared =
-      whole ? expected.count : std::max<size_t>(state->depth, 2) - 1;
-  const bool is_exact =
-      (whole ? walked.count == compared : walked.count >= compared) &&
-      std::equal(expected.frames, expected.frames + compared, walked.frames);
-  result.exact += is_exact ? 1 : 0;
-  if (info.end == WalkEnd::kComplete)
-    ++(is_exact ? result.exact_and_complete : result.wrong_but_complete);
-  if (!is_exact && state->miss_count < std::size(state->misses))
-    state->misses[state->miss_count++] = state->now;
+  Judge(state->depth);
 }
 
 void OnTrap(int /*signal*/, siginfo_t* /*info*/, void* context) {
@@ -159,7 +223,18 @@ StepResult SingleStep(const std::function<void()>& body,
   action.sa_sigaction = OnTrap;
   action.sa_flags = SA_SIGINFO;
   sigaction(SIGTRAP, &action, &before);
-  RunTrapped(body);
+  {
+    // The tests are run again with this set, to prove the other walks.
+    const char* variable = std::getenv("SINGLE_STEP_WALK");
+    const std::string_view walk = variable != nullptr ? variable : "";
+    std::optional<ScopedLabel> label;
+    std::optional<EntryScope> entry;
+    if (walk == "labelled") label.emplace("key", "value");
+    if (walk == "guest") entry.emplace();
+    if (walk == "copied") PrepareCopies();
+    RunTrapped(body);
+    WalkCopies();
+  }
   sigaction(SIGTRAP, &before, nullptr);
 
   std::ostringstream misses;

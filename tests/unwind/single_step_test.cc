@@ -37,8 +37,7 @@ TEST_P(SystemLibrary, IsWalkedExactlyAtEveryInstruction) {
   std::cout << result.exact << " exact and " << result.exact_and_complete
             << " complete of " << result.steps << '\n';
   EXPECT_EQ(result.steps, kSteps);
-  EXPECT_LE(result.wrong(), kSteps / 10'000) << result.misses;
-  EXPECT_EQ(result.wrong_but_complete, 0U) << result.misses;
+  EXPECT_EQ(result.wrong(), 0U) << result.misses;
   EXPECT_GE(result.exact_and_complete, kSteps - kSteps / 100);
 }
 

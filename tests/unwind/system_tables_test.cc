@@ -14,8 +14,8 @@
 
 #include "dwarf/plain_record.h"
 #include "tickwalk/registration.h"
+#include "unwind/address_space.h"
 #include "unwind/dwarf_expression.h"
-#include "unwind/module_table.h"
 
 namespace tickwalk::internal {
 namespace {
@@ -138,8 +138,8 @@ TEST_P(SystemTable, IsReadAlikeAtEveryRow) {
   link_map* loaded = nullptr;
   dlinfo(library, RTLD_DI_LINKMAP, &loaded);
   IndexedModule storage;
-  const IndexedModule* found =
-      FindModule(ToAddress(dlsym(library, GetParam().function)), &storage);
+  const IndexedModule* found = AddressSpace::Own().FindModule(
+      ToAddress(dlsym(library, GetParam().function)), &storage);
   ASSERT_NE(found, nullptr);
   IndexedModule module = *found;
   module.permanent = true;

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "dwarf/cfi_program.h"
+#include "unwind/address_space.h"
 #include "unwind/dwarf_expression.h"
-#include "unwind/module_table.h"
 #include "unwind/rule_cache.h"
 
 namespace tickwalk::internal {

@@ -33,7 +33,8 @@ void TransferPair(uint32_t word, FrameTracker& frame) {
       SignExtend(Bits(word, 21, 15), 7) * (4 << (is_vector ? size : size / 2));
   const Reg base = AddressRegister(Bits(word, 9, 5));
   if (!is_vector && size == 2) {
-    // The second first: in `ldp x29, x30, [x29]` the first is also the base.
+    // Do the second register first: in `ldp x29, x30, [x29]` the first is the
+    // base.
     const int64_t first = is_post_indexed ? 0 : offset;
     Transfer(frame, Bit(word, 22), Bits(word, 14, 10), base, first + 8);
     Transfer(frame, Bit(word, 22), Bits(word, 4, 0), base, first);

@@ -79,8 +79,8 @@ Flow StepA32(MemoryView& code, uintptr_t pc, FrameTracker& frame) noexcept {
 }
 
 bool FollowsA32Call(MemoryView& code, uintptr_t address) noexcept {
-  constexpr uint32_t kMovLrPc =
-      0xe1a0e00f;  // How code called before blx existed.
+  // How code called before blx existed.
+  constexpr uint32_t kMovLrPc = 0xe1a0e00f;
   return address % 4 == 0 &&
          (IsCall(code.Read<uint32_t>(address - 4).value_or(0)) ||
           code.Read<uint32_t>(address - 8) == kMovLrPc);

@@ -5,7 +5,7 @@ namespace {
 
 using Kind = Flow::Kind;
 
-// Zero, which real code does not hold, if it cannot be read.
+// Zero if it cannot be read. Real code has no zero halfword.
 uint32_t Half(MemoryView& code, uintptr_t pc) {
   return code.Read<uint16_t>(pc - 1).value_or(0);
 }

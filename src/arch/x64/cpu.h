@@ -24,6 +24,13 @@ struct Cpu : CpuDefaults {
   static bool FollowsCall(MemoryView& code, uintptr_t address) {
     return x86::FollowsCall(code, address, true);
   }
+  static bool IsFiberExit(MemoryView& code, uintptr_t address) {
+    // jmp rbx; then, at the address: [endbr64;] xor rdi, rdi; call _exit
+    static constexpr uint8_t kPlain[] = {0xff, 0xe3, 0x48, 0x31, 0xff, 0xe8};
+    static constexpr uint8_t kMarked[] = {0xff, 0xe3, 0xf3, 0x0f, 0x1e,
+                                          0xfa, 0x48, 0x31, 0xff, 0xe8};
+    return code.Holds(address - 2, kPlain) || code.Holds(address - 2, kMarked);
+  }
   static std::optional<UnwindRule> ReadOwnTable(const OwnTable& table,
                                                 uintptr_t pc,
                                                 bool interrupted) {

@@ -14,39 +14,17 @@ constexpr uintptr_t kMaxLength = 15;
 //   w  imm16           e  imm16, imm8       v  an imm of the operand's width
 //   a  an address      f  a far address
 constexpr char kOneByteForms[] =
-    "mmmmbz..mmmmbz.."
-    "mmmmbz..mmmmbz.."
-    "mmmmbzp.mmmmbzp."
-    "mmmmbzp.mmmmbzp."
-    "................"
-    "................"
-    "..mmppppzZbB...."
-    "bbbbbbbbbbbbbbbb"
-    "BZBBmmmmmmmmmmmm"
-    "..........f....."
-    "aaaa....bz......"
-    "bbbbbbbbvvvvvvvv"
-    "BBw.mmBZe.w..b.."
-    "mmmmbb..mmmmmmmm"
-    "bbbbbbbbzzfb...."
-    "p.pp..tt......mm";
+    "mmmmbz..mmmmbz..mmmmbz..mmmmbz..mmmmbzp.mmmmbzp.mmmmbzp.mmmmbzp..........."
+    "........................mmppppzZbB....bbbbbbbbbbbbbbbbBZBBmmmmmmmmmmmm...."
+    "......f.....aaaa....bz......bbbbbbbbvvvvvvvvBBw.mmBZe.w..b..mmmmbb.."
+    "mmmmmmmmbbbbbbbbzzfb....p.pp..tt......mm";
 constexpr char kTwoByteForms[] =
     "mmmmx.....x.xm.B"
-    "mmmmmmmmmmmmmmmm"
-    "mmmmxxxxmmmmmmmm"
-    "......x.xxxxxxxx"
-    "mmmmmmmmmmmmmmmm"
-    "mmmmmmmmmmmmmmmm"
-    "mmmmmmmmmmmmmmmm"
-    "BBBBmmm.mmxxmmmm"
-    "zzzzzzzzzzzzzzzz"
-    "mmmmmmmmmmmmmmmm"
-    "...mBmmm...mBmmm"
-    "mmmmmmmmmmBmmmmm"
-    "mmBmBBBm........"
-    "mmmmmmmmmmmmmmmm"
-    "mmmmmmmmmmmmmmmm"
-    "mmmmmmmmmmmmmmmm";
+    "mmmmmmmmmmmmmmmmmmmmxxxxmmmmmmmm......x."
+    "xxxxxxxxmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmBBBBmmm."
+    "mmxxmmmmzzzzzzzzzzzzzzzzmmmmmmmmmmmmmmmm...mBmmm..."
+    "mBmmmmmmmmmmmmmBmmmmmmmBmBBBm........"
+    "mmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmm";
 
 class Decoder {
  public:

@@ -26,8 +26,8 @@ struct Instruction {
   bool is_memory = false;
   bool has_index = false;
   uint8_t reg = kNoRegister;  // ModRM's reg field, or the one in the opcode.
-  uint8_t rm =
-      kNoRegister;  // The other register, or the memory operand's base.
+  // The other register, or the memory operand's base.
+  uint8_t rm = kNoRegister;
 
   // What ModRM's reg field selects within an opcode group.
   uint8_t operation() const { return reg & 7; }

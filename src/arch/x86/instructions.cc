@@ -182,8 +182,8 @@ class Effect {
   }
 
   Flow IndirectJump() {
-    constexpr uint8_t kBx =
-        3;  // Holds the GOT in 32-bit position-independent code.
+    // Holds the GOT in 32-bit position-independent code.
+    constexpr uint8_t kBx = 3;
     const bool through_got =
         in_.is_memory && !in_.has_index &&
         (in_.rm == kNoRegister || (word_ == 4 && in_.rm == kBx));

@@ -1,79 +1,100 @@
-// @ts-check
-// Lays a tree out and draws it, outermost frames at the top.
-'use strict';
+// Lays a tree out and draws the rows that are in sight, outermost frames at the top.
+import {frameColour, matchColour, plainColour} from './colours.js';
+import {element, fit, penFor} from './dom.js';
+import {shortName} from './profile.js';
 
-/** @typedef {{node: TreeNode, x: number, width: number}} Box */
+/** @import {Matches} from './matches.js' */
+/** @import {TreeNode} from './tree.js' */
 
-class FlameGraph {
+/**
+ * With `skip`, the box is a block of the node's callees: all but that many of the widest.
+ * @typedef {{node: TreeNode, x: number, width: number, skip?: number}} Box
+ */
+
+export class FlameGraph {
   static ROW = 20;
-  static MAX_ROWS = 800;  // A canvas cannot be much taller.
+  static NARROW = 2;  // A frame of fewer pixels goes into its caller's block.
 
-  /** @param {HTMLCanvasElement} canvas */
-  constructor(canvas) {
-    this.canvas = canvas;
-    /** @type {Box[][]} */
-    this.rows = [];
-    this.firstDepth = 0;
-  }
-
-  /** Gives the zoomed node and its callers the whole width. @param {TreeNode} zoomed */
-  layOut(zoomed) {
-    const width = this.canvas.clientWidth;
-    this.rows = [];
-    for (let /** @type {?TreeNode} */ node = zoomed; node && this.rows.length < FlameGraph.MAX_ROWS / 4; node = node.parent) {
-      this.rows.unshift([{node, x: 0, width}]);
-    }
-    this.firstDepth = this.rows[0][0].node.depth;
-    while (this.rows.length < FlameGraph.MAX_ROWS) {
-      /** @type {Box[]} */
-      const row = [];
-      for (const box of this.rows[this.rows.length - 1]) {
-        let x = box.x;
-        for (const node of box.node.children) {
-          const childWidth = width * node.weight / zoomed.weight;
-          if (childWidth < 1) break;
-          row.push({node, x, width: childWidth});
-          x += childWidth;
-        }
-      }
-      if (row.length === 0) break;
-      this.rows.push(row);
-    }
-  }
-
-  /** @param {number} x @param {number} y */
-  nodeAt(x, y) {
-    return this.rows[Math.floor(y / FlameGraph.ROW)]?.find(box => x >= box.x && x < box.x + box.width)?.node;
-  }
-
-  /** The visible nodes at a node's depth, from the left. @param {TreeNode} node */
-  rowOf(node) { return (this.rows[node.depth - this.firstDepth] ?? []).map(box => box.node); }
+  canvas = /** @type {HTMLCanvasElement} */ (element('graph'));
+  scroller = element('scroller');
+  /** @type {Box[][]} By depth. */
+  rows = [];
 
   /**
-   * @param {(node: TreeNode) => string} label @param {(node: TreeNode) => string} colour
-   * @param {string} ink @param {TreeNode} selected
+   * Gives the zoomed node and its callers the whole width.
+   * @param {TreeNode} zoomed @param {?number} opened The `skip` of its block, if that is open.
    */
-  draw(label, colour, ink, selected) {
-    const {canvas} = this, {ROW} = FlameGraph, scale = Math.min(devicePixelRatio, 2);
-    canvas.style.height = `${this.rows.length * ROW}px`;
-    canvas.width = canvas.clientWidth * scale;
-    canvas.height = this.rows.length * ROW * scale;
-    const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
-    pen.scale(scale, scale);
-    pen.font = '12px ui-monospace, monospace';
-    pen.textBaseline = 'middle';
-    pen.strokeStyle = ink;
-    const letterWidth = pen.measureText('m').width;
-    this.rows.forEach((row, depth) => {
-      for (const {node, x, width} of row) {
-        pen.fillStyle = colour(node);
-        pen.fillRect(x, depth * ROW, width > 3 ? width - 1 : width, ROW - 1);
-        if (node === selected) pen.strokeRect(x + 0.5, depth * ROW + 0.5, width - 2, ROW - 2);
-        const room = Math.floor((width - 8) / letterWidth), text = label(node).replaceAll('(anonymous namespace)::', '');
-        if (room < 3) continue;
-        pen.fillStyle = ink;
-        pen.fillText(text.length > room ? `${text.slice(0, room - 1)}…` : text, x + 4, depth * ROW + ROW / 2);
+  layOut(zoomed, opened) {
+    const skip = opened ?? 0, width = this.canvas.clientWidth, shown = zoomed.children.slice(skip);
+    this.rows = [];
+    for (let /** @type {?TreeNode} */ node = zoomed; node; node = node.parent) this.rows[node.depth] = [{node, x: 0, width}];
+    /** @param {TreeNode[]} nodes */
+    const weightOf = nodes => nodes.reduce((sum, node) => sum + node.weight, 0);
+    // An opened block always shows its widest frames, however many it has.
+    const whole = opened !== null ? Math.min(weightOf(shown), 1.25 * weightOf(shown.slice(0, width / 16))) : zoomed.weight;
+    for (let row = this.rows[zoomed.depth]; ; this.rows.push(row)) {
+      /** @type {Box[]} */
+      const next = [];
+      for (const box of row) {
+        if (box.skip === undefined) FlameGraph.#placeCallees(box, box.node === zoomed ? skip : 0, width / whole, next);
       }
+      if (next.length === 0) break;
+      row = next;
+    }
+    element('rows').style.height = `${this.rows.length * FlameGraph.ROW}px`;
+  }
+
+  /** @param {Box} box @param {number} first @param {number} scale @param {Box[]} row */
+  static #placeCallees(box, first, scale, row) {
+    const {children} = box.node, end = box.x + box.width;
+    let {x} = box, index = first;
+    for (; index < children.length; index++) {
+      const width = children[index].weight * scale;
+      if (width < FlameGraph.NARROW || x + width > end + 0.01) break;
+      row.push({node: children[index], x, width});
+      x += width;
+    }
+    let rest = 0;
+    for (let at = index; at < children.length; at++) rest += children[at].weight * scale;
+    if (rest > 0) row.push({node: box.node, x, width: Math.min(rest, end - x), skip: index});
+  }
+
+  /** @param {MouseEvent} event */
+  boxAt({offsetX, offsetY}) {
+    const row = this.rows[Math.floor((offsetY + this.scroller.scrollTop) / FlameGraph.ROW)];
+    return row?.find(box => offsetX >= box.x && offsetX < box.x + Math.max(box.width, 1));
+  }
+
+  /** Scrolls no further than it must. @param {number} depth @param {number} rowsBelow */
+  reveal(depth, rowsBelow = 0) {
+    const {scroller} = this, top = depth * FlameGraph.ROW;
+    scroller.scrollTop = Math.min(Math.max(scroller.scrollTop, top + (rowsBelow + 1) * FlameGraph.ROW - scroller.clientHeight), top);
+  }
+
+  /** @param {?Matches} matches @param {?Box} selected */
+  draw(matches, selected) {
+    const {ROW} = FlameGraph, {scrollTop, clientHeight} = this.scroller;
+    const pen = penFor(this.canvas, Math.min(clientHeight, this.rows.length * ROW));
+    const letterWidth = pen.measureText('m').width, ink = getComputedStyle(document.body).color;
+    const first = Math.floor(scrollTop / ROW);
+    pen.strokeStyle = ink;
+    this.rows.slice(first, first + clientHeight / ROW + 2).forEach((row, index) => {
+      const y = (first + index) * ROW - scrollTop;
+      /** @type {Box[]} */
+      const marked = [];
+      for (const box of row) {
+        const {node, x, width, skip} = box, narrow = skip === undefined ? null : node.children.slice(skip);
+        pen.fillStyle = narrow ? plainColour() : !matches ? frameColour(node) : matches.isMatch[node.name] ? matchColour() : plainColour();
+        pen.fillRect(x, y, width > 3 ? width - 1 : width, ROW - 1);
+        if (matches && narrow?.some(child => matches.liesIn(child))) marked.push(box);
+        if (box === selected) pen.strokeRect(x + 0.5, y + 0.5, Math.max(width - 2, 1), ROW - 2);
+        pen.fillStyle = ink;
+        const room = Math.floor((width - 8) / letterWidth);
+        if (room >= 4) pen.fillText(fit(narrow ? `${narrow.length} narrow frames` : shortName(node.name), room), x + 4, y + ROW / 2);
+      }
+      // A block that hides a match gets a mark that is wide enough to see.
+      pen.fillStyle = matchColour();
+      for (const {x} of marked) pen.fillRect(Math.min(x, this.canvas.clientWidth - 3), y, 3, ROW - 1);
     });
   }
 }

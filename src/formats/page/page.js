@@ -1,149 +1,161 @@
-// @ts-check
-// The page's state and controls. Names reach the page only as text.
-'use strict';
+// Shows the view, working out again only what a change has made stale.
+import {makeFrameKeys, theme} from './colours.js';
+import {setUpControls, showControls} from './controls.js';
+import {element, field} from './dom.js';
+import {showFunction} from './function_panel.js';
+import {FlameGraph} from './graph.js';
+import {Matches, namesMatching} from './matches.js';
+import {amount, base, moduleOf, now, percent, profile, shortName, wholeName} from './profile.js';
+import {StackSet} from './selection.js';
+import {showTable} from './table.js';
+import {Timeline} from './timeline.js';
+import {TreeNode} from './tree.js';
+import {changeView, followView, view} from './view.js';
 
-/** @param {string} id @returns {any} */
-const element = id => document.getElementById(id);
+/** @import {Box} from './graph.js' */
 
-/** @type {{names: [string, string, number][], threads: string[], stacks: StackData, base: ?StackData, summary: string[], hasTime: boolean}} */
-const profile = JSON.parse(element('profile').textContent);
-const graph = new FlameGraph(element('graph'));
-const theme = document.documentElement.classList;
-const ORIGINS = [{name: 'native', hue: 28}, {name: 'generated', hue: 135}, {name: 'interpreted', hue: 205}];
+const graph = new FlameGraph(), timeline = new Timeline();
+const wholeWeight = now.weightOf.reduce((sum, weight) => sum + weight, 0);
 
 /** @type {TreeNode} */ let root;
 /** @type {TreeNode} */ let zoomed;
-/** @type {TreeNode} */ let selected;
-/** @type {?boolean[]} */ let matches = null;
-let inverted = false;
+/** @type {Box} */ let selected;
+/** @type {?Matches} */ let matches = null;
+let selectedDepth = 0, matchesStepped = 0;
 
-/** @param {number} weight */
-const percent = weight => `${(root.weight ? 100 * weight / root.weight : 0).toFixed(1)}%`;
-/** @param {number} weight */
-const amount = weight => profile.hasTime ? `${weight.toFixed(3)} s` : weight.toLocaleString('en');
-/** @param {TreeNode} node */
-const label = node => node.name < 0 ? 'all' : profile.names[node.name][0];
-/** @param {number} hue @param {number} saturation @param {number} shade From 0, pale, to 1. */
-const tint = (hue, saturation, shade) =>
-  theme.contains('dark') ? `hsl(${hue} ${saturation * 0.65}% ${26 + 12 * shade}%)` : `hsl(${hue} ${saturation}% ${82 - 14 * shade}%)`;
+/** @type {Map<string, unknown[]>} */
+const lastInputs = new Map();
 
-/** @param {TreeNode} node */
-function colour(node) {
-  if (matches) return matches[node.name] ? tint(275, 90, 1) : tint(0, 0, -0.3);
-  if (profile.base) {
-    const change = (node.weight - node.weights[1]) / (Math.max(...node.weights) || 1);
-    return tint(change > 0 ? 4 : 215, Math.min(95, 220 * Math.abs(change)), Math.abs(change));
-  }
-  if (node.name < 0 || label(node).startsWith('[')) return tint(0, 0, 0.2);
-  // One module keeps one hue, and each function its own shade.
-  const [name, module, origin] = profile.names[node.name];
-  const spread = (/** @type {string} */ text) => [...text.slice(-40)].reduce((hash, letter) => (hash * 31 + letter.charCodeAt(0)) % 997, 7) / 997;
-  return tint(ORIGINS[origin].hue + 40 * spread(module) - 20, 85, spread(name));
+/** Runs `update` if its inputs have changed. @param {string} part @param {unknown[]} inputs @param {() => void} update */
+function refresh(part, inputs, update) {
+  if (lastInputs.get(part)?.every((input, index) => input === inputs[index])) return;
+  lastInputs.set(part, inputs);
+  update();
 }
 
-/** @param {TreeNode} node */
-function describe(node) {
-  const module = node.name >= 0 && profile.names[node.name][1] ? ` in ${profile.names[node.name][1]}` : '';
-  const before = profile.base ? `, was ${amount(node.weights[1])}` : '';
-  element('details').textContent = `${percent(node.weight)} (${amount(node.weight)}${before}) ${label(node)}${module}`;
+/** @param {Box} box */
+function describe({node, skip}) {
+  const nodes = skip === undefined ? [node] : node.children.slice(skip);
+  const [weight, other] = node.weights.map((_, index) => nodes.reduce((sum, {weights}) => sum + weights[index], 0));
+  const what = skip === undefined ? shortName(node.name) + (moduleOf(node.name) && ` in ${moduleOf(node.name)}`) : `${nodes.length} narrow frames: click to open`;
+  const compared = base ? `, ${view.before ? 'now' : 'was'} ${amount(other)}` : '';
+  element('details').textContent = `${percent(weight, root.weight)} (${amount(weight)}${compared}) ${what}`;
+  graph.canvas.title = skip === undefined ? wholeName(node.name) : '';
 }
 
-function draw() {
-  graph.draw(label, colour, getComputedStyle(document.body).color, selected);
+function drawGraph() {
+  graph.draw(matches, selected);
   describe(selected);
-  const keys = profile.base ? [{name: 'more than before', hue: 4}, {name: 'less', hue: 215}] : ORIGINS;
-  element('legend').replaceChildren(...keys.map(({name, hue}) => {
-    const key = Object.assign(document.createElement('span'), {textContent: name});
-    key.style.borderColor = tint(hue, 85, 0.7);
-    return key;
-  }));
+  element('legend').replaceChildren(...makeFrameKeys());
 }
 
-/** @param {TreeNode} node */
-function zoom(node) {
-  zoomed = selected = node;
-  graph.layOut(node);
-  draw();
+function layOutGraph() {
+  graph.layOut(zoomed, view.skip && zoomed.path.join('.') === view.zoom ? Math.max(Number(view.skip) || 0, 0) : null);
+  selected = graph.rows[selectedDepth = zoomed.depth][0];
+  graph.reveal(zoomed.depth, 8);
 }
 
-function search() {
-  const text = element('search').value.toLowerCase();
-  matches = text ? profile.names.map(([name]) => name.toLowerCase().includes(text)) : null;
-  element('matched').textContent = matches ? `${percent(root.sets[0].weightWith(matches))} matched` : '';
-  draw();
+function showView() {
+  showControls();
+  refresh('tree', [view.process, view.thread, view.label, view.state, view.from, view.to, view.invert, view.before], () => {
+    const sets = (base ? [now, base] : [now]).map(samples => new StackSet(samples));
+    root = new TreeNode(view.before ? sets.reverse() : sets, view.invert !== '');
+    const isAll = view.before || Math.abs(root.weight - wholeWeight) <= 1e-9 * wholeWeight;
+    element('scope').textContent = isAll ? '' : `Selected: ${amount(root.weight)}, ${percent(root.weight, wholeWeight)} of the profile. The shares below are of that.`;
+  });
+  zoomed = root.follow(view.zoom ? view.zoom.split('.').map(Number) : []);
+  const chosen = view.name && profile.names[Number(view.name)] ? Number(view.name) : -1, search = view.search.trim();
+  refresh('matches', [root, search, chosen], () => {
+    const isMatch = chosen >= 0 ? Uint8Array.from(profile.names, (_, name) => Number(name === chosen)) : search ? namesMatching(search) : null;
+    matches = isMatch && new Matches(root, isMatch);
+    matchesStepped = 0;
+  });
+  element('matched').textContent = matches ? `${percent(matches.weightIn(zoomed), root.weight)} matched${zoomed.parent ? ' in this zoom' : ''}` : '';
+  element('next').hidden = !matches;
+  refresh('table', [zoomed, view.sort, search], () => showTable(zoomed, root.weight, search ? namesMatching(search) : null));
+  refresh('function', [root, chosen], () => showFunction(root.sets[0], chosen, root.weight));
+  refresh('timeline', [root, view.left, view.right], () => timeline.draw());
+  refresh('graph', [zoomed, view.skip], layOutGraph);
+  drawGraph();
 }
 
-function listTopFunctions() {
-  const {self, total} = root.sets[0].byFunction(profile.names.length);
-  const top = [...self.keys()].filter(name => self[name] > 0).sort((a, b) => self[b] - self[a]).slice(0, 100);
-  element('top').replaceChildren();
-  for (const name of top) {
-    const row = element('top').insertRow();
-    for (const text of [percent(self[name]), percent(total[name]), profile.names[name][0]]) row.insertCell().textContent = text;
-    row.title = profile.names[name][0];
-    row.tabIndex = 0;
-    row.onclick = () => { element('search').value = row.title; search(); };
-    row.onkeydown = (/** @type {KeyboardEvent} */ event) => { if (event.key === 'Enter') row.click(); };
-  }
+/** @param {Box | undefined} box */
+function zoomTo(box) {
+  if (box) changeView({zoom: box.node.path.join('.'), skip: String(box.skip ?? '')});
 }
 
-function rebuild() {
-  const thread = Number(element('thread').value);
-  const sets = [new StackSet(profile.stacks, thread, inverted)];
-  if (profile.base) sets.push(new StackSet(profile.base, thread, inverted));
-  zoom(root = new TreeNode(sets, null, -1));
-  listTopFunctions();
-  if (matches) search();
+function stepToNextMatch() {
+  const places = matches?.listPlaces() ?? [];
+  if (places.length === 0) return;
+  const index = matchesStepped++ % places.length;
+  changeView({zoom: places[index]().join('.'), skip: ''});
+  element('matched').textContent += `: place ${index + 1} of ${places.length}`;
 }
 
-/** @param {TreeNode | null | undefined} node */
-function select(node) {
-  if (!node || !graph.rowOf(node).includes(node)) return;
-  selected = node;
-  draw();
-  const top = (node.depth - graph.firstDepth) * FlameGraph.ROW, view = element('scroller');
-  view.scrollTop = Math.max(Math.min(view.scrollTop, top), top + FlameGraph.ROW - view.clientHeight);
+/** @param {number} depth @param {(row: Box[]) => Box | undefined} choose */
+function select(depth, choose) {
+  const box = choose(graph.rows[depth] ?? []);
+  if (!box) return;
+  selected = box;
+  graph.reveal(selectedDepth = depth);
+  drawGraph();
 }
 
-/** @param {number} step */
-const beside = step => graph.rowOf(selected)[graph.rowOf(selected).indexOf(selected) + step];
+/** The frame that a box lies under. @param {Box} box */
+const callerOf = box => box.skip === undefined ? box.node.parent : box.node;
 
 /** @type {Record<string, () => void>} */
 const KEYS = {
-  ArrowUp: () => select(selected.parent),
-  ArrowDown: () => select(selected.children[0]),
-  ArrowLeft: () => select(beside(-1)),
-  ArrowRight: () => select(beside(1)),
-  Enter: () => zoom(selected),
-  Escape: () => zoom(root),
-  '/': () => element('search').focus(),
+  ArrowUp: () => select(selectedDepth - 1, row => row.find(box => box.node === callerOf(selected))),
+  ArrowDown: () => select(selectedDepth + 1, row => row.find(box => selected.skip === undefined && callerOf(box) === selected.node)),
+  ArrowLeft: () => select(selectedDepth, row => row[row.indexOf(selected) - 1]),
+  ArrowRight: () => select(selectedDepth, row => row[row.indexOf(selected) + 1]),
+  Enter: () => zoomTo(selected),
+  Escape: () => changeView(view.zoom || view.skip ? {zoom: '', skip: ''} : {name: '', search: ''}),
+  '/': () => field('search').focus(),
   i: () => element('invert').click(),
+  n: stepToNextMatch,
+  f: () => changeView({name: selected.node.parent ? String(selected.node.name) : ''}),
 };
 
 document.onkeydown = event => {
-  if (event.target === element('search') && (event.key === 'Escape' || event.key === 'Enter')) return graph.canvas.focus();
-  const isOnControl = event.target !== document.body && event.target !== graph.canvas;
-  const isTyping = event.target === element('search') || event.target === element('thread');
-  if (!KEYS[event.key] || isTyping || (isOnControl && event.key === 'Enter') || event.ctrlKey || event.metaKey || event.altKey) return;
+  const {key, target} = event;
+  if (target === element('search') && key === 'Enter') return stepToNextMatch();
+  if (target === element('search') && key === 'Escape') {
+    changeView({search: '', name: ''});
+    return graph.canvas.focus({preventScroll: true});
+  }
+  const isTyping = target instanceof HTMLInputElement || target instanceof HTMLSelectElement;
+  const isOnControl = target !== document.body && target !== graph.canvas;
+  if (!KEYS[key] || isTyping || (isOnControl && key === 'Enter') || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
-  KEYS[event.key]();
+  KEYS[key]();
 };
-graph.canvas.onmousemove = event => describe(graph.nodeAt(event.offsetX, event.offsetY) ?? selected);
-graph.canvas.onmouseleave = () => describe(selected);
-graph.canvas.onclick = event => zoom(graph.nodeAt(event.offsetX, event.offsetY) ?? zoomed);
-window.onresize = () => zoom(zoomed);
-element('search').oninput = search;
-element('thread').onchange = rebuild;
-element('reset').onclick = KEYS.Escape;
-element('theme').onclick = () => { theme.toggle('dark'); draw(); };
-element('invert').onclick = () => {
-  element('invert').setAttribute('aria-pressed', inverted = !inverted);
-  rebuild();
+graph.canvas.addEventListener('mousemove', event => describe(graph.boxAt(event) ?? selected));
+graph.canvas.addEventListener('mouseleave', () => describe(selected));
+graph.canvas.addEventListener('click', event => zoomTo(graph.boxAt(event)));
+graph.scroller.onscroll = drawGraph;
+element('next').onclick = stepToNextMatch;
+element('inspect').onclick = KEYS.f;
+element('theme').onclick = () => {
+  theme.toggle('dark');
+  timeline.draw();
+  drawGraph();
 };
 
+document.title = `${profile.title || 'Profile'} – tickwalk`;
 theme.toggle('dark', matchMedia('(prefers-color-scheme: dark)').matches);
-element('summary').textContent = profile.summary.join('\n');
-profile.threads.forEach((title, index) => element('thread').add(new Option(title, String(index))));
-// Two runs have different threads.
-element('thread').hidden = profile.threads.length < 2 || profile.base !== null;
-rebuild();
+element('program').textContent = profile.title || 'tickwalk';
+element('headline').textContent = `Whole profile: ${profile.summary[0]}`;
+element('notes').textContent = profile.summary.slice(1).join('\n');
+element('summary').toggleAttribute('open', profile.summary.length > 2 && innerWidth > 700);
+element('timeline').hidden = timeline.tracks.length === 0 || base !== undefined;
+setUpControls();
+followView(showView);
+new ResizeObserver(() => {
+  refresh('width', [graph.canvas.clientWidth], () => {
+    layOutGraph();
+    timeline.draw();
+  });
+  drawGraph();
+}).observe(graph.scroller);

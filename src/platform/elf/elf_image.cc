@@ -23,15 +23,13 @@ struct ImageMemory {
   AddressRange range;
   const uint8_t* bytes;
 
+  // It fills the caller's variable, since a copy would cost a handler's stack.
   template <typename T>
-  std::optional<T> Read(uintptr_t address) const {
-    T value;
-    if (range.Contains(address, sizeof value)) {
-      std::memcpy(&value, bytes + (address - range.begin), sizeof value);
-    } else if (!CopyWithoutFault(address, &value, sizeof value)) {
-      return std::nullopt;
-    }
-    return value;
+  bool Read(uintptr_t address, T* value) const {
+    if (!range.Contains(address, sizeof *value))
+      return CopyWithoutFault(address, value, sizeof *value);
+    std::memcpy(value, bytes + (address - range.begin), sizeof *value);
+    return true;
   }
 };
 
@@ -42,24 +40,23 @@ AddressRange FindBuildId(const ImageMemory& memory, AddressRange notes,
     char name[4];
   };
   for (uintptr_t at = notes.begin; notes.Contains(at, sizeof(Note));) {
-    const std::optional<Note> note = memory.Read<Note>(at);
-    if (!note || note->name_size > notes.size() ||
-        note->data_size > notes.size())
+    Note note;
+    if (!memory.Read(at, &note) || note.name_size > notes.size() ||
+        note.data_size > notes.size())
       break;
     const uintptr_t data =
-        AlignUp(at + offsetof(Note, name) + note->name_size, alignment);
-    if (note->type == kBuildIdNote && note->name_size == 4 &&
-        note->name[0] == 'G' && note->data_size <= kMaxBuildIdSize) {
-      return {data, data + note->data_size};
+        AlignUp(at + offsetof(Note, name) + note.name_size, alignment);
+    if (note.type == kBuildIdNote && note.name_size == 4 &&
+        note.name[0] == 'G' && note.data_size <= kMaxBuildIdSize) {
+      return {data, data + note.data_size};
     }
-    at = AlignUp(data + note->data_size, alignment);
+    at = AlignUp(data + note.data_size, alignment);
   }
   return {};
 }
 
-void AddLoadSegment(ElfImage& image, const ElfSegment& segment,
-                    AddressRange range) {
-  Module& module = image.module;
+void AddLoadSegment(Module& module, ElfDetails& image,
+                    const ElfSegment& segment, AddressRange range) {
   if (module.base == 0)
     module.base = range.begin - static_cast<uintptr_t>(segment.p_offset);
   if ((segment.p_flags & PF_R) != 0) module.AddReadable(range);
@@ -72,36 +69,33 @@ void AddLoadSegment(ElfImage& image, const ElfSegment& segment,
 }
 
 bool ReadSegments(const ImageMemory& memory, uintptr_t table, size_t count,
-                  ElfImage& image) {
+                  Module& module, ElfDetails& image) {
   uint64_t layout = 0;
   for (size_t i = 0; i < count; ++i) {
-    const auto segment =
-        memory.Read<ElfSegment>(table + i * sizeof(ElfSegment));
-    if (!segment) return false;
-    layout = MixHash(MixHash(layout, segment->p_vaddr), segment->p_memsz);
-    const uintptr_t begin = image.bias + segment->p_vaddr;
-    const AddressRange range = {begin, begin + segment->p_memsz};
-    if (segment->p_type == PT_LOAD) AddLoadSegment(image, *segment, range);
-    if (segment->p_type == PT_DYNAMIC) image.dynamic = range;
-    if (segment->p_type == kEhFrameSegment) image.module.eh_frame_hdr = range;
-    if (segment->p_type == kSolarisEhFrameSegment)
-      image.module.eh_frame_hdr = range;
-    if (Cpu::kOwnTableSegment != 0 && segment->p_type == Cpu::kOwnTableSegment)
-      image.module.own_table = range;
-    if (segment->p_type == PT_NOTE && image.build_id.empty()) {
-      image.build_id =
-          FindBuildId(memory, range, segment->p_align == 8 ? 8 : 4);
+    ElfSegment segment;
+    if (!memory.Read(table + i * sizeof segment, &segment)) return false;
+    layout = MixHash(MixHash(layout, segment.p_vaddr), segment.p_memsz);
+    const uintptr_t begin = image.bias + segment.p_vaddr;
+    const AddressRange range = {begin, begin + segment.p_memsz};
+    if (segment.p_type == PT_LOAD)
+      AddLoadSegment(module, image, segment, range);
+    if (segment.p_type == PT_DYNAMIC) image.dynamic = range;
+    if (segment.p_type == kEhFrameSegment) module.eh_frame_hdr = range;
+    if (segment.p_type == kSolarisEhFrameSegment) module.eh_frame_hdr = range;
+    if (Cpu::kOwnTableSegment != 0 && segment.p_type == Cpu::kOwnTableSegment)
+      module.own_table = range;
+    if (segment.p_type == PT_NOTE && image.build_id.empty()) {
+      image.build_id = FindBuildId(memory, range, segment.p_align == 8 ? 8 : 4);
     }
   }
   uint64_t identity = layout;
   for (uintptr_t at = image.build_id.begin; at < image.build_id.end; ++at) {
-    const std::optional<uint8_t> byte = memory.Read<uint8_t>(at);
-    if (!byte) return false;
-    identity = HashBytes(identity, &*byte, 1);
+    uint8_t byte = 0;
+    if (!memory.Read(at, &byte)) return false;
+    identity = HashBytes(identity, &byte, 1);
   }
-  image.module.identity =
-      (static_cast<uintptr_t>(identity) & ~Module::kHasBuildId) |
-      (image.build_id.empty() ? 0 : Module::kHasBuildId);
+  module.identity = (static_cast<uintptr_t>(identity) & ~Module::kHasBuildId) |
+                    (image.build_id.empty() ? 0 : Module::kHasBuildId);
   return true;
 }
 
@@ -118,15 +112,17 @@ TICKWALK_NOINLINE AddressRange FindSegmentTable(const ImageMemory& memory,
                                                 uintptr_t base,
                                                 uintptr_t* bias) {
   constexpr size_t kMaxSegments = 64;
-  const std::optional<ElfHeader> header = memory.Read<ElfHeader>(base);
-  if (!header || !IsElf(*header) || header->e_phnum > kMaxSegments) return {};
-  const uintptr_t begin = base + header->e_phoff;
+  ElfHeader header;
+  if (!memory.Read(base, &header) || !IsElf(header) ||
+      header.e_phnum > kMaxSegments)
+    return {};
+  const uintptr_t begin = base + header.e_phoff;
   const AddressRange table = {begin,
-                              begin + header->e_phnum * sizeof(ElfSegment)};
+                              begin + header.e_phnum * sizeof(ElfSegment)};
   for (uintptr_t at = table.begin; at < table.end; at += sizeof(ElfSegment)) {
-    const auto segment = memory.Read<ElfSegment>(at);
-    if (!segment || segment->p_type != PT_LOAD) continue;
-    *bias = base - (segment->p_vaddr - segment->p_offset);
+    ElfSegment segment;
+    if (!memory.Read(at, &segment) || segment.p_type != PT_LOAD) continue;
+    *bias = base - (segment.p_vaddr - segment.p_offset);
     return table;
   }
   return {};
@@ -146,11 +142,12 @@ ElfImage ReadListedImage(uintptr_t bias, const void* program_headers,
                               ToPointer<const uint8_t>(kMinPageSize)};
   ElfImage image;
   image.bias = bias;
-  ReadSegments(memory, ToAddress(program_headers), count, image);
+  ReadSegments(memory, ToAddress(program_headers), count, image.module, image);
   return image;
 }
 
-bool ReadUnloadableImage(uintptr_t base, ElfImage* image) noexcept {
+bool ReadUnloadableImage(uintptr_t base, Module* module,
+                         ElfDetails* image) noexcept {
   // Enough for the headers and the build id of a usual library, in one copy.
   uint8_t copy[768];
   if (!CopyWithoutFault(base, copy, sizeof copy)) return false;
@@ -159,11 +156,12 @@ bool ReadUnloadableImage(uintptr_t base, ElfImage* image) noexcept {
   const AddressRange table = FindSegmentTable(memory, base, &image->bias);
   return !table.empty() &&
          ReadSegments(memory, table.begin, table.size() / sizeof(ElfSegment),
-                      *image);
+                      *module, *image);
 }
 
 AddressRange FindEhFrameSection(const char* path) {
   const auto close = [](std::FILE* file) { std::fclose(file); };
+  // NOLINTNEXTLINE(clang-analyzer-unix.Stream): the pointer closes it.
   const std::unique_ptr<std::FILE, decltype(close)> file(
       std::fopen(path, "rbe"), close);
   ElfHeader header;

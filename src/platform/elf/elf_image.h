@@ -4,27 +4,31 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 
 #include "base/address.h"
 #include "platform/modules.h"
 
 namespace tickwalk::internal {
 
-struct ElfImage {
-  Module module;
+// What the headers say that a walk does not need.
+struct ElfDetails {
   uintptr_t bias = 0;
   uint64_t code_file_offset = 0;
   AddressRange build_id;
   AddressRange dynamic;
 };
 
-// From the loader's own list, while it is held: reads the module in place.
+struct ElfImage : ElfDetails {
+  Module module;
+};
+
+// Reads a module in place. The caller holds the loader's lock, so it stays.
 ElfImage ReadListedImage(uintptr_t bias, const void* program_headers,
                          size_t count) noexcept;
 
-// From a file header that may be gone, or be another's by now. Signal-safe.
-bool ReadUnloadableImage(uintptr_t base, ElfImage* image) noexcept;
+// Reads a module that may be unloaded or replaced meanwhile. Signal-safe.
+bool ReadUnloadableImage(uintptr_t base, Module* module,
+                         ElfDetails* image) noexcept;
 
 // The .eh_frame section of the file at `path`, as the file has its address.
 AddressRange FindEhFrameSection(const char* path);

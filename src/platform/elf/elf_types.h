@@ -3,6 +3,7 @@
 #define TICKWALK_PLATFORM_ELF_ELF_TYPES_H_
 
 #include <elf.h>
+#include <link.h>  // Solaris has the dynamic section here.
 
 #include <type_traits>
 

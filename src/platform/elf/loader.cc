@@ -4,6 +4,7 @@
 
 #include <exception>
 #include <mutex>
+#include <utility>
 
 #include "base/hash.h"
 #include "platform/thread.h"
@@ -46,11 +47,26 @@ void Iterate(Visitor visit) {
 
 void ForEachLoadedImage(
     const std::function<void(const ElfImage&, const char* name)>& visit) {
+  // Android lists its linker before the program. So the first entry is put off
+  // if it is the loader, which is never unloaded.
+  const uintptr_t loader_base = QueryProcessStart().loader_base;
+  ElfImage loader;
+  const char* loader_name = nullptr;
+  bool is_first = true;
   Iterate([&](const dl_phdr_info& info, size_t /*size*/) {
-    visit(ReadListedImage(info.dlpi_addr, info.dlpi_phdr, info.dlpi_phnum),
-          info.dlpi_name != nullptr ? info.dlpi_name : "");
+    const ElfImage image =
+        ReadListedImage(info.dlpi_addr, info.dlpi_phdr, info.dlpi_phnum);
+    const char* name = info.dlpi_name != nullptr ? info.dlpi_name : "";
+    if (std::exchange(is_first, false) && loader_base != 0 &&
+        image.module.base == loader_base) {
+      loader = image;
+      loader_name = name;
+    } else {
+      visit(image, name);
+    }
     return true;
   });
+  if (loader_name != nullptr) visit(loader, loader_name);
 }
 
 uint64_t LoaderVersion() {

@@ -18,12 +18,14 @@ void ForEachLoadedImage(
 // Changes whenever a module is loaded or unloaded. Never 0.
 uint64_t LoaderVersion();
 
-// Each system's own folder defines these.
+// Each system's own folder defines these. A field is 0 if it is not known, or
+// not needed there.
 struct ProcessStart {
   uintptr_t program_entry = 0;
   uintptr_t loader_base = 0;
   uintptr_t vdso_base = 0;
-  uintptr_t thread_routine = 0;  // Each is 0 if it is not known, or needed.
+  uintptr_t thread_routine = 0;
+  uintptr_t first_link = 0;  // Of the loader's list of link_maps.
 };
 ProcessStart QueryProcessStart() noexcept;
 // Opens the running executable, whatever has become of its name.

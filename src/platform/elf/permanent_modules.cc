@@ -36,8 +36,9 @@ struct Listed {
 Listed ReadNames(const ElfImage& image, const char* path) {
   Listed listed = {image.module, image.bias, HashFileName(path), {}, {}};
   const auto* begin = ToPointer<const ElfDynamic>(image.dynamic.begin);
+  const size_t count = image.dynamic.size() / sizeof(ElfDynamic);
   const ElfDynamic* end = std::find_if(
-      begin, begin + image.dynamic.size() / sizeof(ElfDynamic),
+      begin, begin + count,
       [](const ElfDynamic& entry) { return entry.d_tag == DT_NULL; });
   const ElfDynamic* table = std::find_if(
       begin, end,
@@ -84,7 +85,7 @@ std::vector<Module> ListPermanentModules() {
   if (program.code.Contains(start.program_entry))
     program.entry_point = start.program_entry;
   if (program.eh_frame_hdr.empty() &&
-      program.own_table.empty()) {  // As `gcc -static` leaves it.
+      program.own_table.empty()) {  // `gcc -static` writes no index.
     const AddressRange section = FindEhFrameSection(ExecutableLink().c_str());
     program.eh_frame = {section.begin + all.front().bias,
                         section.end + all.front().bias};

@@ -2,7 +2,7 @@
 
 namespace tickwalk::internal {
 
-// The loader's own name for the file has to do.
+// This system cannot tell, so the loader's name for the file is used.
 std::string MappedFilePath(uintptr_t /*address*/) { return {}; }
 
 }  // namespace tickwalk::internal

@@ -41,7 +41,8 @@ bool CopyWithoutFault(uintptr_t from, void* to, size_t size) noexcept {
       return copied == static_cast<ssize_t>(size);
     kernel_copies.store(false, std::memory_order_relaxed);
   }
-  // Under an emulator or a strict sandbox, a probe is the best that is left.
+  // An emulator or a sandbox may refuse the call. Then probe, and read
+  // directly.
   return ProbeAndCopy(from, to, size);
 }
 

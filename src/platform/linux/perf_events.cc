@@ -7,17 +7,15 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <bit>
 #include <cerrno>
 #include <map>
 #include <system_error>
 
+#include "platform/linux/proc_file.h"
+
 namespace tickwalk::internal {
 namespace {
-
-bool Exists(uint64_t process, ThreadId thread) {
-  return syscall(SYS_tgkill, static_cast<pid_t>(process),
-                 static_cast<pid_t>(thread), 0) == 0;
-}
 
 void Close(long file) {
   if (file >= 0) syscall(SYS_close, file);
@@ -33,7 +31,7 @@ class LinuxPerfEvents final : public PerfEvents {
     // A tick in the kernel would cut a system call short, and needs privilege.
     attributes_.exclude_kernel = 1;
     attributes_.exclude_hv = 1;
-    attributes_.remove_on_exec = 1;
+    ToggleRemovalOnExec();
   }
   ~LinuxPerfEvents() override {
     for (const auto& [thread, event] : events_) Close(event.file);
@@ -46,7 +44,7 @@ class LinuxPerfEvents final : public PerfEvents {
     attributes_.disabled = 1;
     placeholder_ = OpenFor(0);
     if (placeholder_ < 0 && errno == EINVAL) {  // Before Linux 5.13.
-      attributes_.remove_on_exec = 0;
+      ToggleRemovalOnExec();
       placeholder_ = OpenFor(0);
     }
     attributes_.disabled = 0;
@@ -72,7 +70,7 @@ class LinuxPerfEvents final : public PerfEvents {
     if (now < next_sweep_) return;
     next_sweep_ = now + std::chrono::milliseconds(500);
     std::erase_if(events_, [](const auto& entry) {
-      if (Exists(entry.second.process, entry.first)) return false;
+      if (ProcessHasThread(entry.second.process, entry.first)) return false;
       Close(entry.second.file);
       return true;
     });
@@ -85,13 +83,21 @@ class LinuxPerfEvents final : public PerfEvents {
     long file = -1;
   };
 
+  // Headers older than Linux 5.13 have no name for this flag. The flags follow
+  // `read_format`, and it is the 37th.
+  void ToggleRemovalOnExec() {
+    constexpr bool kIsLittleEndian = std::endian::native == std::endian::little;
+    reinterpret_cast<uint8_t*>(&attributes_.read_format + 1)[36 / 8] ^=
+        kIsLittleEndian ? 0x10 : 0x08;
+  }
+
   long OpenFor(ThreadId thread) const {
     return syscall(SYS_perf_event_open, &attributes_,
                    static_cast<pid_t>(thread), -1, -1,
                    static_cast<unsigned long>(PERF_FLAG_FD_CLOEXEC));
   }
 
-  // The opener needs some descriptors for other work.
+  // Leave some descriptors free for the rest of this process's work.
   static bool LeavesRoom(long file) {
     constexpr rlim_t kReserved = 32;
     rlimit limit = {};
@@ -100,9 +106,10 @@ class LinuxPerfEvents final : public PerfEvents {
   }
 
   long Start(uint64_t process, ThreadId thread) const {
-    const long file = Exists(process, thread) ? OpenFor(thread) : -1;
+    const long file = ProcessHasThread(process, thread) ? OpenFor(thread) : -1;
     if (file < 0) return -1;
-    // A signal names the descriptor through which it was asked for.
+    // A signal carries the number of the descriptor that set it up, so use the
+    // tag.
     const f_owner_ex owner = {F_OWNER_TID, static_cast<pid_t>(thread)};
     const bool is_started =
         LeavesRoom(file) && syscall(SYS_dup3, file, tag_, O_CLOEXEC) >= 0 &&
@@ -129,12 +136,11 @@ Status PerfEvents::Open(Nanos period, int signal, int lowest_tag,
                         std::unique_ptr<PerfEvents>* events) {
   auto opened = std::make_unique<LinuxPerfEvents>(period, signal);
   if (!opened->Probe(lowest_tag)) {
-    return {StatusCode::kUnsupported,
-            "perf events are refused (" +
-                std::generic_category().message(errno) +
-                "): they need kernel.perf_event_paranoid at most 2, and no "
-                "sandbox that blocks them. The sources auto and timer need "
-                "neither"};
+    return {
+        StatusCode::kUnsupported,
+        "perf events are refused (" + std::generic_category().message(errno) +
+            "): they need kernel.perf_event_paranoid at most 2, and no sandbox "
+            "that blocks them. The sources auto and timer need neither"};
   }
   *events = std::move(opened);
   return {};

@@ -10,6 +10,7 @@
 
 #include "base/address.h"
 #include "platform/elf/elf_types.h"
+#include "platform/posix/write_guard.h"
 
 // The linker's name for this module's own file header.
 extern "C" [[gnu::visibility("hidden")]] const tickwalk::internal::ElfHeader
@@ -27,7 +28,7 @@ class LinuxPerfFile final : public PerfFile {
   }
 
   Status Open(bool announce) {
-    // In /tmp the name is easy to guess: never write through another's link.
+    // The name is easy to guess, so never follow a link that someone put there.
     unlink(path_.c_str());
     file_ = open(path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
     if (file_ < 0) return Failure("create");
@@ -38,6 +39,7 @@ class LinuxPerfFile final : public PerfFile {
   }
 
   Status Append(std::span<const uint8_t> bytes) override {
+    const WriteGuard guard;
     off_t end = size_;
     while (!bytes.empty()) {
       const ssize_t written = pwrite(file_, bytes.data(), bytes.size(), end);

@@ -5,14 +5,20 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <cstddef>
+#include <cstdint>
 #include <string>
+#include <string_view>
 
 namespace tickwalk::internal {
 
 // Gives the calling thread an empty descriptor table (Linux 5.9). What it opens
 // then never takes a number that the host expects, nor is closed by the host.
 void TakeOwnDescriptorTable() noexcept;
+
+inline bool ProcessHasThread(uint64_t process, uint64_t thread) {
+  return thread <= INT32_MAX && syscall(SYS_tgkill, static_cast<pid_t>(process),
+                                        static_cast<pid_t>(thread), 0) == 0;
+}
 
 // A file or directory under /proc. Helper threads have a descriptor table of
 // their own, so this goes past the C library: a sanitizer that watched these
@@ -31,6 +37,11 @@ class ProcFile {
   bool is_open() const { return file_ >= 0; }
   // The next few kilobytes. Empty at the end, or on failure.
   std::string ReadText() const { return Read(SYS_read); }
+  std::string ReadAll() const {
+    std::string all;
+    for (std::string more; !(more = ReadText()).empty();) all += more;
+    return all;
+  }
   std::string ReadDirectoryRecords() const { return Read(SYS_getdents64); }
 
  private:
@@ -43,6 +54,33 @@ class ProcFile {
 
   long file_;
 };
+
+inline constexpr char kOwnTasks[] = "/proc/self/task";
+
+// A short file about one of this process's threads. Empty on failure.
+inline std::string ReadTaskFile(uint64_t thread, const char* name) {
+  return ProcFile(std::string(kOwnTasks) + "/" + std::to_string(thread) + "/" +
+                  name)
+      .ReadText();
+}
+
+// The value on one line of a `status` file, or empty.
+inline std::string_view StatusField(std::string_view status,
+                                    const std::string& key) {
+  const size_t line = status.find("\n" + key + ":\t");
+  if (line == std::string_view::npos) return {};
+  status.remove_prefix(line + key.size() + 3);
+  return status.substr(0, status.find('\n'));
+}
+
+// Whether a signal is in a mask of that file, which is written in hexadecimal.
+inline bool MaskHolds(std::string_view mask, int signal) {
+  const auto bit = static_cast<size_t>(signal - 1);
+  if (bit / 4 >= mask.size()) return false;
+  const char digit = mask[mask.size() - 1 - bit / 4];
+  return (((digit <= '9' ? digit - '0' : digit - 'a' + 10) >> (bit % 4)) & 1) !=
+         0;
+}
 
 }  // namespace tickwalk::internal
 

@@ -10,12 +10,19 @@
 #include "platform/linux/proc_file.h"
 #include "platform/posix/errno_saver.h"
 
+// The loader's `struct r_debug`, under glibc's name and musl's. Its second word
+// heads the list of modules.
+extern "C" [[gnu::weak]] const uintptr_t kGlibcDebug[] __asm__("_r_debug");
+extern "C"
+    [[gnu::weak]] const uintptr_t* const kMuslDebug __asm__("_dl_debug_addr");
+
 namespace tickwalk::internal {
 
 ProcessStart QueryProcessStart() noexcept {
   const ErrnoSaver errno_saver;
+  const uintptr_t* debug = &kMuslDebug != nullptr ? kMuslDebug : kGlibcDebug;
   return {getauxval(AT_ENTRY), getauxval(AT_BASE), getauxval(AT_SYSINFO_EHDR),
-          reinterpret_cast<uintptr_t>(&clone)};
+          reinterpret_cast<uintptr_t>(&clone), debug != nullptr ? debug[1] : 0};
 }
 
 std::string ExecutableLink() { return "/proc/self/exe"; }

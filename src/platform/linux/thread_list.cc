@@ -1,5 +1,7 @@
 #include "platform/thread_list.h"
 
+#include <sys/prctl.h>
+
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
@@ -11,23 +13,12 @@
 #include "platform/posix/cpu_clock.h"
 
 namespace tickwalk::internal {
-namespace {
-
-constexpr char kTasks[] = "/proc/self/task";
-
-std::string ReadTaskFile(ThreadId thread, const char* name) {
-  return ProcFile(std::string(kTasks) + "/" + std::to_string(thread) + "/" +
-                  name)
-      .ReadText();
-}
-
-}  // namespace
 
 Status ListThreads(std::vector<ThreadId>* threads) {
-  const ProcFile tasks(kTasks);
+  const ProcFile tasks(kOwnTasks);
   if (!tasks.is_open()) {
     return {StatusCode::kSystemError,
-            std::string("cannot list threads in ") + kTasks + ": " +
+            std::string("cannot list threads in ") + kOwnTasks + ": " +
                 std::generic_category().message(errno)};
   }
   threads->clear();
@@ -48,8 +39,7 @@ Status ListThreads(std::vector<ThreadId>* threads) {
 }
 
 bool ThreadExists(ThreadId thread) noexcept {
-  return thread <= INT32_MAX &&
-         syscall(SYS_tgkill, getpid(), static_cast<pid_t>(thread), 0) == 0;
+  return ProcessHasThread(CurrentProcessId(), thread);
 }
 
 std::string ThreadName(ThreadId thread) {
@@ -62,17 +52,17 @@ std::optional<Nanos> ThreadCpuTime(ThreadId thread) noexcept {
   return ReadClock(ThreadClock(thread, CpuClock::kScheduler));
 }
 
+ShortName SampledThreadName() noexcept {
+  ShortName name = {};
+  syscall(SYS_prctl, PR_GET_NAME, name.data());
+  return name;
+}
+
 ThreadActivity QueryThreadActivity(ThreadId thread, int signal) {
-  // "tid (name) state", 28 more fields, then the mask of the low 31 signals.
-  const std::string stat = ReadTaskFile(thread, "stat");
-  const size_t name_end = stat.rfind(") ");
-  if (name_end == std::string::npos) return {};
-  size_t field = name_end + 2;
-  const bool runnable = stat[field] == 'R';
-  for (int i = 0; i < 29 && field != 0; ++i) field = stat.find(' ', field) + 1;
-  const uint64_t blocked =
-      field != 0 ? std::strtoull(stat.c_str() + field, nullptr, 10) : 0;
-  return {runnable, signal < 32 && ((blocked >> (signal - 1)) & 1) != 0};
+  const std::string status = ReadTaskFile(thread, "status");
+  return {status.empty() || StatusField(status, "State").starts_with('R'),
+          MaskHolds(StatusField(status, "SigBlk"), signal),
+          MaskHolds(StatusField(status, "SigPnd"), signal)};
 }
 
 }  // namespace tickwalk::internal

@@ -5,6 +5,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <atomic>
+#include <cerrno>
 #include <csignal>
 
 #include "platform/linux/thread_clock.h"
@@ -30,6 +32,16 @@ struct KernelTime {
   long nanoseconds;
 };
 
+// qemu-user makes up its own ids, but its signals carry the kernel's, so no
+// tick would find its timer. The kernel counts from 0, so the first id tells.
+bool IsFromEmulator(int id) {
+  constexpr int kQemuPrefix = 0x0caf;
+  static constinit std::atomic<int> first_id{-1};
+  int none = -1;
+  first_id.compare_exchange_strong(none, id);
+  return first_id.load() >> 16 == kQemuPrefix;
+}
+
 }  // namespace
 
 void ThreadTimer::Delete() const noexcept {
@@ -47,6 +59,11 @@ bool ThreadTimer::Create(ThreadId thread, bool is_wall, int signal) noexcept {
           &event, &id) != 0) {
     return false;
   }
+  if (IsFromEmulator(id)) {
+    syscall(SYS_timer_delete, id);
+    errno = ENOSYS;
+    return false;
+  }
   id_ = id;
   return true;
 }
@@ -54,6 +71,13 @@ bool ThreadTimer::Create(ThreadId thread, bool is_wall, int signal) noexcept {
 void ThreadTimer::Arm(Nanos first, Nanos interval) const noexcept {
   const KernelTime setting[] = {KernelTime(interval), KernelTime(first)};
   syscall(SYS_timer_settime, id_, 0, setting, nullptr);
+}
+
+bool ThreadTimer::HasLostThread() const noexcept {
+  // The kernel then reports no interval.
+  KernelTime setting[] = {KernelTime({}), KernelTime({})};
+  return syscall(SYS_timer_gettime, id_, setting) == 0 &&
+         setting[0].seconds == 0 && setting[0].nanoseconds == 0;
 }
 
 Nanos KernelTickLength() noexcept {

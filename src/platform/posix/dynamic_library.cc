@@ -5,6 +5,12 @@
 #include <atomic>
 #include <string>
 
+// Older OpenBSD lacks this. Its loader knows a loaded file by its inode, so it
+// makes no second copy without the flag either.
+#ifndef RTLD_NOLOAD
+#define RTLD_NOLOAD 0
+#endif
+
 namespace tickwalk::internal {
 namespace {
 
@@ -27,7 +33,9 @@ Status LoadPrivateLibrary(const char* name, void** library) {
 }
 
 void* FindLibrarySymbol(void* library, const char* name) noexcept {
-  return dlsym(library, name);
+  void* symbol = dlsym(library, name);
+  if (symbol == nullptr) dlerror();  // The error is not the host's to find.
+  return symbol;
 }
 
 void PinOwnModule() noexcept {

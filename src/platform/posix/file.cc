@@ -5,12 +5,15 @@
 
 #include <cerrno>
 
+#include "platform/posix/write_guard.h"
+
 namespace tickwalk::internal {
 namespace {
 
 std::error_code LastError() { return {errno, std::generic_category()}; }
 
 std::error_code WriteAll(int file, std::string_view content) {
+  const WriteGuard guard;
   while (!content.empty()) {
     const ssize_t written = write(file, content.data(), content.size());
     if (written < 0 && errno != EINTR) return LastError();

@@ -29,24 +29,40 @@ struct SignalState {
 constinit SignalState states[kSignalLimit];
 constinit std::atomic<InterruptHandler> interrupt_handler{nullptr};
 
+// OpenBSD's context is a sigcontext, whose fields have other names.
+sigset_t MaskIn(const auto& context) {
+  if constexpr (requires { context.sc_mask; }) {
+    return static_cast<sigset_t>(context.sc_mask);
+  } else {
+    return context.uc_sigmask;
+  }
+}
+
 // A signal that the host does not handle is dropped rather than left to kill
 // it.
 TICKWALK_NOINLINE void ChainToHost(int signal, siginfo_t* info, void* context) {
   constexpr int kChainingMark = 0x7477;
-  const SignalState& state = states[signal];
-  const struct sigaction& host =
-      *state.host_action.load(std::memory_order_acquire);
+  SignalState& state = states[signal];
+  const struct sigaction* action =
+      state.host_action.load(std::memory_order_acquire);
+  const struct sigaction& host = *action;
   if (!IsHandler(host)) return;
   if (info != nullptr && state.may_loop.load(std::memory_order_relaxed)) {
     if (info->si_errno == kChainingMark) return;
     info->si_errno = kChainingMark;
   }
 
+  // A handler that asked to run once must run once, however many threads race.
+  static constexpr struct sigaction kDefaultAction = {};
+  if ((static_cast<unsigned>(host.sa_flags) & SA_RESETHAND) != 0 &&
+      !state.host_action.compare_exchange_strong(action, &kDefaultAction))
+    return;
+
   // Give it the mask that the kernel would have.
   sigset_t own_mask;
   if (context != nullptr) {
     sigset_t mask = host.sa_mask;
-    const sigset_t& interrupted = static_cast<ucontext_t*>(context)->uc_sigmask;
+    const sigset_t interrupted = MaskIn(*static_cast<ucontext_t*>(context));
     for (int other = 1; other < NSIG; ++other) {
       if (sigismember(&interrupted, other) == 1) sigaddset(&mask, other);
     }
@@ -191,11 +207,16 @@ Status EnableInterrupts(int signal, InterruptHandler handler) {
                 " cannot carry ticks; use SIGPROF, SIGURG or a spare one"};
   }
   interrupt_handler.store(handler, std::memory_order_release);
-  if (states[signal].users == 0) {
+  // The host may have reset the action while other samplers were using it.
+  if (states[signal].users == 0 || !IsHandler(CurrentAction(signal))) {
     if (Status status = Install(signal); !status.ok()) return status;
   }
   ++states[signal].users;
   return {};
+}
+
+bool ReceivesInterrupts(int signal) noexcept {
+  return IsOurs(CurrentAction(signal));
 }
 
 void DisableInterrupts(int signal, bool undelivered) noexcept {

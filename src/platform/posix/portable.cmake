@@ -5,10 +5,7 @@ list(APPEND TICKWALK_PLATFORM_SOURCES
   platform/${TICKWALK_OS}/context_${TICKWALK_CPU}.cc
   platform/${TICKWALK_OS}/system.cc
   platform/generic/no_mapped_path.cc
-  platform/generic/no_perf_file.cc
-  platform/generic/no_signal_trampoline.cc
-  platform/generic/no_thread_timer.cc
+  platform/generic/not_linux.cc
   platform/generic/shared_descriptors.cc
   platform/posix/portable_memory.cc
   platform/posix/thread_table.cc)
-list(APPEND TICKWALK_PLATFORM_FULL_SOURCES platform/generic/no_perf_events.cc)

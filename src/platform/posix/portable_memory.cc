@@ -14,6 +14,7 @@ bool IsReadable(uintptr_t address) noexcept {
   const uintptr_t page = AlignDown(address, kMinPageSize);
   const ErrnoSaver errno_saver;
   return page != 0 &&
+         // NOLINTNEXTLINE(clang-analyzer-unix.StdCLibraryFunctions)
          (faccessat(kNoDirectory, ToPointer<const char>(page), F_OK, 0) == 0 ||
           errno != EFAULT);
 }

@@ -3,6 +3,7 @@ list(APPEND TICKWALK_PLATFORM_SOURCES
   platform/posix/dynamic_library.cc
   platform/posix/interrupt.cc
   platform/posix/sanitizer.cc
+  platform/posix/signal_stack.cc
   platform/posix/thread.cc)
 check_cxx_source_compiles("#include <ucontext.h>
   int main() { ucontext_t context; makecontext(&context, nullptr, 0); }" TICKWALK_HAS_MAKECONTEXT)

@@ -80,10 +80,14 @@ uintptr_t ForkGeneration() noexcept {
   return fork_generation.load(std::memory_order_relaxed);
 }
 
-std::thread StartHelperThread(const char* name, std::function<void()> body) {
+std::thread StartCallbackThread(std::function<void()> body) {
   PinOwnModule();
   const AllSignalsBlocked inherited_by_the_thread;
-  return std::thread([name, body = std::move(body)] {
+  return std::thread(std::move(body));
+}
+
+std::thread StartHelperThread(const char* name, std::function<void()> body) {
+  return StartCallbackThread([name, body = std::move(body)] {
     SetUpHelperThread(name);
     body();
   });

@@ -33,6 +33,8 @@ bool ThreadExists(ThreadId thread) noexcept {
 
 std::string ThreadName(ThreadId thread) { return FindEntry(thread).name; }
 
+ShortName SampledThreadName() noexcept { return {}; }
+
 ThreadActivity QueryThreadActivity(ThreadId thread, int /*signal*/) {
   return {FindEntry(thread).runnable, false};
 }

@@ -1,3 +1,7 @@
+// procfs.h refuses 64-bit file offsets in a 32-bit program, and g++ asks for
+// them by default.
+#undef _FILE_OFFSET_BITS
+
 #include "platform/posix/system.h"
 
 #include <procfs.h>

@@ -38,6 +38,7 @@ int ResolveSignal(int option) noexcept { return option; }
 int ResolveQuietSignal(int option) noexcept { return option; }
 void DisableInterrupts(int /*signal*/, bool /*undelivered*/) noexcept {}
 void ResetInterrupts() noexcept {}
+bool ReceivesInterrupts(int /*signal*/) noexcept { return true; }
 bool Interrupt(ThreadId /*thread*/, int /*signal*/) noexcept { return false; }
 
 void ReadContext(const void* /*context*/,
@@ -75,6 +76,9 @@ bool CallAtThreadExit(void (*)()) noexcept { return false; }
 void CallInForkedChild(void (*)()) noexcept {}
 void CallAroundFork(void (*)(), void (*)()) noexcept {}
 uintptr_t ForkGeneration() noexcept { return 0; }
+std::thread StartCallbackThread(std::function<void()> body) {
+  return std::thread(std::move(body));
+}
 std::thread StartHelperThread(const char* /*name*/,
                               std::function<void()> body) {
   return std::thread(std::move(body));
@@ -86,6 +90,7 @@ std::string ThreadName(ThreadId /*thread*/) { return {}; }
 std::optional<Nanos> ThreadCpuTime(ThreadId /*thread*/) noexcept {
   return std::nullopt;
 }
+ShortName SampledThreadName() noexcept { return {}; }
 Nanos ProcessCpuTime() noexcept { return {}; }
 ThreadActivity QueryThreadActivity(ThreadId /*thread*/, int /*signal*/) {
   return {};

@@ -58,6 +58,7 @@ Status EnableInterrupts(int /*signal*/, InterruptHandler handler) {
 
 void DisableInterrupts(int /*signal*/, bool /*undelivered*/) noexcept {}
 void ResetInterrupts() noexcept {}
+bool ReceivesInterrupts(int /*signal*/) noexcept { return true; }
 
 bool Interrupt(ThreadId thread, int signal) noexcept {
   const UniqueHandle handle =

@@ -1,10 +1,7 @@
 list(APPEND TICKWALK_PLATFORM_SOURCES
-  platform/generic/no_dynamic_library.cc
+  platform/generic/not_posix.cc
   platform/generic/no_fibers.cc
-  platform/generic/no_sanitizer.cc
-  platform/generic/no_perf_file.cc
-  platform/generic/no_signal_trampoline.cc
-  platform/generic/no_thread_timer.cc
+  platform/generic/not_linux.cc
   platform/generic/shared_descriptors.cc
   platform/windows/context_${TICKWALK_CPU}.cc
   platform/windows/deadline_timer.cc
@@ -16,4 +13,4 @@ list(APPEND TICKWALK_PLATFORM_SOURCES
   platform/windows/thread_list.cc)
 list(APPEND TICKWALK_PLATFORM_DEFINITIONS NOMINMAX=1 WIN32_LEAN_AND_MEAN _WIN32_WINNT=0x0602)
 set(TICKWALK_SYMBOL_READER dbghelp)
-list(APPEND TICKWALK_PLATFORM_FULL_SOURCES platform/generic/file.cc platform/generic/no_perf_events.cc)
+list(APPEND TICKWALK_PLATFORM_FULL_SOURCES platform/generic/file.cc)

@@ -58,9 +58,13 @@ void PinOwnModule() noexcept {
       &kInThisModule, &module);
 }
 
-std::thread StartHelperThread(const char* name, std::function<void()> body) {
+std::thread StartCallbackThread(std::function<void()> body) {
   PinOwnModule();
-  return std::thread([name, body = std::move(body)] {
+  return std::thread(std::move(body));
+}
+
+std::thread StartHelperThread(const char* name, std::function<void()> body) {
+  return StartCallbackThread([name, body = std::move(body)] {
     // Others stand still while it holds them, so it must not wait for a CPU.
     SetThreadPriority(GetCurrentThread(), THREAD_PRIORITY_HIGHEST);
     if (const auto describe =

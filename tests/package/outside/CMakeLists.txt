@@ -5,6 +5,13 @@ if(TICKWALK_GIT_URL)
   include(FetchContent)
   FetchContent_Declare(tickwalk GIT_REPOSITORY ${TICKWALK_GIT_URL} GIT_TAG main)
   FetchContent_MakeAvailable(tickwalk)
+  # Only to save the test's time.
+  foreach(target tickwalk_core_objects tickwalk_objects)
+    if(TARGET ${target})
+      target_precompile_headers(${target} PRIVATE <algorithm> <atomic> <chrono> <functional> <map> <memory> <mutex>
+                                <optional> <span> <string> <thread> <unordered_map> <vector>)
+    endif()
+  endforeach()
 else()
   find_package(tickwalk 0.1 REQUIRED)
 endif()

@@ -1,0 +1,65 @@
+#include "formats/input_limits.h"
+
+#include <fmt/format.h>
+
+#include <stdexcept>
+
+namespace tickwalk::internal {
+
+void CheckLimit(uint64_t amount, uint64_t limit, const char* what,
+                const char* unit) {
+  if (amount > limit)
+    throw std::runtime_error(
+        fmt::format("{} than the limit of {}{}", what, limit, unit));
+}
+
+void CheckStackDepth(size_t depth) {
+  CheckLimit(depth, kMaxStackDepth, "a stack is deeper", " frames");
+}
+
+void LimitedEditor::Charge(size_t bytes) {
+  CheckLimit((charged_ += bytes) >> 20, 256, "its names and labels take more",
+             " MiB");
+}
+
+const LimitedEditor::Size& LimitedEditor::SizeOf(uint32_t location) {
+  while (location >= location_sizes_.size()) {
+    const auto& lines = data().locations[location_sizes_.size()].lines;
+    Size& size =
+        location_sizes_.emplace_back(Size{std::max<size_t>(lines.size(), 1)});
+    for (const ProfileData::Line& line : lines) {
+      const ProfileData::Function& function = data().functions[line.function];
+      size.name_bytes += function.name.size() + function.file.size();
+    }
+  }
+  return location_sizes_[location];
+}
+
+void LimitedEditor::AddChecked(std::vector<uint32_t>& stack,
+                               const ProfileData::Context& context,
+                               uint64_t ticks, Weight weight,
+                               std::optional<Nanos> time) {
+  if (stack.empty()) stack.push_back(LocationNamed(ProfileData::kEmptyName));
+  Size sum;
+  for (const uint32_t location : stack) {
+    sum.frames += SizeOf(location).frames;
+    sum.name_bytes += SizeOf(location).name_bytes;
+  }
+  CheckStackDepth(sum.frames);
+  CheckLimit(sum.name_bytes >> 20, 32, "the names in one stack take more",
+             " MiB");
+  // Half the range, so that rounding and differences cannot overflow.
+  if (weight > INT64_MAX / 2 - data().total_weight)
+    throw std::runtime_error("the total is too large");
+  const size_t contexts = data().contexts.size();
+  if (AddSample(stack, context, ticks, weight,
+                ticks <= UINT32_MAX ? time : std::nullopt))
+    total_frames_ += sum.frames;
+  CheckLimit(total_frames_, 1 << 28, "its stacks hold more", " frames");
+  if (data().contexts.size() == contexts) return;
+  Charge(sizeof context + context.thread_name.size() + context.command.size());
+  for (const auto& label : context.labels)
+    Charge(sizeof label + label.first.size() + label.second.size());
+}
+
+}  // namespace tickwalk::internal

@@ -1,0 +1,84 @@
+#ifndef TICKWALK_FORMATS_JSON_WRITER_H_
+#define TICKWALK_FORMATS_JSON_WRITER_H_
+
+#include <rapidjson/writer.h>
+
+#include <concepts>
+#include <cstdlib>
+#include <new>
+#include <string>
+#include <string_view>
+
+namespace tickwalk::internal {
+
+// Appends JSON to a string as it goes, so it needs no memory for a tree. Text
+// must be valid UTF-8, as Printable makes it.
+class JsonWriter {
+ public:
+  explicit JsonWriter(std::string& out) : sink_{out}, writer_(sink_) {}
+
+  template <typename Body>
+  void Object(Body body) {
+    writer_.StartObject();
+    body();
+    writer_.EndObject();
+  }
+  template <typename Body>
+  void Array(Body body) {
+    writer_.StartArray();
+    body();
+    writer_.EndArray();
+  }
+  JsonWriter& Key(const char* key) {
+    writer_.Key(key);
+    return *this;
+  }
+
+  // Text, a number, or a range of either.
+  template <typename T>
+  void Value(const T& value) {
+    if constexpr (std::convertible_to<const T&, std::string_view>) {
+      const std::string_view text = value;
+      writer_.String(text.data(),
+                     static_cast<rapidjson::SizeType>(text.size()));
+    } else if constexpr (std::same_as<T, bool>) {
+      writer_.Bool(value);
+    } else if constexpr (std::integral<T>) {
+      writer_.Int64(static_cast<int64_t>(value));
+    } else if constexpr (std::floating_point<T>) {
+      writer_.Double(value);
+    } else {
+      Array([&] {
+        for (const auto& item : value) Value(item);
+      });
+    }
+  }
+
+ private:
+  struct Sink {
+    using Ch = char;
+    // Only a '<' could end a script element that holds the JSON.
+    void Put(char byte) { byte == '<' ? out.append("\\u003c") : out += byte; }
+    void Flush() {}
+    std::string& out;
+  };
+  // RapidJSON's own allocator would hand it a null pointer when memory runs
+  // out.
+  struct ThrowingAllocator {
+    static void* Realloc(void* block, size_t /*old_size*/, size_t size) {
+      void* moved = std::realloc(block, size);
+      if (moved == nullptr) throw std::bad_alloc();
+      return moved;
+    }
+    static void Free(void* block) { std::free(block); }
+  };
+
+  Sink sink_;
+  rapidjson::Writer<Sink, rapidjson::UTF8<>, rapidjson::UTF8<>,
+                    ThrowingAllocator>
+      writer_;
+};
+
+}  // namespace tickwalk::internal
+
+#endif  // TICKWALK_FORMATS_JSON_WRITER_H_

@@ -1,0 +1,54 @@
+// The stacks that the filters keep, and their weights.
+import {profile} from './profile.js';
+import {view} from './view.js';
+
+/** @import {Context, Samples} from './profile.js' */
+
+/** @param {Context} context */
+export const hasChosenKind = ({state, labels}) =>
+  (!view.state || state === view.state) && (!view.label || labels.includes(view.label));
+
+/** @param {Pick<Context, 'process' | 'thread'>} context */
+export const hasChosenThread = ({process, thread}) =>
+  (!view.process || process === view.process) && (!view.thread || thread === view.thread);
+
+export class StackSet {
+  /** @param {Samples} samples */
+  constructor(samples) {
+    const {stackOf, contextOf, weightOf, timeOf, contexts} = samples;
+    const isWanted = contexts.map(context => hasChosenKind(context) && hasChosenThread(context));
+    const isWait = contexts.map(context => context.state === 'waiting');
+    const hasStretch = Boolean(view.from || view.to);
+    const from = Number(view.from), to = view.to ? Number(view.to) : Infinity;
+    this.samples = samples;
+    this.weights = new Float64Array(samples.stackCount);
+    for (let entry = 0; entry < stackOf.length; entry++) {
+      if (!isWanted[contextOf[entry]]) continue;
+      const end = timeOf[entry];
+      let weight = weightOf[entry];
+      // As in `report --from`: a wait counts for its part in the stretch, and a tick counts whole.
+      if (hasStretch && isWait[contextOf[entry]]) weight = Math.max(Math.min(end, to) - Math.max(end - weight, from), 0);
+      else if (hasStretch && !(end >= from && end < to)) continue;
+      this.weights[stackOf[entry]] += weight;
+    }
+    /** @type {number[]} */
+    this.stacks = [];
+    this.weights.forEach((weight, stack) => weight > 0 && this.stacks.push(stack));
+  }
+
+  /** Each name's weight in these stacks. Recursion counts once. @param {number[]} stacks */
+  weighFunctions(stacks) {
+    const {names, starts} = this.samples, count = profile.names.length;
+    const self = new Float64Array(count), total = new Float64Array(count), last = new Int32Array(count).fill(-1);
+    for (const stack of stacks) {
+      const weight = this.weights[stack], end = starts[stack + 1];
+      self[names[end - 1]] += weight;
+      for (let at = starts[stack]; at < end; at++) {
+        const name = names[at];
+        if (last[name] !== stack) total[name] += weight;
+        last[name] = stack;
+      }
+    }
+    return {self, total};
+  }
+}

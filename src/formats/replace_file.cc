@@ -1,0 +1,75 @@
+#include "formats/replace_file.h"
+
+#include <fmt/format.h>
+
+#include <optional>
+#include <system_error>
+
+#include "base/clock.h"
+#include "formats/named_stacks.h"
+#include "platform/file.h"
+#include "tickwalk/registration.h"
+
+namespace tickwalk::internal {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Follows links even to a file that is not there yet.
+fs::path FollowLinks(fs::path path) {
+  constexpr int kMaxLinks = 40;
+  std::error_code error;
+  for (int i = 0; i < kMaxLinks && fs::is_symlink(path, error); ++i) {
+    path = path.parent_path() / fs::read_symlink(path, error);
+  }
+  return path;
+}
+
+// With no content it only checks, and replaces nothing.
+std::error_code Replace(const fs::path& path,
+                        std::optional<std::string_view> content) {
+  std::error_code error;
+  const fs::file_status older = fs::status(path, error);
+  if (error && older.type() != fs::file_type::not_found) return error;
+  if (fs::is_directory(older))
+    return std::make_error_code(std::errc::is_a_directory);
+  // A device or a pipe has nothing to keep, and must not be renamed over.
+  if (fs::is_other(older))
+    return content ? WriteFile(path, *content, /*is_new=*/false)
+                   : CheckWritable(path);
+  if (const std::error_code denied =
+          fs::exists(older) ? CheckWritable(path) : std::error_code())
+    return denied;
+
+  const fs::path target = FollowLinks(path);
+  const fs::path temporary =
+      target.parent_path() /
+      fmt::format(".tickwalk-{}-{:x}", CurrentThreadId(),
+                  Clock::now().time_since_epoch().count());
+  std::error_code ignored;
+  error = WriteFile(temporary, content.value_or(""), /*is_new=*/true);
+  if (!error && fs::exists(older))
+    fs::permissions(temporary, older.permissions(), ignored);
+  if (!error && content) fs::rename(temporary, target, error);
+  if (error || !content) fs::remove(temporary, ignored);
+  return error;
+}
+
+Status ToStatus(const fs::path& path, std::error_code error) {
+  if (!error) return {};
+  return {StatusCode::kIoError,
+          fmt::format("cannot write '{}': {}", Printable(path.string()),
+                      error.message())};
+}
+
+}  // namespace
+
+Status ReplaceFile(const fs::path& path, std::string_view content) {
+  return ToStatus(path, Replace(path, content));
+}
+
+Status CheckReplaceable(const fs::path& path) {
+  return ToStatus(path, Replace(path, std::nullopt));
+}
+
+}  // namespace tickwalk::internal

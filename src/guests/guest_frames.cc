@@ -1,0 +1,102 @@
+#include "guests/guest_frames.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/byte_cursor.h"
+
+namespace tickwalk::internal {
+namespace {
+
+// The first byte of each entry.
+constexpr char kFrame = 'f';
+constexpr char kPlace = 'p';
+constexpr char kCut = 'c';
+constexpr char kProblem = 'e';
+
+}  // namespace
+
+void GuestFrameWriter::AddBytes(const void* bytes, size_t count) noexcept {
+  count = std::min(count, room_.size() - size_);
+  std::copy_n(static_cast<const char*>(bytes), count, room_.data() + size_);
+  size_ += count;
+}
+
+void GuestFrameWriter::StartFrame(uint32_t line) noexcept {
+  AddBytes(&kFrame, 1);
+  AddBytes(&line, sizeof line);
+  text_start_ = size_;
+}
+
+// No library's encoder of UTF-8 is signal-safe.
+void GuestFrameWriter::AddCharacter(char32_t character) noexcept {
+  constexpr char32_t kReplacement = 0xfffd;
+  const bool is_surrogate = character >= 0xd800 && character <= 0xdfff;
+  if (character == 0 || is_surrogate || character > 0x10ffff)
+    character = kReplacement;
+  const size_t count = character < 0x80      ? 1
+                       : character < 0x800   ? 2
+                       : character < 0x10000 ? 3
+                                             : 4;
+  constexpr uint8_t kLeads[] = {0, 0, 0xc0, 0xe0, 0xf0};
+  uint8_t bytes[4];
+  for (size_t i = count - 1; i > 0; --i, character >>= 6)
+    bytes[i] = static_cast<uint8_t>(0x80 | (character & 0x3f));
+  bytes[0] = static_cast<uint8_t>(kLeads[count] | character);
+  if (size_ - text_start_ + count <= kMaxText) AddBytes(bytes, count);
+}
+
+void GuestFrameWriter::AddAscii(std::string_view text) noexcept {
+  AddBytes(text.data(), std::min({text.size(), text.find('\0'),
+                                  kMaxText - (size_ - text_start_)}));
+}
+
+void GuestFrameWriter::EndText() noexcept {
+  AddBytes("", 1);
+  text_start_ = size_;
+}
+
+void GuestFrameWriter::Place(size_t native_index) noexcept {
+  const auto index = static_cast<uint32_t>(native_index);
+  AddBytes(&kPlace, 1);
+  AddBytes(&index, sizeof index);
+}
+
+void GuestFrameWriter::Cut() noexcept { AddBytes(&kCut, 1); }
+
+void GuestFrameWriter::Explain(std::string_view problem) noexcept {
+  AddBytes(&kProblem, 1);
+  AddBytes(problem.data(), problem.size());
+  EndText();
+}
+
+void GuestStack::Read(std::string_view bytes) {
+  frames.clear();
+  is_cut = false;
+  problem = {};
+  size_t placed = 0;
+  for (ByteCursor in(bytes); !in.AtEnd() && !is_cut;) {
+    const char tag = in.Read<char>();
+    if (tag == kFrame) {
+      const auto line = in.Read<uint32_t>();
+      Frame frame = {in.ReadTerminated(), in.ReadTerminated(), line};
+      if (frame.file.empty() && !frames.empty())
+        frame.file = frames.back().file;
+      frames.push_back(frame);
+    } else if (tag == kPlace) {
+      const size_t index = in.Read<uint32_t>();
+      is_cut =
+          !in.ok() || (placed != 0 && index < frames[placed - 1].native_index);
+      while (!is_cut && placed < frames.size())
+        frames[placed++].native_index = index;
+    } else if (tag == kProblem) {
+      problem = in.ReadTerminated();
+    } else {
+      is_cut = true;
+    }
+  }
+  is_cut |= placed < frames.size();
+  frames.resize(placed);
+}
+
+}  // namespace tickwalk::internal

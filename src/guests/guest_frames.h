@@ -1,0 +1,72 @@
+// A guest's frames travel in their sample as text. A runtime may free a
+// function and use its address again at any time, so a name is right only if it
+// is copied while the function is on the stack.
+#ifndef TICKWALK_GUESTS_GUEST_FRAMES_H_
+#define TICKWALK_GUESTS_GUEST_FRAMES_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "base/compiler.h"
+
+namespace tickwalk::internal {
+
+inline constexpr size_t kMaxGuestFramesSize = 20 << 10;
+
+// All of it is signal-safe. Frames are written innermost first.
+class GuestFrameWriter {
+ public:
+  static constexpr size_t kMaxText = 1000;  // In bytes. The rest is left out.
+
+  explicit GuestFrameWriter(std::span<char> room) noexcept : room_(room) {}
+
+  // A frame is StartFrame, its function's name, EndText, its file and EndText.
+  // An empty file stands for that of the frame before.
+  void StartFrame(uint32_t line) noexcept;
+  void AddCharacter(char32_t character) noexcept;
+  void AddAscii(std::string_view text) noexcept;
+  void EndText() noexcept;
+
+  // Says which native frame ran the frames since the last call.
+  void Place(size_t native_index) noexcept;
+  // Says that outer frames are missing.
+  void Cut() noexcept;
+  // Says why there are no frames, and what to do.
+  TICKWALK_CORE_PRIVATE void Explain(std::string_view problem) noexcept;
+
+  // Whether there is no room for another frame. The other calls still work.
+  bool is_full() const { return room_.size() - size_ < 2 * kMaxText + 32; }
+  size_t size() const { return size_; }
+  void Clear() { size_ = 0; }
+
+ private:
+  void AddBytes(const void* bytes, size_t count) noexcept;
+
+  std::span<char> room_;
+  size_t size_ = 0;
+  size_t text_start_ = 0;
+};
+
+// What a GuestFrameWriter wrote. Its texts point into those bytes.
+struct GuestStack {
+  struct Frame {
+    std::string_view function;
+    std::string_view file;
+    uint32_t line = 0;
+    size_t native_index = 0;
+  };
+
+  // Any bytes are safe input.
+  TICKWALK_CORE_PRIVATE void Read(std::string_view bytes);
+
+  std::vector<Frame> frames;
+  bool is_cut = false;
+  std::string_view problem;
+};
+
+}  // namespace tickwalk::internal
+
+#endif  // TICKWALK_GUESTS_GUEST_FRAMES_H_

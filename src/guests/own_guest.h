@@ -1,0 +1,27 @@
+// The runtime in this process, for a Profiler or the agent.
+#ifndef TICKWALK_GUESTS_OWN_GUEST_H_
+#define TICKWALK_GUESTS_OWN_GUEST_H_
+
+#include <cstddef>
+#include <span>
+
+#include "guests/guest.h"
+
+namespace tickwalk::internal {
+
+// Looks for a runtime among the modules that are loaded now. One that is found
+// is kept for good. Thread-safe, not signal-safe.
+TICKWALK_CORE_PRIVATE void FindOwnGuest();
+
+// Null unless one has been found. Signal-safe.
+Guest* OwnGuest() noexcept;
+
+// Writes a thread's guest frames into `room`, and returns their size. With
+// `is_interrupted` this is that thread's signal handler. Otherwise the thread
+// may wake meanwhile, and the caller must then discard the result. Signal-safe.
+size_t ReadOwnGuestFrames(Guest& guest, const NativeStack& stack,
+                          bool is_interrupted, std::span<char> room) noexcept;
+
+}  // namespace tickwalk::internal
+
+#endif  // TICKWALK_GUESTS_OWN_GUEST_H_

@@ -1,0 +1,141 @@
+#include "guests/python/objects.h"
+
+#include <algorithm>
+
+namespace tickwalk::internal {
+namespace {
+
+using Layout = PythonLayout;
+
+// Reads `co_linetable` a byte at a time. Only an entry's first byte has its top
+// bit set. It holds the entry's form, and how many instructions that covers.
+class LineTableReader {
+ public:
+  LineTableReader(int64_t first_line, uintptr_t index)
+      : line_(first_line), index_(index) {}
+
+  // False once the wanted instruction's entry has been read.
+  bool Take(uint8_t byte) {
+    if ((byte & 0x80) == 0) {
+      if (is_in_change_) TakeChange(byte);
+      return true;
+    }
+    if (covered_ > index_) return false;
+    covered_ += (byte & 7U) + 1;
+    // Forms 10 to 12 move on by 0 to 2 lines, and 13 and 14 by a number that
+    // follows. The others stay on the line.
+    const int form = byte >> 3 & 15;
+    if (form >= 10 && form <= 12) line_ += form - 10;
+    is_in_change_ = form == 13 || form == 14;
+    change_ = 0;
+    shift_ = 0;
+    return true;
+  }
+  int64_t line() const { return line_; }
+
+ private:
+  // Six bits a byte, lowest first. The number's lowest bit is its sign.
+  void TakeChange(uint8_t byte) {
+    change_ |= int64_t{byte & 0x3f} << shift_;
+    shift_ += 6;
+    is_in_change_ = (byte & 0x40) != 0 && shift_ < 36;
+    if (!is_in_change_)
+      line_ += (change_ & 1) != 0 ? -(change_ / 2) : change_ / 2;
+  }
+
+  int64_t line_;
+  const uintptr_t index_;
+  uintptr_t covered_ = 0;
+  int64_t change_ = 0;
+  int shift_ = 0;
+  bool is_in_change_ = false;
+};
+
+}  // namespace
+
+// By its size and not its address, since a program may have its own copy of
+// PyCode_Type.
+bool PythonObjects::IsCodeType(uintptr_t type) {
+  uintptr_t size = 0;
+  if (type != code_type_ &&
+      memory_.CopyHeld(type + Layout::kTypeBasicSize, &size, sizeof size) &&
+      size == layout_.code_instructions)
+    code_type_ = type;
+  return type != 0 && type == code_type_;
+}
+
+int64_t PythonObjects::LineAt(uintptr_t table, int64_t first_line,
+                              uintptr_t index) {
+  constexpr size_t kMaxTable = 64 << 10;
+  size_t size = 0;
+  if (!memory_.CopyHeld(table + Layout::kObjectSize, &size, sizeof size))
+    return 0;
+  LineTableReader reader(first_line, index);
+  uint8_t piece[256];
+  for (size_t done = 0; done < size; done += sizeof piece) {
+    const size_t count = std::min(sizeof piece, size - done);
+    if (done == kMaxTable ||
+        !memory_.CopyHeld(table + Layout::kBytesData + done, piece, count))
+      return 0;
+    for (size_t i = 0; i < count; ++i) {
+      if (!reader.Take(piece[i])) return reader.line();
+    }
+  }
+  return reader.line();
+}
+
+void PythonObjects::WriteString(uintptr_t string) {
+  // The bits of PyASCIIObject's `state`.
+  constexpr uint8_t kIsCompact = 0x20;
+  constexpr uint8_t kIsAscii = 0x40;
+  PythonRecord<Layout::kStringState + 1> head = {};
+  memory_.CopyHeld(string, head.bytes, sizeof head.bytes);
+  const auto state = head.At<uint8_t>(Layout::kStringState);
+  const bool is_ascii = (state & kIsAscii) != 0;
+  const size_t width = state >> 2 & 7U;
+  const size_t size =
+      (state & kIsCompact) != 0 && (width == 1 || width == 2 || width == 4)
+          ? width * std::min<size_t>(head.At(Layout::kObjectSize),
+                                     GuestFrameWriter::kMaxText)
+          : 0;
+  const uintptr_t data =
+      string + (is_ascii ? layout_.ascii_data : layout_.wide_data);
+  if (size == 0) out_.AddAscii("?");
+  PythonRecord<128> piece;
+  for (size_t done = 0; done < size; done += sizeof piece) {
+    const size_t count = std::min(sizeof piece, size - done);
+    if (!memory_.CopyHeld(data + done, piece.bytes, count)) break;
+    if (is_ascii) out_.AddAscii({piece.bytes, count});
+    for (size_t at = 0; !is_ascii && at < count; at += width) {
+      out_.AddCharacter(width == 1   ? piece.At<uint8_t>(at)
+                        : width == 2 ? piece.At<uint16_t>(at)
+                                     : piece.At<uint32_t>(at));
+    }
+  }
+  out_.EndText();
+}
+
+bool PythonObjects::WriteFrame(uintptr_t code, uintptr_t instruction) noexcept {
+  PythonRecord<Layout::kCodeLineTable + kWordSize> head;
+  if (!memory_.CopyHeld(code, head.bytes, sizeof head.bytes) ||
+      !IsCodeType(head.At(Layout::kObjectType)))
+    return false;
+  const uintptr_t name = head.At(Layout::kCodeName);
+  const uintptr_t file = head.At(Layout::kCodeFile);
+  // From 3.13 a hidden frame checks what `__init__` returns. Its file is its
+  // name.
+  if (name == file && layout_.minor_version >= 13) return true;
+
+  // A frame that has yet to start points before its first instruction.
+  const uintptr_t index = (instruction - code - layout_.code_instructions) / 2;
+  int64_t line = head.At<int32_t>(layout_.code_first_line);
+  if (index < head.At(Layout::kObjectSize))
+    line = LineAt(head.At(Layout::kCodeLineTable), line, index);
+  out_.StartFrame(static_cast<uint32_t>(std::max<int64_t>(line, 0)));
+  WriteString(name);
+  file == last_file_ ? out_.EndText() : WriteString(file);
+  last_file_ = file;
+  return true;
+}
+
+}  // namespace tickwalk::internal

@@ -1,0 +1,159 @@
+#include "guests/python/python.h"
+
+#include <algorithm>
+#include <atomic>
+#include <string>
+
+#include "guests/python/frame_chain.h"
+#include "guests/python/layout.h"
+#include "guests/python/objects.h"
+
+namespace tickwalk::internal {
+namespace {
+
+// Finds the thread states that belong to one native stack, and writes their
+// frames.
+class ThreadReader {
+ public:
+  ThreadReader(const PythonLayout& layout, GuestMemory& memory,
+               const NativeStack& stack, GuestFrameWriter& out)
+      : layout_(layout), memory_(memory), stack_(stack), out_(out) {}
+
+  // `hint` is the state that this thread, or another, was last found to have.
+  void Read(uintptr_t runtime, std::atomic<uintptr_t>& hint) {
+    const uintptr_t first =
+        memory_.ReadWord(runtime + layout_.first_interpreter);
+    const uintptr_t last_state = hint.load(std::memory_order_relaxed);
+    if (last_state != 0 && first != 0 &&
+        memory_.ReadWord(first + layout_.interpreter_next) == 0 &&
+        (HasId(last_state) || RunsOnStack(last_state)) && Write(last_state))
+      return;
+    out_.Clear();
+
+    // A thread has a state in each interpreter that it has entered. The newest
+    // comes first, and so is taken to be the innermost.
+    bool has_found = false;
+    const auto take = [&](uintptr_t state) {
+      has_found = true;
+      if (Write(state)) hint.store(state, std::memory_order_relaxed);
+    };
+    ForEachState(first, 4096, [&](uintptr_t state) {
+      if (HasId(state)) take(state);
+    });
+    // The id differs in another pid namespace, and in early 3.11 after a fork.
+    if (has_found) return;
+    ForEachState(first, 256, [&](uintptr_t state) {
+      if (!has_found && RunsOnStack(state)) take(state);
+    });
+  }
+
+ private:
+  template <typename Visit>
+  void ForEachState(uintptr_t interpreter, int limit, Visit visit) {
+    for (; interpreter != 0 && --limit > 0;
+         interpreter =
+             memory_.ReadWord(interpreter + layout_.interpreter_next)) {
+      for (uintptr_t state =
+               memory_.ReadWord(interpreter + layout_.interpreter_threads);
+           state != 0 && --limit > 0;
+           state = memory_.ReadWord(state + PythonLayout::kThreadNext))
+        visit(state);
+    }
+  }
+
+  bool HasId(uintptr_t state) {
+    return memory_.ReadWord(state + layout_.thread_id) == stack_.thread;
+  }
+
+  bool RunsOnStack(uintptr_t state) {
+    PythonFrameChain chain(layout_, memory_, state);
+    PythonFrameChain::Link link;
+    while (link.run_record == 0 && chain.Next(&link)) {
+    }
+    return OwnerOf(link.run_record) < stack_.frames.size();
+  }
+
+  // The native frame that holds an address, or else the number of frames.
+  size_t OwnerOf(uintptr_t address) const {
+    const uintptr_t* sp = stack_.stack_pointers;
+    size_t index = 0;
+    while (index + 1 < stack_.frames.size() &&
+           (address < sp[index] || address >= sp[index + 1]))
+      ++index;
+    return index + 1 < stack_.frames.size() ? index : stack_.frames.size();
+  }
+
+  // Returns whether the state had any frames that could be read.
+  bool Write(uintptr_t state) {
+    PythonFrameChain chain(layout_, memory_, state);
+    PythonObjects objects(layout_, memory_, out_);
+    size_t placed_size = out_.size();
+    bool has_placed = false;
+    bool has_skipped = false;
+    for (PythonFrameChain::Link link; chain.Next(&link);) {
+      if (link.code != 0 && out_.is_full()) {
+        has_skipped = true;
+      } else if (link.code != 0 &&
+                 !objects.WriteFrame(link.code, link.instruction)) {
+        out_.Cut();
+        return has_placed;
+      }
+      if (link.run_record == 0) continue;
+      if (out_.size() != placed_size) {
+        out_.Place(OwnerOf(link.run_record));
+        placed_size = out_.size();
+        has_placed = true;
+      }
+      if (has_skipped) break;
+    }
+    if (has_skipped || !chain.is_at_end()) out_.Cut();
+    return has_placed;
+  }
+
+  const PythonLayout& layout_;
+  GuestMemory& memory_;
+  const NativeStack& stack_;
+  GuestFrameWriter& out_;
+};
+
+class Python final : public Guest {
+ public:
+  Python(GuestSymbols& symbols, GuestMemory& memory)
+      : runtime_(symbols.Find("_PyRuntime")),
+        code_(symbols.CodeAround(symbols.Find("_PyEval_EvalFrameDefault"))) {
+    if (const std::string cause = FindPythonLayout(symbols, memory, &layout_);
+        !cause.empty())
+      problem_ = "only native frames are shown, since " + cause +
+                 ". tickwalk reads 64-bit CPython 3.11 to 3.15, with the GIL";
+  }
+
+  void ReadFrames(GuestMemory& memory, const NativeStack& stack,
+                  GuestFrameWriter& out) noexcept override {
+    if (std::ranges::none_of(stack.frames, [this](void* frame) {
+          return code_.Contains(ToAddress(frame));
+        }))
+      return;
+    if (!problem_.empty()) return out.Explain(problem_);
+    ThreadReader(layout_, memory, stack, out)
+        .Read(runtime_, hints_[stack.thread % std::size(hints_)]);
+  }
+
+ private:
+  const uintptr_t runtime_;
+  const AddressRange code_;
+  PythonLayout layout_;
+  std::string problem_;
+  std::atomic<uintptr_t> hints_[512] = {};
+};
+
+}  // namespace
+
+bool HasPython(GuestSymbols& symbols) {
+  return symbols.Find("_PyEval_EvalFrameDefault") != 0;
+}
+
+std::unique_ptr<Guest> OpenPython(GuestSymbols& symbols, GuestMemory& memory) {
+  return std::make_unique<Python>(symbols, memory);
+}
+
+}  // namespace tickwalk::internal

@@ -1,0 +1,134 @@
+#include "model/merge.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/guarded_call.h"
+#include "model/text.h"
+
+namespace tickwalk::internal {
+
+Status Merger::MatchQuantity(const ProfileData& part) {
+  ProfileData::Quantity& own = data_.quantity;
+  const ProfileData::Quantity& other = part.quantity;
+  if (std::exchange(is_first_, false)) {
+    own = other;
+    data_.period = part.period;
+    data_.source = part.source;
+  }
+  if (own.type != other.type || own.unit != other.unit) {
+    return Refusal(
+        Printable(fmt::format("profiles of different kinds cannot be merged: "
+                              "one has {} in {}, and another {} in {}",
+                              own.type, own.unit, other.type, other.unit)));
+  }
+  // Folded files with fractions have been scaled by powers of ten.
+  const Weight scale = std::max(own.scale, other.scale);
+  if (scale % own.scale != 0 || scale % other.scale != 0 ||
+      data_.total_weight > INT64_MAX / 4 / (scale / own.scale) ||
+      part.total_weight > INT64_MAX / 4 / (scale / other.scale))
+    return Refusal("the merged total is too large");
+  if (const Weight factor = scale / own.scale; factor != 1) {
+    for (ProfileData::Sample& sample : data_.samples) sample.weight *= factor;
+    for (ProfileData::Tick& tick : data_.timeline) tick.weight *= factor;
+    data_.total_weight *= factor;
+    own.scale = scale;
+  }
+  return {};
+}
+
+void Merger::AddNotes(const ProfileData& part) {
+  const auto add = [](Nanos& sum, Nanos more) {
+    constexpr Nanos kMax = Nanos::max() / 2;
+    sum = std::min(sum + std::clamp(more, Nanos(), kMax), kMax);
+  };
+  add(data_.stats.duration, part.stats.duration);
+  add(data_.stats.missed_time, part.stats.missed_time);
+  data_.stats.guessed_samples += part.stats.guessed_samples;
+  data_.has_loss_counts &= part.has_loss_counts;
+  data_.period = std::min(data_.period, part.period);
+  if (data_.source != part.source) data_.source = "several";
+  if (part.start_time > Nanos() &&
+      (data_.start_time == Nanos() || part.start_time < data_.start_time))
+    data_.start_time = part.start_time;
+  data_.NoteFailure(part.failure);
+  for (const std::string& warning : part.warnings) {
+    if (std::ranges::count(data_.warnings, warning) == 0)
+      data_.warnings.push_back(warning);
+  }
+  data_.naming_problems.insert(part.naming_problems.begin(),
+                               part.naming_problems.end());
+}
+
+std::vector<uint32_t> Merger::AddLocations(const ProfileData& part) {
+  std::vector<uint32_t> mappings;
+  for (const ProfileData::Mapping& mapping : part.mappings) {
+    const std::tuple key(mapping.build_id,
+                         mapping.build_id.empty() ? mapping.path : "",
+                         mapping.file_offset, mapping.limit - mapping.start);
+    mappings.push_back(FindOrAppend(mappings_, key, data_.mappings, mapping));
+  }
+  std::vector<uint32_t> functions;
+  for (const ProfileData::Function& function : part.functions)
+    functions.push_back(editor_.FunctionOf(function));
+
+  std::vector<uint32_t> locations;
+  std::vector<uint32_t> key;
+  for (ProfileData::Location location : part.locations) {
+    if (location.mapping != ProfileData::kNoMapping) {
+      location.address -= part.mappings[location.mapping].start;
+      location.mapping = mappings[location.mapping];
+      location.address += data_.mappings[location.mapping].start;
+    }
+    key = {location.mapping, static_cast<uint32_t>(location.address),
+           static_cast<uint32_t>(location.address >> 32)};
+    for (ProfileData::Line& line : location.lines) {
+      line.function = functions[line.function];
+      key.insert(key.end(), {line.function, line.number});
+    }
+    locations.push_back(locations_.Intern(key));
+    if (locations.back() == data_.locations.size())
+      data_.locations.push_back(std::move(location));
+  }
+  return locations;
+}
+
+Status Merger::Add(const ProfileData& part) {
+  // A Profile that was never filled is of no kind.
+  if (part.samples.empty() && part.stats.duration == Nanos()) return {};
+  if (Status status = MatchQuantity(part); !status.ok()) return status;
+  AddNotes(part);
+  const Weight factor = data_.quantity.scale / part.quantity.scale;
+  const std::vector<uint32_t> locations = AddLocations(part);
+  std::vector<uint32_t> contexts;
+  for (const ProfileData::Context& context : part.contexts)
+    contexts.push_back(editor_.ContextOf(context));
+  std::vector<uint32_t> samples;
+  std::vector<uint32_t> stack;
+  for (const ProfileData::Sample& sample : part.samples) {
+    stack.clear();
+    for (const uint32_t location : part.stacks[sample.stack])
+      stack.push_back(locations[location]);
+    samples.push_back(editor_.AddWeight(stack, contexts[sample.context],
+                                        sample.ticks, sample.weight * factor));
+  }
+  // Times count from 1970 until the earliest start is known.
+  constexpr Nanos kMax = Nanos::max() / 2;
+  for (const ProfileData::Tick& tick : part.timeline) {
+    data_.timeline.push_back({samples[tick.sample], tick.count,
+                              std::clamp(part.start_time, Nanos(), kMax) +
+                                  std::clamp(tick.time, Nanos(), kMax),
+                              tick.weight * factor});
+  }
+  return {};
+}
+
+ProfileData Merger::Take() {
+  for (ProfileData::Tick& tick : data_.timeline)
+    tick.time = std::max(tick.time - data_.start_time, Nanos());
+  RecountStats(data_);
+  return std::move(data_);
+}
+
+}  // namespace tickwalk::internal

@@ -1,0 +1,161 @@
+#ifndef TICKWALK_MODEL_PROFILE_DATA_H_
+#define TICKWALK_MODEL_PROFILE_DATA_H_
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "base/clock.h"
+#include "base/thread_state.h"
+#include "model/sequence_table.h"
+#include "tickwalk/profile.h"
+#include "tickwalk/registration.h"
+#include "tickwalk/vm_state.h"
+
+namespace tickwalk::internal {
+
+// An amount of whatever a profile measures: see ProfileData::Quantity.
+using Weight = int64_t;
+
+// A function and a line in it. One address has several where calls were
+// inlined.
+struct SourceFrame {
+  std::string function;  // Demangled. Empty if nothing names it.
+  std::string file;
+  uint32_t line = 0;
+};
+
+// A profile's content. Its parts refer to each other by index. Names are bytes
+// as the profiled program had them; each format makes them safe for itself.
+struct ProfileData {
+  static constexpr uint32_t kNoMapping = UINT32_MAX;
+
+  // Frames that stand for what is missing.
+  static constexpr char kLostName[] = "[lost]";
+  static constexpr char kSpoiledName[] = "[spoiled]";
+  static constexpr char kTruncatedName[] = "[truncated]";
+  static constexpr char kCollectingName[] = "[garbage collection]";
+  static constexpr char kOverLimitName[] = "[over the memory limit]";
+  static constexpr char kEmptyName[] = "[no frames]";
+  static constexpr char kUnknownName[] = "[unknown]";
+
+  struct Mapping {  // A module's code.
+    std::string path;
+    std::string build_id;  // Raw bytes.
+    uint64_t start = 0;
+    uint64_t limit = 0;
+    uint64_t file_offset = 0;
+  };
+  enum class Origin : uint8_t { kNative, kGenerated, kInterpreted, kPython };
+  struct Function {
+    std::string name;
+    std::string file;
+    Origin origin = Origin::kNative;
+  };
+  struct Line {
+    uint32_t function = 0;
+    uint32_t number = 0;
+  };
+  struct Location {
+    uint32_t mapping = kNoMapping;
+    uint64_t address = 0;     // Within the call, for a caller's frame.
+    std::vector<Line> lines;  // Inlined functions first. Empty until named.
+  };
+  struct Context {
+    ThreadId thread = 0;
+    std::string thread_name;
+    VmState state = VmState::kNone;
+    uint64_t process = 0;
+    std::vector<std::pair<std::string, std::string>> labels = {};
+    ThreadState thread_state = ThreadState::kUnknown;
+    std::string command = {};  // The process's command line, if it is known.
+
+    auto tied() const {
+      return std::tie(thread, state, process, thread_name, labels, thread_state,
+                      command);
+    }
+    bool operator<(const Context& other) const { return tied() < other.tied(); }
+  };
+  struct Sample {  // All ticks with one stack and context.
+    uint32_t stack = 0;
+    uint32_t context = 0;
+    uint64_t ticks = 0;
+    Weight weight = 0;
+  };
+
+  // One tick of a sample, or several that share a time, as those of a wait do.
+  struct Tick {
+    uint32_t sample = 0;
+    uint32_t count = 1;
+    Nanos time{};  // When its weight ended, from the profile's start.
+    Weight weight = 0;
+  };
+  // What the weights measure, in pprof's terms.
+  struct Quantity {
+    static constexpr char kTimeUnit[] = "nanoseconds";
+
+    bool is_time() const { return unit == kTimeUnit; }
+    bool is_thread_time() const {
+      return is_time() && (type == "cpu" || type == "wall");
+    }
+
+    std::string type = "cpu";
+    std::string unit = kTimeUnit;
+    // The weight of one unit. A power of ten keeps fractions.
+    Weight scale = 1;
+  };
+
+  std::vector<Mapping> mappings;
+  std::vector<Function> functions;
+  std::vector<Location> locations;
+  SequenceTable stacks;  // Of locations, innermost first.
+  std::vector<Context> contexts;
+  std::vector<Sample> samples;
+  // In any order. It may hold only some of the ticks.
+  std::vector<Tick> timeline;
+  Quantity quantity;
+  Weight period = 1'000'000;  // Between two ticks, or 0 if that is not known.
+  Weight total_weight = 0;
+  Nanos start_time{};  // Since 1970.
+  std::string source = "none";
+  ProfileStats stats;
+  bool has_loss_counts = true;  // Another tool's file has none.
+
+  // Why the profile holds less than was sampled. It is a literal, so that it
+  // can be set when there is no memory.
+  const char* failure = nullptr;
+  std::vector<std::string> warnings;
+  // For each module's path: why names are missing, and the way out.
+  std::map<std::string, std::string> naming_problems;
+
+  void NoteFailure(const char* cause) noexcept {
+    if (failure == nullptr) failure = cause;
+  }
+
+  static Profile Wrap(std::shared_ptr<const ProfileData> data) noexcept {
+    Profile profile;
+    profile.data_ = std::move(data);
+    return profile;
+  }
+  static Profile Wrap(ProfileData data) {
+    return Wrap(std::make_shared<const ProfileData>(std::move(data)));
+  }
+  // Stands for a profile that could not be made. It needs no memory.
+  static Profile OutOfMemory() noexcept {
+    Profile profile;
+    profile.is_out_of_memory_ = true;
+    return profile;
+  }
+  static const ProfileData& Of(const Profile& profile) {
+    static const ProfileData empty;
+    return profile.data_ ? *profile.data_ : empty;
+  }
+};
+
+}  // namespace tickwalk::internal
+
+#endif  // TICKWALK_MODEL_PROFILE_DATA_H_

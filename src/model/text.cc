@@ -1,0 +1,32 @@
+#include "model/text.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <cstdint>
+
+namespace tickwalk::internal {
+
+std::string Printable(std::string_view bytes) {
+  // fmt writes a string literal. Its quotes and backslashes are harmless as
+  // they were, and leaving them keeps a second pass from changing the text.
+  const std::string literal = fmt::format("{:?}", bytes);
+  std::string text;
+  for (size_t i = 1; i + 1 < literal.size(); ++i) {
+    if (literal[i] == '\\' && (literal[i + 1] == '\\' || literal[i + 1] == '"'))
+      ++i;
+    text += literal[i];
+  }
+  return text;
+}
+
+std::string BaseName(std::string_view path) {
+  return std::string(path.substr(path.find_last_of("/\\") + 1));
+}
+
+std::string ToHex(std::string_view bytes) {
+  const auto* begin = reinterpret_cast<const uint8_t*>(bytes.data());
+  return fmt::format("{:02x}", fmt::join(begin, begin + bytes.size(), ""));
+}
+
+}  // namespace tickwalk::internal

@@ -1,0 +1,58 @@
+// What only Linux has. Signal frames are crossed by their tables, or not at
+// all.
+#include <cerrno>
+
+#include "platform/context.h"
+#include "platform/perf_events.h"
+#include "platform/perf_file.h"
+#include "platform/thread_timer.h"
+#include "platform/thread_wait.h"
+
+namespace tickwalk::internal {
+
+Status PerfFile::Create(const std::string& /*prefix*/,
+                        const std::string& /*suffix*/, bool /*announce*/,
+                        std::unique_ptr<PerfFile>* /*file*/) {
+  return {StatusCode::kUnsupported, "perf's files are for Linux alone"};
+}
+
+Status PerfEvents::Open(Nanos /*period*/, int /*signal*/, int /*lowest_tag*/,
+                        std::unique_ptr<PerfEvents>* /*events*/) {
+  return {StatusCode::kUnsupported, "this system has no perf events"};
+}
+
+std::optional<SignalFrameLayout> MatchSignalTrampoline(
+    MemoryView& /*code*/, uintptr_t /*pc*/) noexcept {
+  return std::nullopt;
+}
+size_t ContextSize() noexcept { return 0; }
+
+void ThreadTimer::Delete() const noexcept {}
+
+bool ThreadTimer::Create(ThreadId /*thread*/, bool /*is_wall*/,
+                         int /*signal*/) noexcept {
+  errno = ENOSYS;
+  return false;
+}
+
+void ThreadTimer::Arm(Nanos /*first*/, Nanos /*interval*/) const noexcept {}
+bool ThreadTimer::HasLostThread() const noexcept { return false; }
+Nanos KernelTickLength() noexcept { return std::chrono::milliseconds(10); }
+CpuUse ReadCpuUse(ThreadId /*thread*/) noexcept { return {}; }
+
+const char* WhyWaitsAreHidden() {
+  return "only Linux shows where a thread waits";
+}
+ThreadWait QueryThreadWait(ThreadId /*thread*/) { return {}; }
+std::string SystemCallName(long /*number*/) { return {}; }
+std::optional<Nanos> ThreadRunnableTime(ThreadId /*thread*/) {
+  return std::nullopt;
+}
+Nanos ThreadAge(ThreadId /*thread*/) { return {}; }
+size_t CountThreads() noexcept { return 0; }
+size_t CopyReadablePart(uintptr_t /*from*/, void* /*to*/,
+                        size_t /*size*/) noexcept {
+  return 0;
+}
+
+}  // namespace tickwalk::internal

@@ -1,0 +1,22 @@
+// The stack that a tick's handler runs on. The kernel's signal frame alone
+// takes over 3 KiB, which a thread with a small stack of its own may not have.
+#ifndef TICKWALK_PLATFORM_SIGNAL_STACK_H_
+#define TICKWALK_PLATFORM_SIGNAL_STACK_H_
+
+#include "base/address.h"
+
+namespace tickwalk::internal {
+
+// Gives the calling thread an alternate signal stack, and returns it. Empty if
+// the thread has one already, if the system needs none, or without memory.
+AddressRange AttachSignalStack() noexcept;
+// Undoes that, on the same thread.
+void DetachSignalStack(AddressRange stack) noexcept;
+
+// Whether a handler has room for a walk below its present frame. `own` is what
+// AttachSignalStack gave this thread, if anything. Signal-safe.
+bool HasRoomForWalk(AddressRange own) noexcept;
+
+}  // namespace tickwalk::internal
+
+#endif  // TICKWALK_PLATFORM_SIGNAL_STACK_H_

@@ -1,1 +1,0 @@
-set(TICKWALK_SYMBOL_SOURCES profile/unnamed/symbol_reader.cc)

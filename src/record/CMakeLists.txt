@@ -1,0 +1,83 @@
+add_library(tickwalk_record OBJECT ../symbols/jit_dump_reader.cc ../symbols/perf_map_reader.cc copied_address_space.cc)
+tickwalk_use_internals(tickwalk_record)
+target_link_libraries(tickwalk_record PRIVATE tickwalk_objects)
+
+if(TICKWALK_OS STREQUAL "linux")
+  set(register_layout ${PROJECT_SOURCE_DIR}/src/platform/linux/register_layout_${TICKWALK_CPU}.cc)
+  if(NOT EXISTS ${register_layout})
+    set(register_layout ${PROJECT_SOURCE_DIR}/src/platform/linux/register_layout_unknown.cc)
+  endif()
+  # These read what other processes control, so they are fuzzed too.
+  target_sources(tickwalk_record PRIVATE
+    ${register_layout}
+    outside/kernel_symbols.cc
+    outside/memory_image.cc
+    outside/module_store.cc
+    outside/outside_guest.cc
+    outside/outside_walk.cc
+    outside/perf_records.cc
+    outside/process_code.cc
+    proc_files.cc)
+endif()
+
+if(NOT TICKWALK_OS STREQUAL "linux" OR TICKWALK_SANITIZER)
+  target_sources(tickwalk_record PRIVATE no_record.cc)
+  return()
+endif()
+
+# It brings its own C++ runtime, hidden, so the program's may be any or none.
+add_library(tickwalk_agent MODULE agent/agent.cc agent/wrappers.cc)
+tickwalk_set_library_options(tickwalk_agent)
+target_compile_definitions(tickwalk_agent PRIVATE TICKWALK_VERSION="${PROJECT_VERSION}")
+target_link_libraries(tickwalk_agent PRIVATE tickwalk_core_objects)
+target_link_options(tickwalk_agent PRIVATE -static-libstdc++ -static-libgcc
+  "LINKER:-z,now,-z,nodelete,--gc-sections,--version-script,${CMAKE_CURRENT_SOURCE_DIR}/agent/exports.map"
+  "LINKER:-wrap,pthread_create,-wrap,sigaction,-wrap,pthread_sigmask,-wrap,sigaltstack")
+set_target_properties(tickwalk_agent PROPERTIES OUTPUT_NAME tickwalk-agent
+                                                LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+check_cxx_source_compiles("#include <gnu/libc-version.h>
+  int main() {}" TICKWALK_HAS_GLIBC)
+if(TICKWALK_HAS_GLIBC AND TICKWALK_CPU STREQUAL "x64")
+  set(by_cpu ${PROJECT_BINARY_DIR}/by-cpu)
+  set(stand_in ${CMAKE_CURRENT_SOURCE_DIR}/agent/stand_in.cc)
+  file(MAKE_DIRECTORY ${by_cpu})
+  # Built by hand, so that none of this build's 64-bit flags reach it.
+  add_custom_command(OUTPUT ${by_cpu}/i686.so DEPENDS ${stand_in} agent/recording_names.h
+    COMMAND ${CMAKE_CXX_COMPILER} -m32 -std=c++20 -O2 -fPIC -shared -nostdlib -fno-exceptions -fno-stack-protector
+            -I${PROJECT_SOURCE_DIR}/src ${stand_in} -o ${by_cpu}/i686.so)
+  add_custom_target(tickwalk_stand_in DEPENDS ${by_cpu}/i686.so)
+  add_dependencies(tickwalk_agent tickwalk_stand_in)
+  # These are all the names that glibc gives to x86 CPUs.
+  file(CREATE_LINK i686.so ${by_cpu}/i586.so SYMBOLIC)
+  foreach(name x86_64 haswell xeon_phi)
+    file(CREATE_LINK ../libtickwalk-agent.so ${by_cpu}/${name}.so SYMBOLIC)
+  endforeach()
+endif()
+
+file(RELATIVE_PATH agent_folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/tickwalk)
+target_sources(tickwalk_record PRIVATE
+  agent_variables.cc
+  child_process.cc
+  code_files.cc
+  code_mappings.cc
+  group_witness.cc
+  outside/descendants.cc
+  outside/inherited_events.cc
+  outside/outside_sampler.cc
+  outside/outside_tasks.cc
+  outside/outside_thread_view.cc
+  outside/perf_ring.cc
+  outside/perf_source.cc
+  outside/ptrace_source.cc
+  outside/system_time.cc
+  outside/thread_stop.cc
+  process_tree.cc
+  profile_writer.cc
+  program_check.cc
+  record.cc
+  recording_memory.cc
+  running_process.cc
+  truncated_files.cc)
+target_compile_definitions(tickwalk_record PRIVATE TICKWALK_VERSION="${PROJECT_VERSION}" TICKWALK_AGENT_FOLDER="${agent_folder}"
+                           TICKWALK_AGENT_NAME="$<TARGET_FILE_NAME:tickwalk_agent>")

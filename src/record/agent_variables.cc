@@ -1,0 +1,64 @@
+#include "record/agent_variables.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "model/text.h"
+#include "record/agent/recording_names.h"
+
+namespace tickwalk::internal {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Beside the command in a build tree, or where it is installed.
+Status FindAgent(std::string* path) {
+  const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
+  *path = folder / TICKWALK_AGENT_NAME;
+  if (!fs::exists(*path))
+    *path = (folder / TICKWALK_AGENT_FOLDER / TICKWALK_AGENT_NAME)
+                .lexically_normal();
+  if (!fs::exists(*path)) {
+    return {StatusCode::kIoError,
+            fmt::format("the agent '{}' is missing: install tickwalk again",
+                        Printable(*path))};
+  }
+  // Each loader puts its own CPU's name in place of $PLATFORM, so a 32-bit
+  // child finds a library that it can load.
+  const fs::path links = fs::path(*path).replace_filename("by-cpu");
+  if (fs::exists(links / "x86_64.so") &&
+      path->find_first_of(" :") == std::string::npos)
+    *path = links / "$PLATFORM.so";
+  // LD_PRELOAD cannot quote these. The descriptor stays open for good.
+  if (path->find_first_of(" :") != std::string::npos)
+    *path = fmt::format("/proc/{}/fd/{}", getpid(),
+                        open(path->c_str(), O_PATH | O_CLOEXEC));
+  return {};
+}
+
+// The variable's present value, with one more item.
+std::string WithItem(const char* variable, const std::string& item) {
+  const char* value = std::getenv(variable);
+  return value != nullptr && *value != '\0' ? fmt::format("{}:{}", value, item)
+                                            : item;
+}
+
+}  // namespace
+
+Status MakeAgentVariables(const std::string& recording,
+                          std::map<std::string, std::string>* variables) {
+  std::string agent;
+  Status status = FindAgent(&agent);
+  *variables = {
+      {"LD_PRELOAD", WithItem("LD_PRELOAD", agent)},
+      // AddressSanitizer refuses to run after a preloaded library otherwise.
+      {"ASAN_OPTIONS", WithItem("ASAN_OPTIONS", "verify_asan_link_order=0")},
+      {kRecordingVariable, recording}};
+  return status;
+}
+
+}  // namespace tickwalk::internal

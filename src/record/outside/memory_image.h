@@ -1,0 +1,22 @@
+#ifndef TICKWALK_RECORD_OUTSIDE_MEMORY_IMAGE_H_
+#define TICKWALK_RECORD_OUTSIDE_MEMORY_IMAGE_H_
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+namespace tickwalk::internal {
+
+// Copies up to `size` bytes of a process's memory, and returns how many.
+using MemoryReader =
+    std::function<size_t(uintptr_t from, void* to, size_t size)>;
+
+// Makes a module's file again from what is loaded of it, for when the file
+// itself has been replaced. That gives its code, unwind tables, build id and
+// exported names. `address` is that of its first byte. The result is
+// empty if no module is there.
+std::string CopyLoadedModule(const MemoryReader& read, uintptr_t address);
+
+}  // namespace tickwalk::internal
+
+#endif  // TICKWALK_RECORD_OUTSIDE_MEMORY_IMAGE_H_

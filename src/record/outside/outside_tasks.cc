@@ -1,0 +1,221 @@
+#include "record/outside/outside_tasks.h"
+
+#include <fmt/format.h>
+
+#include "model/text.h"
+#include "platform/linux/proc_file.h"
+#include "record/outside/outside_thread_view.h"
+
+namespace tickwalk::internal {
+namespace {
+
+MemoryReader ReaderOf(ThreadId thread) {
+  return [thread](uintptr_t from, void* to, size_t size) {
+    return ReadMemory(thread, from, to, size);
+  };
+}
+
+std::string ReadCommand(ThreadId thread) {
+  return ProcFile(fmt::format("/proc/{}/cmdline", thread)).ReadText();
+}
+
+// Replaces a program's name with its command line, whose arguments end in NUL.
+// The kernel reports an exec before it has set those, so this may need another
+// try. The process may also have ended, or called exec again, by now.
+void CompleteCommand(uint64_t process, std::string& command) {
+  if (command.find('\0') != std::string::npos) return;
+  std::string whole = ReadCommand(process);
+  const std::optional<TaskStatus> status = ReadProcessStatus(process);
+  if (!whole.empty() && status && status->name == command)
+    command = std::move(whole);
+}
+
+}  // namespace
+
+void OutsideTasks::StartImage(uint64_t id, Process& process) {
+  constexpr size_t kKeptImages = 8;
+  process.images.push_front(tree_.NewOutsideImage());
+  process.is_described = false;
+  if (process.images.size() <= kKeptImages) return;
+  tree_.ForgetImage(id, process.images.back());
+  process.images.pop_back();
+}
+
+uint32_t OutsideTasks::DescribeImage(ThreadId thread) {
+  const uint64_t id = threads_.at(thread).process;
+  Process& process = processes_.at(id);
+  if (process.images.empty()) StartImage(id, process);
+  if (std::exchange(process.is_described, true)) return process.images.front();
+  CompleteCommand(id, process.command);
+  std::vector<AddressMap::Entry> modules;
+  for (const auto& [end, module] : process.code.modules()) {
+    if (!module.stored) continue;
+    if (tree_.catalog().Find(module.identity()) == nullptr)
+      tree_.AddFile(module.Describe());
+    modules.push_back(
+        {.range = module.code(),
+         .module = module.identity(),
+         .module_offset = module.code().begin - module.segment.begin});
+  }
+  tree_.SetImage(id, process.images.front(), std::move(modules),
+                 process.command);
+  return process.images.front();
+}
+
+void OutsideTasks::ReadProcess(uint64_t process, ThreadId through) {
+  if (std::string command = ReadCommand(through); !command.empty())
+    processes_[process].command = std::move(command);
+  for (const CodeMapping& mapping : ReadCodeMappings(through))
+    AddMapping(process, through, mapping);
+}
+
+void OutsideTasks::Fork(uint64_t parent, uint64_t child) {
+  const auto from = processes_.find(parent);
+  if (from == processes_.end()) return;
+  const Process& source = from->second;
+  processes_.emplace(
+      child,
+      Process{source.code, source.command, {}, {}, false, source.has_agent});
+}
+
+void OutsideTasks::Exec(uint64_t id, std::string_view name) {
+  // The thread that called exec has taken the process's id, and the others are
+  // gone.
+  AddThread(id, id, std::string(name), /*is_new=*/false);
+  Process& process = processes_[id];
+  for (const ThreadId thread : std::set(process.threads)) {
+    if (thread != id) EndThread(thread);
+  }
+  RenameThread(id, name);
+  process.code.Clear();
+  process.has_agent = false;
+  process.command = name;
+  CompleteCommand(id, process.command);
+  StartImage(id, process);
+}
+
+void OutsideTasks::AddMapping(uint64_t id, ThreadId through,
+                              const CodeMapping& mapping) {
+  Process& process = processes_[id];
+  if (process.code.Has(mapping)) return;
+  if (process.code.WouldReplace(mapping)) StartImage(id, process);
+  PlacedModule module = store_.Place(through, mapping);
+  if (module.stored) process.is_described = false;
+  process.has_agent |= BaseName(mapping.path) == TICKWALK_AGENT_NAME;
+  process.code.Add(std::move(module));
+}
+
+void OutsideTasks::AddThread(uint64_t process, ThreadId thread,
+                             std::string name, bool is_new) {
+  if (!threads_.try_emplace(thread, Thread{process, std::move(name)}).second)
+    return;
+  processes_[process].threads.insert(thread);
+  tree_.AddProcess(process, 0);
+  if (plan_.is_wall())
+    watcher_.Watch(thread, plan_.period,
+                   is_new ? std::optional(Nanos()) : std::nullopt,
+                   ViewOutsideThread(thread, *this));
+}
+
+void OutsideTasks::RenameThread(ThreadId thread, std::string_view name) {
+  if (const auto known = threads_.find(thread); known != threads_.end())
+    known->second.name = name;
+  aggregator_.RenameThread(thread, name);
+}
+
+void OutsideTasks::EndThread(ThreadId thread) {
+  const auto known = threads_.find(thread);
+  if (known == threads_.end()) return;
+  watcher_.Forget(thread);
+  const auto process = processes_.find(known->second.process);
+  threads_.erase(known);
+  process->second.threads.erase(thread);
+  if (process->second.threads.empty()) processes_.erase(process);
+}
+
+OutsideTasks::Process* OutsideTasks::SampledProcessOf(ThreadId thread) {
+  const auto known = threads_.find(thread);
+  if (known == threads_.end()) return nullptr;
+  Process& process = processes_.at(known->second.process);
+  // The agent does nothing in a Go program.
+  return has_agents_ && process.has_agent && !process.code.has_go() ? nullptr
+                                                                    : &process;
+}
+
+WalkedStack OutsideTasks::Walk(ThreadId thread, Snapshot snapshot) {
+  snapshot.read_memory = ReaderOf(thread);
+  WalkedStack stack = walker_.Walk(SampledProcessOf(thread)->code, snapshot);
+  Complete(thread, stack, /*is_still=*/false);
+  return stack;
+}
+
+WalkedStack OutsideTasks::WalkStill(ThreadId thread,
+                                    const RegisterFile& registers) {
+  WalkedStack stack = walker_.CopyAndWalk(SampledProcessOf(thread)->code,
+                                          registers, ReaderOf(thread));
+  Complete(thread, stack, /*is_still=*/true);
+  return stack;
+}
+
+void OutsideTasks::Complete(ThreadId thread, WalkedStack& stack,
+                            bool is_still) {
+  stack.image = DescribeImage(thread);
+  if (OutsideGuest* guest = SampledProcessOf(thread)->code.guest())
+    stack.guest_frames = guest->ReadFrames(
+        ReaderOf(thread), {thread, stack.frames, stack.stack_pointers.data()},
+        is_still);
+}
+
+bool OutsideTasks::HasGuest(uint64_t process) {
+  return std::ranges::any_of(
+      ReadCodeMappings(process), [&](const CodeMapping& mapping) {
+        const PlacedModule module = store_.Place(process, mapping);
+        return module.stored && module.stored->holds_a_guest;
+      });
+}
+
+void OutsideTasks::Write(ThreadId thread, const WalkedStack& stack,
+                         TimePoint end, Charge charge) {
+  if (!is_sampling_ || charge.weight <= Nanos() ||
+      SampledProcessOf(thread) == nullptr)
+    return;
+  const Thread& known = threads_.at(thread);
+  aggregator_.AddSample(
+      {.process = known.process,
+       .image = stack.image != 0 ? stack.image : DescribeImage(thread),
+       .thread = thread,
+       .time = end,
+       .weight = charge.weight,
+       .end = stack.end,
+       .frames = stack.frames,
+       .kinds = stack.kinds.data(),
+       .libraries = {},
+       .labels = stack.labels,
+       .thread_name = known.name,
+       .thread_state = charge.state,
+       .guest_frames = stack.guest_frames});
+  has_written_ = true;
+  if (!IsOffCpu(charge.state) && known.owed_runnable_time >= plan_.period / 4)
+    Write(thread, stack, end - charge.weight,
+          {TakeOwedTime(thread), ThreadState::kRunnable});
+}
+
+void OutsideTasks::WriteLoss(uint64_t samples) {
+  if (is_sampling_)
+    aggregator_.AddLost(samples, static_cast<int64_t>(samples) * plan_.period);
+}
+
+void OutsideTasks::OweRunnableTime(ThreadId thread, Nanos time) noexcept {
+  if (const auto known = threads_.find(thread);
+      known != threads_.end() && is_sampling_)
+    known->second.owed_runnable_time += time;
+}
+
+Nanos OutsideTasks::TakeOwedTime(ThreadId thread) noexcept {
+  const auto known = threads_.find(thread);
+  return known != threads_.end()
+             ? std::exchange(known->second.owed_runnable_time, {})
+             : Nanos();
+}
+
+}  // namespace tickwalk::internal

@@ -1,0 +1,189 @@
+#include "record/process_tree.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <utility>
+
+#include "record/proc_files.h"
+
+namespace tickwalk::internal {
+
+bool IsGone(uint64_t id) {
+  return kill(static_cast<pid_t>(id), 0) != 0 && errno == ESRCH;
+}
+
+ProcessTree::ProcessTree(const SampleBuffer& descriptions)
+    : descriptions_(descriptions) {
+  clock_gettime(CLOCK_REALTIME_COARSE,
+                &started_at_);  // The clock of file times.
+  // The vDSO is in no file, but every process has the same.
+  uint64_t version = 0;
+  std::vector<ModuleFile> own;
+  ListModuleFiles(&version, &own);
+  for (const ModuleFile& file : own) {
+    if (!file.image.empty()) catalog_.Add(file);
+  }
+}
+
+void ProcessTree::StartRound() {
+  ++round_;
+  DrainRecords(descriptions_, *this);
+}
+
+void ProcessTree::AddProcess(uint64_t id, uint32_t image) {
+  Process& process = processes_[id];
+  if (process.has_ended && !IsGone(id) && process.updated_in_round != round_)
+    process = {};  // A new process has been given the same id.
+  process.images.insert(image);
+}
+
+void ProcessTree::AddModule(ModuleFile file, uint64_t process, uint32_t image) {
+  file.is_program = !std::exchange(has_program_, true);
+  images_[image].modules.push_back(
+      {.range = file.code, .module = file.identity});
+  images_[image].last_used = Clock::now();
+  AddProcess(process, image);
+  AddLibrary(std::move(file), process);
+}
+
+void ProcessTree::SetImage(uint64_t id, uint32_t image,
+                           std::vector<AddressMap::Entry> modules,
+                           std::string_view command) {
+  images_[image].modules = std::move(modules);
+  images_[image].last_used = Clock::now();
+  AddCommand(image, command);
+  AddProcess(id, image);
+  processes_[id].mapped_image = 0;
+}
+
+void ProcessTree::ForgetImage(uint64_t id, uint32_t image) {
+  if (const auto process = processes_.find(id); process != processes_.end())
+    process->second.images.erase(image);
+}
+
+void ProcessTree::AddCommand(uint32_t image, std::string_view command) {
+  if (command.ends_with('\0')) command.remove_suffix(1);
+  std::string& text = images_[image].command = command;
+  std::ranges::replace(text, '\0', ' ');
+}
+
+void ProcessTree::AddCode(uint64_t id, CodeDescription&& code,
+                          TimePoint since) try {
+  std::unique_ptr<AddressMap>& map = processes_[id].map;
+  if (!map) map = std::make_unique<AddressMap>();
+  const auto kept = std::make_shared<const CodeDescription>(std::move(code));
+  map->AddCode(AddressMap::CodeSource::kEvents, ToAddress(kept->start),
+               kept->size, {.range = {}, .since = since, .code = kept});
+} catch (const std::runtime_error&) {
+  // Past the map's limits the code has no name, and shows as [unknown].
+}
+
+AddressMap& ProcessTree::MapOf(uint64_t id, uint32_t image) {
+  Process& process = processes_[id];
+  if (process.map && process.mapped_image == image) return *process.map;
+  // The image may have started since this round did.
+  DrainRecords(descriptions_, *this);
+  process.images.insert(image);
+  if (!process.map) process.map = std::make_unique<AddressMap>();
+  process.map->ClearModules();
+  for (const AddressMap::Entry& module : images_[image].modules)
+    process.map->AddModule(module);
+  process.mapped_image = image;
+  return *process.map;
+}
+
+const AddressMap::Entry* ProcessTree::FindOutsideModules(uint64_t id,
+                                                         uintptr_t address,
+                                                         TimePoint time) {
+  if (const AddressMap::Entry* function = kernel_.Find(address))
+    return function;
+  Process& process = processes_[id];
+  if (!process.map) return nullptr;
+  DrainRecords(descriptions_, *this);
+  if (!process.code)
+    process.code = std::make_unique<CodeFiles>(id, started_at_, *process.map);
+  if (!process.has_ended &&
+      std::exchange(process.updated_in_round, round_) != round_)
+    process.code->Update(/*has_ended=*/false);
+  const uintptr_t other = process.code->mappings().OtherAddressOf(address);
+  const AddressMap::Entry* module = process.map->FindModule(other, time);
+  if (module == nullptr) return process.map->FindCode(address, time);
+  second_mapping_ = {.range = {address, address + 1},
+                     .module = module->module,
+                     .module_offset = other - module->range.begin};
+  return &second_mapping_;
+}
+
+void ProcessTree::AddLibrary(ModuleFile file, uint64_t process) {
+  const bool is_new = catalog_.Find(file.identity) == nullptr;
+  if ((!is_new && !file.build_id.empty()) ||
+      (!ResolvePath(fmt::format("/proc/{}/cwd", process), &file) &&
+       !ResolvePath(".", &file)))
+    return;
+  const auto max_held = static_cast<size_t>(sysconf(_SC_OPEN_MAX) / 4);
+  // It may be deleted or rebuilt before its names are read.
+  if (const int held = is_new && held_files_.size() < max_held
+                           ? open(file.path.c_str(), O_PATH | O_CLOEXEC)
+                           : -1;
+      held >= 0) {
+    held_files_.emplace_back(held);
+    file.stable_path = fmt::format("/proc/self/fd/{}", held);
+  }
+  catalog_.Add(file);
+}
+
+void ProcessTree::Sweep(uint64_t exited) {
+  const TimePoint now = Clock::now();
+  for (auto& [id, process] : processes_) {
+    if (process.has_ended) continue;
+    for (const uint32_t image : process.images) images_[image].last_used = now;
+    if (id != exited && !IsGone(id)) continue;
+    process.has_ended = true;
+    process.updated_in_round = round_;
+    if (process.code) process.code->Update(/*has_ended=*/true);
+  }
+  // One with generated code is kept, since names for that can come late.
+  std::erase_if(processes_, [](const auto& entry) {
+    return entry.second.has_ended && !entry.second.code;
+  });
+  // Its last samples, or a child that it forked, may not have been seen yet.
+  constexpr auto kGrace = std::chrono::seconds(3);
+  std::erase_if(images_, [&](const auto& entry) {
+    return now - entry.second.last_used > kGrace;
+  });
+}
+
+std::vector<std::string> ProcessTree::ForgetEnded() {
+  std::vector<std::string> faults;
+  for (const auto& [id, process] : processes_) {
+    if (process.code) process.code->TakeFaults(&faults);
+  }
+  std::erase_if(processes_,
+                [](const auto& entry) { return entry.second.has_ended; });
+  return faults;
+}
+
+bool ProcessTree::HasRunning(uint64_t except) const {
+  return std::any_of(
+      processes_.begin(), processes_.end(), [except](const auto& entry) {
+        if (entry.first == except || entry.second.has_ended) return false;
+        // Where nothing waits for orphans, one that has ended stays a zombie.
+        const std::optional<TaskStatus> status = ReadProcessStatus(entry.first);
+        return status && !status->has_ended();
+      });
+}
+
+Nanos ProcessTree::CpuTime() const {
+  Nanos sum{};
+  for (const auto& [id, process] : processes_) {
+    if (!process.has_ended)
+      sum += ReadProcessStatus(id).value_or(TaskStatus()).cpu_time;
+  }
+  return sum;
+}
+
+}  // namespace tickwalk::internal

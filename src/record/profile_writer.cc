@@ -1,0 +1,69 @@
+#include "record/profile_writer.h"
+
+#include <fmt/format.h>
+
+#include "base/guarded_call.h"
+#include "formats/format_table.h"
+#include "formats/named_stacks.h"
+#include "formats/replace_file.h"
+#include "formats/summary.h"
+#include "formats/text_report.h"
+
+namespace tickwalk::internal {
+
+std::string ProfileWriter::PathOf(const std::string& output, int number) const {
+  if (request_.every == 0) return output;
+  return std::string(output).insert(output.size() - ExtensionOf(output).size(),
+                                    fmt::format(".{:04}", number));
+}
+
+Status ProfileWriter::CheckOutputs() const {
+  for (const std::string& output : request_.outputs) {
+    Format format = {};
+    if (Status status = FormatOfPath(output, &format); !status.ok())
+      return status;
+    if (const Status status = CheckReplaceable(PathOf(output, 1)); !status.ok())
+      return {status.code(), status.message() + ". Name another file with -o"};
+  }
+  return {};
+}
+
+bool ProfileWriter::is_busy() const {
+  return saving_.valid() &&
+         saving_.wait_for(Nanos()) != std::future_status::ready;
+}
+
+void ProfileWriter::Write(RawProfile raw) {
+  Finish();
+  saving_ = std::async(&ProfileWriter::Save, this, std::move(raw), ++count_);
+}
+
+bool ProfileWriter::Finish() {
+  if (saving_.valid() && !saving_.get()) has_failed_ = true;
+  return !has_failed_;
+}
+
+bool ProfileWriter::Save(RawProfile raw, int number) const {
+  const Profile profile = std::move(raw).Name();
+  std::string text =
+      request_.is_quiet
+          ? ""
+          : "\n" + WriteBriefReport(ProfileData::Of(profile)) + "\n";
+  if (request_.is_quiet) {
+    for (const std::string& warning : Warnings(ProfileData::Of(profile)))
+      text += fmt::format("tickwalk: {}\n", warning);
+  }
+  bool is_saved = true;
+  for (const std::string& output : request_.outputs) {
+    const std::string path = PathOf(output, number);
+    const Status status = profile.Save(path);
+    is_saved &= status.ok();
+    if (!status.ok()) text += fmt::format("tickwalk: {}\n", status.message());
+    if (status.ok() && !request_.is_quiet)
+      text += fmt::format("tickwalk: wrote {}\n", Printable(path));
+  }
+  console_.Note(text);
+  return is_saved;
+}
+
+}  // namespace tickwalk::internal

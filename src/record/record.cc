@@ -1,0 +1,300 @@
+#include "record/record.h"
+
+#include <fmt/format.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "base/guarded_call.h"
+#include "formats/format_table.h"
+#include "record/agent/agent.h"
+#include "record/agent_variables.h"
+#include "record/child_process.h"
+#include "record/outside/outside_sampler.h"
+#include "record/process_tree.h"
+#include "record/profile_writer.h"
+#include "record/program_check.h"
+#include "record/recording_memory.h"
+#include "record/running_process.h"
+#include "record/truncated_files.h"
+#include "session/session.h"
+
+namespace tickwalk::internal {
+namespace {
+
+// The exit statuses that a shell uses.
+constexpr int kCannotRun = 126;
+constexpr int kNotFound = 127;
+
+bool IsPage(const std::string& output) {
+  Format format = {};
+  return FormatOfPath(output, &format).ok() && format == Format::kHtml;
+}
+
+// The command holds a perf event for each busy thread. The program has its own
+// limit by now.
+void RaiseDescriptorLimit() {
+  rlimit limit = {};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+// One run of `record`: starts or finds the program, polls the session until the
+// end, and has each period's profile saved.
+class Recording {
+ public:
+  Recording(const RecordRequest& request, Console& console)
+      : request_(request), console_(console), writer_(request, console) {}
+
+  // Sets `*failure` to the exit status, if that is not 1.
+  Status Start(int* failure) {
+    SamplingPlan sampling;
+    AggregationPlan aggregation;
+    if (Status status = MakePlans(request_.options, &sampling, &aggregation);
+        !status.ok())
+      return status;
+    if (request_.every == 0) aggregation.symbol_cache_limit = 0;
+    if (!aggregation.keep_times &&
+        std::ranges::any_of(request_.outputs, IsPage)) {
+      aggregation.keep_times = true;
+      aggregation.max_times = 500'000;
+    }
+    sampling.signal = kAgentSignal;
+    subject_ =
+        request_.process != 0 ? static_cast<Subject*>(&running_) : &child_;
+    if (request_.starts_paused) subject_->TakeSwitchSignals();
+    std::string program;
+    Status status = request_.process != 0
+                        ? running_.Find(request_.process)
+                        : FindProgram(request_.command[0], &program);
+    if (!status.ok() && request_.process == 0)
+      *failure = status.code() == StatusCode::kIoError ? kNotFound : kCannotRun;
+    if (!status.ok()) return status;
+    has_agents_ = request_.process == 0 && !request_.is_outside &&
+                  !request_.wants_kernel_frames &&
+                  !NeedsOutsideSampling(program);
+    std::map<std::string, std::string> variables;
+    if (status = Prepare(sampling, aggregation, &variables); !status.ok())
+      return status;
+
+    if (request_.process != 0) return Attach();
+    status = child_.Start(program, request_.command, variables,
+                          [this] { return Attach(); });
+    if (!status.ok()) *failure = kCannotRun;
+    return status;
+  }
+
+  // Returns the exit status.
+  int Follow() {
+    if (request_.starts_paused && !request_.is_quiet)
+      console_.Say(
+          fmt::format("paused. `kill -USR1 {0}` turns sampling on, and `kill "
+                      "-USR2 {0}` off",
+                      getpid()));
+    // Wait for the program to end even if sampling fails.
+    const Status status = GuardedCall([this] {
+      Sample();
+      return Status();
+    });
+    StopSampling();
+    while (!has_exited_ && request_.process == 0) {
+      Wait(After(Clock::now(), 60));
+      outside_->Poll();
+    }
+    bool is_saved = false;
+    const Status saved = GuardedCall([&] {
+      is_saved = writer_.Finish();
+      return Status();
+    });
+    for (const Status* result : {&status, &saved}) {
+      if (!result->ok()) console_.Say(result->message());
+    }
+    const int exit_status = subject_->PassOnEnd();
+    return exit_status == 0 && !(status.ok() && is_saved) ? 1 : exit_status;
+  }
+
+ private:
+  static TimePoint After(TimePoint time, double seconds) {
+    return time + std::chrono::duration_cast<Nanos>(
+                      std::chrono::duration<double>(seconds));
+  }
+  static TimePoint AfterOrNever(TimePoint time, double seconds) {
+    return seconds != 0 ? After(time, seconds) : TimePoint::max();
+  }
+
+  Status Prepare(SamplingPlan& sampling, const AggregationPlan& aggregation,
+                 std::map<std::string, std::string>* variables) {
+    std::string recording;
+    Status status = SettleSource(&sampling);
+    if (status.ok()) status = writer_.CheckOutputs();
+    if (status.ok()) status = PrepareUnwinder(request_.options.unwinder);
+    if (status.ok()) status = memory_.Open(sampling, &recording);
+    if (status.ok() && has_agents_)
+      status = MakeAgentVariables(recording, variables);
+    if (!status.ok()) return status;
+    tree_.emplace(memory_.descriptions());
+    session_.emplace(sampling, aggregation, memory_.samples(), *tree_);
+    outside_.emplace(sampling, has_agents_, request_.wants_kernel_frames,
+                     *tree_, session_->aggregator());
+    return has_agents_ ? session_->OpenSource(/*is_in_host=*/false) : Status();
+  }
+
+  // A child has its own limits and signal actions by now, and awaits this.
+  Status Attach() {
+    RaiseDescriptorLimit();
+    SurviveTruncatedFiles();
+    tree_->AddProcess(subject_id(), 0);
+    if (Status status = outside_->Follow(subject_id()); !status.ok())
+      return status;
+    if (request_.wants_kernel_frames && !tree_->ReadKernelSymbols())
+      return Refusal(
+          "--kernel needs the addresses in /proc/kallsyms: run as root, with "
+          "kernel.kptr_restrict at most 1");
+    start_ = After(Clock::now(), request_.delay);
+    if (request_.delay == 0) StartSampling();
+    return {};
+  }
+
+  // All that the processes have used, but for the pauses.
+  Nanos SampledCpuTime() const {
+    return (is_sampling_ ? tree_->CpuTime() : cpu_time_at_pause_) -
+           paused_cpu_time_;
+  }
+
+  void SetSampling(bool is_on) {
+    if (std::exchange(is_sampling_, is_on) == is_on) return;
+    const Nanos cpu_time = tree_->CpuTime();
+    if (is_on) paused_cpu_time_ += cpu_time - cpu_time_at_pause_;
+    cpu_time_at_pause_ = cpu_time;
+    outside_->SetSampling(is_on);
+    memory_.samples().set_state(is_on ? SampleBuffer::State::kOpen
+                                      : SampleBuffer::State::kPaused);
+  }
+  void StartSampling() {
+    session_->StartPeriod(SampledCpuTime());
+    SetSampling(!request_.starts_paused);
+  }
+  void StopSampling() {
+    memory_.samples().set_state(SampleBuffer::State::kClosed);
+    session_->CloseSource();
+    outside_->Close();
+  }
+  uint64_t subject_id() const { return static_cast<uint64_t>(subject_->id()); }
+
+  void Poll() {
+    next_outside_poll_ = outside_->Poll();
+    session_->Poll();
+    if (Clock::now() < next_sweep_) return;
+    next_sweep_ = After(Clock::now(), 0.5);
+    tree_->Sweep();
+    memory_.samples().ReleaseClaims(IsGone);
+    memory_.descriptions().ReleaseClaims(IsGone);
+  }
+
+  void Wait(TimePoint deadline) { has_exited_ = subject_->WaitUntil(deadline); }
+
+  // Whether the recording has nothing left to follow.
+  bool IsOver() {
+    if (!has_exited_) return false;
+    if (!request_.waits_for_descendants || subject_->is_told_to_stop())
+      return true;
+    // A process that was only just spawned has not loaded the agent yet.
+    constexpr auto kQuietTime = std::chrono::milliseconds(200);
+    const TimePoint now = Clock::now();
+    if (last_activity_ == TimePoint() || HasDescendants()) last_activity_ = now;
+    return now - last_activity_ > kQuietTime;
+  }
+
+  bool HasDescendants() {
+    return memory_.IsInUse() || tree_->HasRunning(subject_id());
+  }
+
+  // Returns whether there is still something to follow.
+  bool PollUntil(TimePoint deadline) {
+    for (TimePoint now; !IsOver() && (now = Clock::now()) < deadline;) {
+      Wait(std::min(
+          {deadline, now + session_->poll_interval(), next_outside_poll_}));
+      Poll();
+      if (const std::optional<bool> is_on = subject_->TakeSwitch();
+          is_on && now >= start_)
+        SetSampling(*is_on);
+    }
+    return !IsOver();
+  }
+
+  void Sample() {
+    if (request_.delay != 0) {
+      if (!PollUntil(start_))
+        console_.Say(
+            "the program ended before the delay did, so the profile is empty");
+      StartSampling();
+    }
+    const TimePoint end = AfterOrNever(start_, request_.duration);
+    for (TimePoint next = AfterOrNever(start_, request_.every);
+         next < end && PollUntil(next); next = After(next, request_.every)) {
+      // If the last file is still being saved, the next covers more time.
+      if (!writer_.is_busy()) WritePeriod();
+    }
+    if (!PollUntil(end) && request_.process == 0 && HasDescendants()) {
+      console_.Say(
+          "the program has ended, but processes that it started still run, and "
+          "are no longer sampled. --wait-for-descendants follows them");
+    }
+    StopSampling();
+    WritePeriod();
+  }
+
+  void WritePeriod() {
+    session_->Poll();
+    outside_->Flush();
+    const Nanos cpu_time = SampledCpuTime();
+    tree_->Sweep(has_exited_ ? subject_id() : 0);
+    session_->plan().source = memory_.SourceInUse(session_->plan().source);
+    RawProfile raw = session_->TakePeriod(cpu_time);
+    outside_->Describe(*raw.data);
+    writer_.Write(std::move(raw));
+    std::vector<std::string> warnings = tree_->ForgetEnded();
+    memory_.TakeWarnings(has_agents_ && !outside_->has_written(), &warnings);
+    for (const std::string& warning : warnings) console_.Say(warning);
+  }
+
+  const RecordRequest& request_;
+  Console& console_;
+  RecordingMemory memory_;
+  std::optional<ProcessTree> tree_;
+  std::optional<Session> session_;
+  std::optional<OutsideSampler> outside_;
+  TimePoint next_outside_poll_;
+  TimePoint next_sweep_;
+  ProfileWriter writer_;
+  ChildProcess child_;
+  RunningProcess running_;
+  Subject* subject_ = nullptr;  // One of those two.
+  bool has_agents_ = false;
+  bool is_sampling_ = false;
+  // The CPU time used in pauses that are over, and all used before this pause.
+  Nanos paused_cpu_time_{};
+  Nanos cpu_time_at_pause_{};
+  TimePoint start_;
+  TimePoint last_activity_;  // When a descendant was last seen to run.
+  bool has_exited_ = false;
+};
+
+}  // namespace
+
+int RunRecord(const RecordRequest& request, Console& console) {
+  int exit_status = 1;
+  const Status result = GuardedCall([&] {
+    Recording recording(request, console);
+    Status status = recording.Start(&exit_status);
+    if (status.ok()) exit_status = recording.Follow();
+    return status;
+  });
+  if (!result.ok()) console.Say(result.message());
+  return exit_status;
+}
+
+}  // namespace tickwalk::internal

@@ -1,0 +1,34 @@
+#ifndef TICKWALK_RECORD_RECORD_H_
+#define TICKWALK_RECORD_RECORD_H_
+
+#include <string>
+#include <vector>
+
+#include "session/console.h"
+#include "tickwalk/profiler.h"
+
+namespace tickwalk::internal {
+
+struct RecordRequest {
+  std::vector<std::string> command;
+  int process = 0;  // One that is running, in place of a command.
+  std::vector<std::string> outputs = {"tickwalk.pb.gz"};
+  ProfilerOptions options;
+  // In seconds. The last two are 0 if not wanted.
+  double delay = 0;
+  double duration = 0;
+  double every = 0;
+  bool is_outside = false;  // Even where the agent could be used.
+  bool wants_kernel_frames = false;
+  bool starts_paused = false;
+  bool waits_for_descendants = false;
+  bool is_quiet = false;
+};
+
+// Tells the console of any error, and returns the status to exit with. If a
+// signal ended the program, it ends this process with the same.
+int RunRecord(const RecordRequest& request, Console& console);
+
+}  // namespace tickwalk::internal
+
+#endif  // TICKWALK_RECORD_RECORD_H_

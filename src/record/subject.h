@@ -1,0 +1,66 @@
+#ifndef TICKWALK_RECORD_SUBJECT_H_
+#define TICKWALK_RECORD_SUBJECT_H_
+
+#include <sys/types.h>
+
+#include <algorithm>
+#include <csignal>
+#include <optional>
+#include <utility>
+
+#include "base/clock.h"
+
+namespace tickwalk::internal {
+
+// The process that a recording is of. It also takes the command's signals.
+class Subject {
+ public:
+  virtual ~Subject() = default;
+
+  pid_t id() const { return id_; }
+  // Returns whether there is no more to wait for. It may return early.
+  virtual bool WaitUntil(TimePoint deadline) = 0;
+  // Whether the command was interrupted, and the signal was not passed on.
+  bool is_told_to_stop() const { return is_told_to_stop_; }
+  // Returns the command's exit status, or dies of a signal.
+  virtual int PassOnEnd() = 0;
+
+  // From then on SIGUSR1 and SIGUSR2 are for the command itself. Call it first.
+  void TakeSwitchSignals() { takes_switches_ = true; }
+  // Whether sampling was last asked to be on, if it was asked since the last
+  // call.
+  std::optional<bool> TakeSwitch() { return std::exchange(switch_, {}); }
+
+ protected:
+  // Returns the number of a signal in `taken_`, or -1 at the deadline.
+  int AwaitSignal(TimePoint deadline, siginfo_t* signal) const {
+    const Nanos left = std::max<Nanos>(deadline - Clock::now(), Nanos());
+    const timespec timeout = {
+        static_cast<time_t>(left / std::chrono::seconds(1)),
+        static_cast<long>(left.count() % 1'000'000'000)};
+    return sigtimedwait(&taken_, signal, &timeout);
+  }
+  // Returns whether the signal was a switch.
+  bool NoteSwitch(int signal) {
+    if (!takes_switches_ || (signal != SIGUSR1 && signal != SIGUSR2))
+      return false;
+    switch_ = signal == SIGUSR1;
+    return true;
+  }
+  void NoteStop(int signal) {
+    is_told_to_stop_ |=
+        signal == SIGINT || signal == SIGTERM || signal == SIGHUP;
+  }
+
+  pid_t id_ = 0;
+  sigset_t taken_ = {};
+
+ private:
+  bool takes_switches_ = false;
+  std::optional<bool> switch_;
+  bool is_told_to_stop_ = false;
+};
+
+}  // namespace tickwalk::internal
+
+#endif  // TICKWALK_RECORD_SUBJECT_H_

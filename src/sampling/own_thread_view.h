@@ -1,0 +1,18 @@
+#ifndef TICKWALK_SAMPLING_OWN_THREAD_VIEW_H_
+#define TICKWALK_SAMPLING_OWN_THREAD_VIEW_H_
+
+#include <memory>
+
+#include "sampling/thread_view.h"
+#include "sampling/tick_driver.h"
+
+namespace tickwalk::internal {
+
+// For a thread of this process. `ticks` outlives the view. Its Write allocates
+// nothing and opens no file.
+std::unique_ptr<ThreadView> ViewOwnThread(const SampledThread::Setup& setup,
+                                          SampledThread& ticks);
+
+}  // namespace tickwalk::internal
+
+#endif  // TICKWALK_SAMPLING_OWN_THREAD_VIEW_H_

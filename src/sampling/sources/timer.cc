@@ -1,0 +1,78 @@
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+
+#include "sampling/sources/timed_thread.h"
+
+namespace tickwalk::internal {
+namespace {
+
+constexpr Nanos kNever = std::chrono::years(50);
+
+Status Check(const SamplingPlan& plan) {
+  if (ThreadTimer().Create(CurrentThreadId(), plan.interrupts_waits(),
+                           plan.signal))
+    return {};
+  return {StatusCode::kUnsupported, "per-thread timers are refused (" +
+                                        std::generic_category().message(errno) +
+                                        "): use the source auto"};
+}
+
+std::string Describe(const SamplingPlan& plan, bool /*has_attached*/,
+                     std::vector<std::string>* /*warnings*/) {
+  if (plan.interrupts_waits()) return "wall-clock timers";
+  const std::chrono::duration<double, std::milli> resolution =
+      std::max(plan.period, KernelTickLength());
+  char text[64];
+  std::snprintf(text, sizeof text, "CPU timers (%.3g ms resolution)",
+                resolution.count());
+  return text;
+}
+
+}  // namespace
+
+TimedThread::TimedThread(const Setup& setup)
+    : SampledThread(setup),
+      account_(plan_.period, KernelTickLength(),
+               setup.is_new ? CpuUse() : ReadCpuUse(id_)),
+      phase_(setup.phase),
+      last_wall_tick_(Clock::now() + setup.phase - plan_.period) {}
+
+bool TimedThread::Start() {
+  if (!timer_.Create(id_, plan_.interrupts_waits(), plan_.signal)) return false;
+  if (plan_.interrupts_waits() && end_watch_.Create(id_, false, plan_.signal))
+    end_watch_.Arm(kNever, kNever);
+  const Nanos first = plan_.interrupts_waits() ? phase_ + Nanos(1)
+                                               : account_.FirstExpiry(phase_);
+  OpenSlot();
+  timer_.Arm(first,
+             plan_.interrupts_waits() ? plan_.detuned_period() : plan_.period);
+  return true;
+}
+
+std::optional<Charge> TimedThread::Weigh(const Interruption& tick,
+                                         uintptr_t /*periods*/) noexcept {
+  if (tick.cause != Interruption::Cause::kTimer || tick.sender != timer_.id())
+    return std::nullopt;
+  if (buffer_.state() == SampleBuffer::State::kClosed)
+    timer_.Arm(kNever, kNever);
+  if (plan_.interrupts_waits()) {
+    const TimePoint now = Clock::now();
+    return Charge{now - std::exchange(last_wall_tick_, now)};
+  }
+  const CpuUse use = ReadCpuUse(id_);
+  const ThreadState state = account_.StateOfTimerTick(use);
+  return Charge{account_.WeighTimerTick(use), state};
+}
+
+constinit const TickDriver kTimerDriver = {
+    .name = "timer",
+    .is_polled = false,
+    .check = Check,
+    .make_thread = [](const auto& setup) -> SampledThread* {
+      return new TimedThread(setup);
+    },
+    .describe = Describe,
+    .open_attacher = nullptr};
+
+}  // namespace tickwalk::internal

@@ -1,0 +1,35 @@
+#ifndef TICKWALK_SAMPLING_THREAD_VIEW_H_
+#define TICKWALK_SAMPLING_THREAD_VIEW_H_
+
+#include <optional>
+
+#include "sampling/sample_record.h"
+
+namespace tickwalk::internal {
+
+// How a WatchedThread sees its thread, which may be another process's, and
+// where its samples go. Not signal-safe.
+class ThreadView {
+ public:
+  virtual ~ThreadView() = default;
+
+  // It changes whenever the thread has run. Unset if the thread is gone.
+  virtual std::optional<Nanos> CpuTime() noexcept = 0;
+  // Unset if the kernel keeps no count.
+  virtual std::optional<Nanos> RunnableTime() = 0;
+
+  // Walks the stack, and returns true, if the thread waits.
+  virtual bool WalkIfWaiting() = 0;
+  // Makes the last walk the one that Write uses.
+  virtual void KeepWalk() noexcept = 0;
+  // `end` is when the charged time ended. A weight of zero or less is ignored.
+  virtual void Write(TimePoint end, Charge charge) noexcept = 0;
+
+  // Time that the thread spent preempted goes to the stack of its next tick.
+  virtual void OweRunnableTime(Nanos time) noexcept = 0;
+  virtual Nanos TakeOwedTime() noexcept = 0;
+};
+
+}  // namespace tickwalk::internal
+
+#endif  // TICKWALK_SAMPLING_THREAD_VIEW_H_

@@ -1,0 +1,64 @@
+#include "sampling/tick_driver.h"
+
+#include <algorithm>
+
+#include "guests/own_guest.h"
+
+namespace tickwalk::internal {
+
+void SampledThread::TakeSample(const Interruption& tick,
+                               Charge charge) noexcept {
+  const RegisterState registers = RegisterStateFromContext(tick.context);
+  WriteSampleRecord(buffer_, plan_, registers, id_, charge);
+  if (const Nanos owed = TakeOwedTime(plan_.period); owed > Nanos())
+    WriteSampleRecord(buffer_, plan_, registers, id_,
+                      {owed, ThreadState::kRunnable});
+}
+
+// A deep guest stack can take longer to read than a short period lasts. So the
+// thread then gets four times as long to itself, or it would never get on.
+void SampledThread::TakeSampleWithGuest(const Interruption& tick,
+                                        Charge charge) noexcept {
+  // Anything longer was a preemption.
+  constexpr Nanos kLongestRead = std::chrono::milliseconds(1);
+  const TimePoint start = Clock::now();
+  carried_weight_ += charge.weight;
+  if (start < rest_end_) return;
+  TakeSample(tick, {std::exchange(carried_weight_, {}), charge.state});
+  const TimePoint end = Clock::now();
+  const Nanos cost = std::min<Nanos>(end - start, kLongestRead);
+  if (5 * cost > plan_.period)
+    rest_end_ = end + std::chrono::duration_cast<Clock::duration>(4 * cost);
+}
+
+void SampledThread::OpenSlot() {
+  const auto receive = [](void* data, const Interruption& tick,
+                          uintptr_t periods) noexcept {
+    SampledThread& self = *static_cast<SampledThread*>(data);
+    const std::optional<Charge> charge = self.Weigh(tick, periods);
+    if (charge && charge->weight > Nanos()) {
+      OwnGuest() != nullptr ? self.TakeSampleWithGuest(tick, *charge)
+                            : self.TakeSample(tick, *charge);
+    }
+    return charge.has_value();
+  };
+  slot_ = TickSlot::Open(id_, plan_.signal, receive, this);
+}
+
+std::span<const TickDriver* const> TickDrivers() noexcept {
+  static constexpr const TickDriver* kDrivers[] = {
+#define TICKWALK_SOURCE(driver) &(driver),
+#include "sampling/sources/list.inc"
+  };
+  return kDrivers;
+}
+
+Status SettleSource(SamplingPlan* plan) {
+  if (plan->is_source_required) return DriverOf(plan->source).check(*plan);
+  size_t number = TickDrivers().size();
+  while (number > 1 && !TickDrivers()[number - 1]->check(*plan).ok()) --number;
+  plan->source = static_cast<TickSource>(number);
+  return {};
+}
+
+}  // namespace tickwalk::internal

@@ -1,0 +1,80 @@
+#ifndef TICKWALK_SAMPLING_WATCHED_THREAD_H_
+#define TICKWALK_SAMPLING_WATCHED_THREAD_H_
+
+#include <memory>
+#include <optional>
+
+#include "sampling/thread_view.h"
+
+namespace tickwalk::internal {
+
+// Charges the time that one thread spends off the CPU, without waking it. Its
+// tick source charges the rest.
+//
+// A poll reads the thread's CPU clock. If that has not moved, nothing has
+// changed. If it has, the kernel is asked where the thread is now, and the time
+// since the last poll is shared between the old place and the new. Half each is
+// right on average for short waits. A long wait gets the exact time instead,
+// which the clocks give.
+//
+// One thread uses it at a time. Not signal-safe.
+class WatchedThread {
+ public:
+  // `age` is set if the thread began after sampling did. `alive_at` outlives
+  // this object, and is when the thread was last known to exist.
+  WatchedThread(ThreadId id, Nanos period, std::optional<Nanos> age,
+                std::unique_ptr<ThreadView> view, const TimePoint* alive_at);
+  ~WatchedThread();  // Charges what is left.
+  WatchedThread(const WatchedThread&) = delete;
+  WatchedThread& operator=(const WatchedThread&) = delete;
+
+  // A wait that goes on is written each time that it has grown by `batch`.
+  void Poll(Nanos batch);
+  // Writes a wait that is going on, up to now.
+  void ChargeWait() noexcept;
+
+  ThreadId id() const { return id_; }
+  // Whether it has been seen to run lately, and so is likely to run again.
+  bool is_lively() const {
+    return polled_at_ - ran_at_ < std::chrono::seconds(2);
+  }
+
+ private:
+  enum class Seen { kNothing, kRunning, kWaiting, kEnded };
+
+  Nanos TimeSinceEnd(TimePoint now, Nanos since_poll) const;
+  void AddUnchanged(Nanos elapsed);
+  void AddChange(Nanos elapsed, Nanos cpu_time);
+  bool LookForWait(Nanos cpu_time);
+  Nanos ReadRunnableTime(Nanos off_cpu, bool has_only_run);
+  void Write(ThreadState state, Nanos weight, Nanos before_poll = {}) const;
+
+  const ThreadId id_;
+  const Nanos period_;
+  const std::unique_ptr<ThreadView> view_;
+  const TimePoint* const alive_at_;
+  TimePoint ran_at_;
+
+  // As of the last poll.
+  Seen seen_ = Seen::kNothing;
+  TimePoint polled_at_ = Clock::now();
+  Nanos cpu_time_;
+  std::optional<Nanos> runnable_time_;  // The kernel's count, when last read.
+  Nanos off_cpu_since_read_{};
+
+  // The last wait.
+  std::optional<Nanos> cpu_time_at_wait_;
+  Nanos unwritten_{};
+  Nanos confirmed_{};  // The time between polls that both saw it.
+  int confirmations_ = 0;
+  // Its exact first part, less what was charged for that.
+  Nanos start_error_{};
+  Nanos wake_up_delays_{};  // Runnable time that is too short to write yet.
+
+  // The time that it has waited by the clocks, less all that has been charged.
+  Nanos shortfall_{};
+};
+
+}  // namespace tickwalk::internal
+
+#endif  // TICKWALK_SAMPLING_WATCHED_THREAD_H_

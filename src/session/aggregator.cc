@@ -1,0 +1,292 @@
+#include "session/aggregator.h"
+
+#include <algorithm>
+
+#include "model/text.h"
+#include "model/times.h"
+#include "platform/thread_list.h"
+
+namespace tickwalk::internal {
+namespace {
+
+bool IsReturnAddress(const SampleView& sample, size_t index) {
+  const FrameKind kind = sample.kinds[index];
+  if (kind != FrameKind::kNative && kind != FrameKind::kGenerated &&
+      kind != FrameKind::kStub)
+    return false;
+  // The pc itself comes after the interpreted frames that it runs.
+  while (index > 0 && sample.kinds[index - 1] == FrameKind::kInterpreted)
+    --index;
+  return index > 0 && sample.kinds[index - 1] != FrameKind::kSignal;
+}
+
+ProfileData::Context ContextOf(const SampleView& sample) {
+  ProfileData::Context context = {
+      sample.thread, {}, sample.state, sample.process};
+  std::string_view rest = sample.labels;
+  const auto take = [&rest] {
+    const std::string_view text = rest.substr(0, rest.find('\0'));
+    rest.remove_prefix(std::min(text.size() + 1, rest.size()));
+    return std::string(text);
+  };
+  // Where a key comes twice, the first is the innermost scope's, and is kept.
+  std::map<std::string, std::string> labels;
+  while (!rest.empty()) {
+    std::string key = take();
+    labels.emplace(std::move(key), take());
+  }
+  context.thread_state = sample.thread_state;
+  context.labels.assign(labels.begin(), labels.end());
+  return context;
+}
+
+// Many files have a `main` or a `<module>`, so the name says which it is in.
+std::string NameOfGuestFunction(const GuestStack::Frame& frame) {
+  std::string file = BaseName(frame.file);
+  // Only its folder tells one `__init__.py` from another.
+  if (file.starts_with("__") && file.size() < frame.file.size())
+    file = BaseName(frame.file.substr(0, frame.file.size() - file.size() - 1)) +
+           '/' + file;
+  return std::string(frame.function) + " (" + file + ')';
+}
+
+}  // namespace
+
+Profile RawProfile::Name() && noexcept {
+  Symbolize(*data, sources, naming, cache.get());
+  return ProfileData::Wrap(std::move(data));
+}
+
+// An estimate, with the indexes and the slack of growing vectors.
+bool Aggregator::IsOverLimit() const {
+  const ProfileData& data = *batch_->data;
+  return 8 * batch_->frames +
+             160 * (data.samples.size() + data.locations.size()) +
+             1024 * (data.contexts.size() + data.functions.size()) +
+             2 * sizeof(ProfileData::Tick) * data.timeline.size() >
+         plan_.memory_limit;
+}
+
+uint32_t Aggregator::LocationOf(const SampleView& sample, const AddressMap& map,
+                                size_t index) {
+  const uintptr_t address = ToAddress(sample.frames[index]) -
+                            (IsReturnAddress(sample, index) ? 1 : 0);
+  const FrameKind kind = sample.kinds[index];
+  const bool is_guest = kind == FrameKind::kGenerated ||
+                        kind == FrameKind::kStub ||
+                        kind == FrameKind::kInterpreted;
+  const AddressMap::Entry* entry =
+      is_guest ? nullptr : map.FindModule(address, sample.time);
+  if (entry == nullptr)
+    entry = target_.FindOutsideModules(sample.process, address, sample.time);
+  if (entry != nullptr && entry->code) {
+    return batch_->editor.LocationOf(
+        entry->Describe(address),
+        entry->is_native                  ? ProfileData::Origin::kNative
+        : kind == FrameKind::kInterpreted ? ProfileData::Origin::kInterpreted
+                                          : ProfileData::Origin::kGenerated);
+  }
+  if (entry != nullptr && !is_guest) {
+    const Key key(entry->module,
+                  entry->module_offset + address - entry->range.begin);
+    return FindOrAppend(batch_->locations, key, batch_->data->locations, {});
+  }
+  return is_guest ? batch_->editor.LocationNamed(ProfileData::kUnknownName)
+                  : FindOrAppend(batch_->unplaced, Key(sample.process, address),
+                                 batch_->data->locations, {});
+}
+
+uint32_t Aggregator::LocationOf(const GuestStack::Frame& frame) {
+  guest_key_.assign(reinterpret_cast<const char*>(&frame.line),
+                    sizeof frame.line);
+  guest_key_.append(frame.function).append(1, '\0').append(frame.file);
+  auto& known = batch_->guest_locations;
+  if (const auto found = known.find(guest_key_); found != known.end())
+    return found->second;
+  return known[guest_key_] =
+             batch_->editor.LocationOf({{NameOfGuestFunction(frame),
+                                         std::string(frame.file), frame.line}},
+                                       ProfileData::Origin::kPython);
+}
+
+// A guest's frames go just inside the native frame that runs them.
+void Aggregator::CollectStack(const SampleView& sample, const AddressMap& map) {
+  guest_stack_.Read(sample.guest_frames);
+  if (!guest_stack_.problem.empty())
+    batch_->data->naming_problems.try_emplace("Python",
+                                              Printable(guest_stack_.problem));
+  stack_.clear();
+  size_t native = 0;
+  const auto add_native_until = [&](size_t end) {
+    for (; native < std::min(end, sample.frames.size()); ++native)
+      stack_.push_back(LocationOf(sample, map, native));
+  };
+  for (const GuestStack::Frame& frame : guest_stack_.frames) {
+    add_native_until(frame.native_index);
+    stack_.push_back(LocationOf(frame));
+  }
+  // Native frames beyond the cut would pass for the callers of those within it.
+  if (!guest_stack_.is_cut || guest_stack_.frames.empty())
+    add_native_until(sample.frames.size());
+}
+
+void Aggregator::RenameThread(ThreadId thread, std::string_view name) {
+  const auto known = batch_->thread_names.find(thread);
+  if (known != batch_->thread_names.end() && !name.empty())
+    known->second = name;
+}
+
+void Aggregator::AddSample(const SampleView& sample) {
+  ProfileEditor& editor = batch_->editor;
+  ProfileData& data = *batch_->data;
+  // Time off the CPU comes in long stretches, which count as one tick a period.
+  const auto ticks = static_cast<uint64_t>(
+      !sample.updates_stats ? 0
+      : IsOffCpu(sample.thread_state)
+          ? std::max<int64_t>((sample.weight + plan_.period / 2) / plan_.period,
+                              1)
+          : 1);
+  if (IsOverLimit()) {
+    stack_.assign(1, editor.LocationNamed(ProfileData::kOverLimitName));
+    editor.AddSample(stack_, {}, ticks, sample.weight.count());
+    data.NoteFailure(
+        "the profile reached its memory limit, so later samples have no "
+        "stacks. Raise memory_limit, or flush more often");
+    return;
+  }
+  AddressMap& map = target_.MapOf(sample.process, sample.image);
+  for (const LibraryMarks::Mark& mark : sample.libraries) {
+    map.AddModule({{mark.begin, mark.end},
+                   sample.time,
+                   sample.time,
+                   nullptr,
+                   mark.identity});
+  }
+  CollectStack(sample, map);
+  const char* marker = sample.is_spoiled ? ProfileData::kSpoiledName
+                       : sample.end == WalkEnd::kGuestMoving
+                           ? ProfileData::kCollectingName
+                       : sample.frames.empty() ? ProfileData::kEmptyName
+                       : sample.end > WalkEnd::kGuessed || guest_stack_.is_cut
+                           ? ProfileData::kTruncatedName
+                           : nullptr;
+  if (marker != nullptr) stack_.push_back(editor.LocationNamed(marker));
+  if (!sample.thread_name.empty()) {
+    batch_->thread_names[sample.thread] = sample.thread_name;
+  } else if (!batch_->thread_names.contains(sample.thread)) {
+    batch_->thread_names.emplace(sample.thread, ThreadName(sample.thread));
+  }
+  const std::optional<Nanos> time =
+      plan_.keep_times && ticks != 0
+          ? std::optional(sample.time.time_since_epoch())
+          : std::nullopt;
+  ProfileData::Context context = ContextOf(sample);
+  context.command = target_.CommandOf(sample.image);
+  size_t* last_wait =
+      time ? &batch_->last_waits.try_emplace(sample.thread, SIZE_MAX)
+                  .first->second
+           : nullptr;
+  if (editor.AddSample(stack_, context, ticks, sample.weight.count(), time))
+    batch_->frames += stack_.size();
+  if (last_wait != nullptr) ShortenTimeline(sample, *last_wait);
+  if (marker == nullptr && sample.end == WalkEnd::kGuessed)
+    data.stats.guessed_samples += ticks;
+}
+
+// A long wait arrives in pieces, but takes one place in the timeline.
+void Aggregator::ShortenTimeline(const SampleView& sample,
+                                 size_t& last_wait) noexcept {
+  std::vector<ProfileData::Tick>& timeline = batch_->data->timeline;
+  if (sample.thread_state == ThreadState::kWaiting) {
+    const ProfileData::Tick piece = timeline.back();
+    ProfileData::Tick* earlier =
+        last_wait < timeline.size() - 1 ? &timeline[last_wait] : nullptr;
+    if (earlier != nullptr && earlier->sample == piece.sample &&
+        piece.count <= UINT32_MAX - earlier->count &&
+        std::chrono::abs(piece.time - sample.weight - earlier->time) <
+            std::chrono::microseconds(1)) {
+      *earlier = {piece.sample, earlier->count + piece.count, piece.time,
+                  earlier->weight + piece.weight};
+      timeline.pop_back();
+      return;
+    }
+    last_wait = timeline.size() - 1;
+  }
+  if (plan_.max_times != 0 &&
+      timeline.size() > std::max(plan_.max_times, 2 * batch_->coarse_times)) {
+    CoarsenTimes(timeline, plan_.max_times / 2);
+    batch_->coarse_times = timeline.size();
+  }
+}
+
+void Aggregator::AddLost(uint64_t samples, Nanos weight) noexcept {
+  batch_->lost_samples += samples;
+  batch_->lost_weight += weight;
+}
+
+// Gives each location its address and mapping. It may be repeated.
+void Aggregator::PlaceLocations(std::vector<SymbolSource>& sources) {
+  ProfileData& data = *batch_->data;
+  // A runtime may write about its code long after that has run.
+  for (const auto& [key, index] : batch_->unplaced) {
+    const auto address = static_cast<uintptr_t>(key.second);
+    data.locations[index] = {.address = address, .lines = {}};
+    const AddressMap::Entry* entry =
+        target_.FindOutsideModules(key.first, address, TimePoint::max());
+    if (entry == nullptr || !entry->code) continue;
+    data.locations[index].lines = batch_->editor.LinesOf(
+        entry->Describe(address), ProfileData::Origin::kGenerated);
+  }
+  const ModuleCatalog& modules = target_.catalog();
+  data.mappings.clear();
+  std::map<uintptr_t, uint32_t> mappings;
+  // pprof takes the first mapping for the program.
+  for (const bool is_program : {true, false}) {
+    for (const auto& [key, index] : batch_->locations) {
+      ProfileData::Location& location = data.locations[index];
+      const ModuleFile* file = modules.Find(static_cast<uintptr_t>(key.first));
+      if (file == nullptr) location = {.address = key.second, .lines = {}};
+      if (file == nullptr || file->is_program != is_program) continue;
+      location.address = file->code.begin + key.second;
+      location.mapping =
+          FindOrAppend(mappings, file->identity, data.mappings,
+                       {file->path, file->build_id, file->code.begin,
+                        file->code.end, file->code_file_offset});
+      if (location.mapping == sources.size())
+        sources.push_back(
+            {file->stable_path, file->image, {}, plan_.fetch_debug_data});
+    }
+  }
+}
+
+RawProfile Aggregator::Take(TimePoint start, bool is_copy) {
+  ProfileData& data = *batch_->data;
+  if (batch_->lost_samples != 0) {
+    stack_.assign(1, batch_->editor.LocationNamed(ProfileData::kLostName));
+    batch_->editor.AddSample(stack_, {}, batch_->lost_samples,
+                             batch_->lost_weight.count());
+    batch_->lost_samples = 0;
+    batch_->lost_weight = {};
+  }
+  RawProfile raw = {batch_->data,
+                    {},
+                    plan_.symbolize ? Naming::kAll : Naming::kOnlyFromMemory,
+                    cache_};
+  PlaceLocations(raw.sources);
+  for (ProfileData::Context& context : data.contexts)
+    context.thread_name = batch_->thread_names[context.thread];
+  if (is_copy) {
+    raw.data = std::make_shared<ProfileData>(data);
+  } else {
+    batch_ = std::make_unique<Batch>();
+  }
+
+  // Nothing after this line can throw.
+  raw.data->period = plan_.period.count();
+  for (ProfileData::Tick& tick : raw.data->timeline)
+    tick.time = std::max(tick.time - start.time_since_epoch(), Nanos());
+  RecountStats(*raw.data);
+  return raw;
+}
+
+}  // namespace tickwalk::internal

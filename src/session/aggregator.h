@@ -1,0 +1,118 @@
+#ifndef TICKWALK_SESSION_AGGREGATOR_H_
+#define TICKWALK_SESSION_AGGREGATOR_H_
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "guests/guest_frames.h"
+#include "model/profile_data.h"
+#include "model/profile_editor.h"
+#include "sampling/sample_record.h"
+#include "session/target.h"
+#include "symbols/symbolize.h"
+
+namespace tickwalk::internal {
+
+// A profile whose addresses have no names yet.
+struct RawProfile {
+  std::shared_ptr<ProfileData> data;
+  std::vector<SymbolSource> sources;  // Indexed like the mappings.
+
+  Naming naming = Naming::kAll;
+  std::shared_ptr<SymbolCache> cache;
+
+  // Reads symbols, which is slow.
+  Profile Name() && noexcept;
+};
+
+// Gives a profile that says "no memory" if `body` throws.
+template <typename Body>
+Profile GuardedProfile(Body&& body) noexcept {
+  try {
+    return body();
+  } catch (const std::exception&) {
+    return ProfileData::OutOfMemory();
+  }
+}
+
+struct AggregationPlan {
+  Nanos period;
+
+  bool symbolize;
+  bool keep_times;
+  size_t memory_limit;
+  bool fetch_debug_data;
+  size_t symbol_cache_limit = 0;
+  // If not 0, times get coarser as needed to stay about this few.
+  size_t max_times = 0;
+};
+
+// Sums samples by stack. Memory grows with distinct stacks alone.
+class Aggregator {
+ public:
+  Aggregator(const AggregationPlan& plan, Target& target)
+      : plan_(plan), target_(target) {}
+
+  // If it throws, the sample has not been added.
+  void AddSample(const SampleView& sample);
+  void AddLost(uint64_t samples, Nanos weight) noexcept;
+  // For a thread that has samples. The latest name counts.
+  void RenameThread(ThreadId thread, std::string_view name);
+
+  // Hands over the samples added since `start`, and starts afresh. If it
+  // throws, all of that is still here.
+  // With `is_copy` they also stay here.
+  RawProfile Take(TimePoint start, bool is_copy = false);
+
+ private:
+  using Key = std::pair<uint64_t, uint64_t>;
+  struct KeyHash {
+    size_t operator()(const Key& key) const {
+      return static_cast<size_t>(MixHash(MixHash(0, key.first), key.second));
+    }
+  };
+  struct Batch {
+    std::shared_ptr<ProfileData> data = std::make_shared<ProfileData>();
+    ProfileEditor editor{*data};
+    // By the module's identity, and the offset in its code.
+    std::unordered_map<Key, uint32_t, KeyHash> locations;
+    // By process and address: in no module, and in no code known yet.
+    std::unordered_map<Key, uint32_t, KeyHash> unplaced;
+    // By the line, function and file.
+    std::unordered_map<std::string, uint32_t> guest_locations;
+    std::unordered_map<ThreadId, std::string> thread_names;
+    // Where in the timeline each thread's last wait is.
+    std::unordered_map<ThreadId, size_t> last_waits;
+    size_t coarse_times = 0;  // How many were left by the last coarsening.
+    size_t frames = 0;        // In distinct samples.
+    uint64_t lost_samples = 0;
+    Nanos lost_weight{};
+  };
+
+  uint32_t LocationOf(const SampleView& sample, const AddressMap& map,
+                      size_t index);
+  uint32_t LocationOf(const GuestStack::Frame& frame);
+  void CollectStack(const SampleView& sample, const AddressMap& map);
+  void PlaceLocations(std::vector<SymbolSource>& sources);
+  void ShortenTimeline(const SampleView& sample, size_t& last_wait) noexcept;
+  bool IsOverLimit() const;
+
+  AggregationPlan plan_;
+  Target& target_;
+  const std::shared_ptr<SymbolCache> cache_ =
+      std::make_shared<SymbolCache>(plan_.symbol_cache_limit);
+  std::unique_ptr<Batch> batch_ = std::make_unique<Batch>();
+  std::vector<uint32_t> stack_;  // These are of the sample being added.
+  GuestStack guest_stack_;
+  std::string guest_key_;
+};
+
+}  // namespace tickwalk::internal
+
+#endif  // TICKWALK_SESSION_AGGREGATOR_H_

@@ -1,0 +1,158 @@
+#include "tickwalk/continuous_profiler.h"
+
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "base/guarded_call.h"
+#include "platform/fork_local.h"
+#include "platform/thread.h"
+#include "session/profile_folder.h"
+
+namespace tickwalk {
+
+using namespace internal;
+
+namespace {
+
+// The time from Start to Stop.
+class ContinuousRun {
+ public:
+  explicit ContinuousRun(ContinuousOptions options)
+      : options_(std::move(options)) {}
+  ~ContinuousRun() { Stop(); }
+
+  Status Start() {
+    if (!options_.callback && options_.folder.empty())
+      return Refusal("set a callback or a folder for the profiles");
+    if (options_.interval < std::chrono::milliseconds(10) ||
+        options_.interval > std::chrono::hours(24))
+      return Refusal("the interval is out of range: use 10 ms to a day");
+    Status status = options_.folder.empty() ? Status() : folder_.Prepare();
+    if (status.ok()) status = profiler_.Start();
+    if (status.ok()) thread_ = StartCallbackThread([this] { Run(); });
+    return status;
+  }
+
+  // Any number of threads may call it, but not its own.
+  void Stop() {
+    {
+      const std::lock_guard lock(mutex_);
+      is_stopping_ = true;
+    }
+    changed_.notify_all();
+    const std::lock_guard lock(join_mutex_);
+    if (thread_.joinable()) thread_.join();
+  }
+
+  bool is_own_thread() const {
+    return own_thread_.load() == std::this_thread::get_id();
+  }
+  bool is_stopping() const {
+    const std::lock_guard lock(mutex_);
+    return is_stopping_;
+  }
+  Status status() const {
+    const std::lock_guard lock(mutex_);
+    return status_;
+  }
+
+ private:
+  void Run() {
+    own_thread_.store(std::this_thread::get_id());
+    TimePoint next = Clock::now();
+    for (bool is_last = false; !is_last;) {
+      next +=
+          ((Clock::now() - next) / options_.interval + 1) * options_.interval;
+      {
+        std::unique_lock lock(mutex_);
+        is_last =
+            changed_.wait_until(lock, next, [this] { return is_stopping_; });
+      }
+      const Profile profile = is_last ? profiler_.Stop() : profiler_.Flush();
+      Note(profile.status());
+      if (!options_.folder.empty())
+        Note(GuardedCall([&] { return folder_.Save(profile); }));
+      if (!options_.callback) continue;
+      Note(GuardedCall([&] {
+        options_.callback(profile);
+        return Status();
+      }));
+    }
+    own_thread_.store({});
+  }
+
+  void Note(Status status) {
+    const std::lock_guard lock(mutex_);
+    if (!status.ok()) status_ = std::move(status);
+  }
+
+  const ContinuousOptions options_;
+  Profiler profiler_{options_.profiler};
+  ProfileFolder folder_{options_};
+  std::mutex join_mutex_;
+  std::thread thread_;
+  std::atomic<std::thread::id> own_thread_;
+  mutable std::mutex mutex_;  // Guards all below.
+  std::condition_variable changed_;
+  bool is_stopping_ = false;
+  Status status_;
+};
+
+}  // namespace
+
+class ContinuousProfiler::Impl {
+ public:
+  struct State {
+    std::mutex mutex;  // Never held while waiting for the callback.
+    std::shared_ptr<ContinuousRun> run;  // Kept after Stop, for its status.
+  };
+
+  std::shared_ptr<ContinuousRun> Current() {
+    State* current = state.Peek();
+    if (current == nullptr) return nullptr;
+    const std::lock_guard lock(current->mutex);
+    return current->run;
+  }
+
+  ForkLocal<State> state;
+};
+
+ContinuousProfiler::ContinuousProfiler() noexcept
+    : impl_(new (std::nothrow) Impl) {}
+ContinuousProfiler::~ContinuousProfiler() { static_cast<void>(Stop()); }
+
+Status ContinuousProfiler::Start(const ContinuousOptions& options) noexcept {
+  if (!impl_) return OutOfMemory();
+  return GuardedCall([&]() -> Status {
+    Impl::State& state = impl_->state.Get();
+    const std::lock_guard lock(state.mutex);
+    if (state.run && (!state.run->is_stopping() || state.run->is_own_thread()))
+      return {StatusCode::kAlreadyRunning, "the profiler is already running"};
+    auto run = std::make_shared<ContinuousRun>(options);
+    Status status = run->Start();
+    if (status.ok()) state.run = std::move(run);
+    return status;
+  });
+}
+
+Status ContinuousProfiler::Stop() noexcept {
+  return GuardedCall([this] {
+    const auto run = impl_ ? impl_->Current() : nullptr;
+    if (!run) return Status();
+    if (run->is_own_thread())
+      return Refusal("Stop cannot be called from the callback");
+    run->Stop();
+    return run->status();
+  });
+}
+
+Status ContinuousProfiler::status() const noexcept {
+  return GuardedCall([this] {
+    const auto run = impl_ ? impl_->Current() : nullptr;
+    return run ? run->status() : Status();
+  });
+}
+
+}  // namespace tickwalk

@@ -1,0 +1,138 @@
+#include "tickwalk/flight_recorder.h"
+
+#include <map>
+#include <mutex>
+
+#include "base/guarded_call.h"
+#include "model/filter.h"
+#include "model/merge.h"
+#include "model/times.h"
+#include "platform/fork_local.h"
+#include "session/profiler_run.h"
+
+namespace tickwalk {
+
+using namespace internal;
+
+namespace {
+
+// The window is kept as this many periods, and the one that is under way.
+constexpr int kPeriods = 10;
+
+RawProfile Join(const std::vector<RawProfile>& periods, Nanos window) {
+  Merger merger;
+  std::map<std::string, const SymbolSource*> sources;
+  for (const RawProfile& period : periods) {
+    static_cast<void>(merger.Add(*period.data));  // They are of one kind.
+    for (size_t i = 0; i < period.sources.size(); ++i)
+      sources[period.data->mappings[i].path] = &period.sources[i];
+  }
+  RawProfile joined = {std::make_shared<ProfileData>(merger.Take()),
+                       {},
+                       periods.back().naming,
+                       periods.back().cache};
+  ProfileData& data = *joined.data;
+  for (const ProfileData::Mapping& mapping : data.mappings)
+    joined.sources.push_back(*sources[mapping.path]);
+
+  const Nanos excess = std::max(data.stats.duration - window, Nanos());
+  SplitWaitsAt(data, excess);
+  KeepSamples(data,
+              [excess](const auto& /*sample*/, std::optional<Nanos> time) {
+                return !time || *time >= excess;
+              });
+  for (ProfileData::Tick& tick : data.timeline) tick.time -= excess;
+  data.start_time += excess;
+  data.stats.duration -= excess;
+  return joined;
+}
+
+}  // namespace
+
+class FlightRecorder::Impl {
+ public:
+  Impl(Nanos window, const ProfilerOptions& options)
+      : window_(window), options_(options) {
+    options_.keep_times = true;
+    options_.memory_limit /= kPeriods + 1;
+  }
+
+  Status Start() {
+    if (window_ < std::chrono::milliseconds(100) ||
+        window_ > std::chrono::hours(1))
+      return Refusal("the window is out of range: use 100 ms to an hour");
+    State& state = state_.Get();
+    const std::lock_guard lock(state.mutex);
+    if (state.run)
+      return {StatusCode::kAlreadyRunning,
+              "the flight recorder is already running"};
+    if (options_.source != TickSource::kAuto)
+      return StartWith(options_.source, state);
+    Status status = StartWith(TickSource::kTimer, state);
+    return status.code() == StatusCode::kUnsupported
+               ? StartWith(TickSource::kSignal, state)
+               : status;
+  }
+
+  Profile Take() {
+    State* state = state_.Peek();
+    if (state == nullptr) return {};
+    std::unique_lock lock(state->mutex);
+    if (!state->run) return {};
+    const std::vector<RawProfile> periods = state->run->RecentPeriods();
+    lock.unlock();
+    return Join(periods, window_).Name();
+  }
+
+  void Stop() {
+    State* state = state_.Peek();
+    if (state == nullptr) return;
+    const std::lock_guard lock(state->mutex);
+    state->run.reset();
+  }
+
+ private:
+  struct State {
+    std::mutex mutex;
+    std::unique_ptr<ProfilerRun> run;
+  };
+
+  Status StartWith(TickSource source, State& state) const {
+    ProfilerOptions options = options_;
+    options.source = source;
+    SamplingPlan sampling;
+    AggregationPlan aggregation;
+    if (Status status = MakePlans(options, &sampling, &aggregation);
+        !status.ok())
+      return status;
+    auto run = std::make_unique<ProfilerRun>(sampling, aggregation);
+    run->KeepPeriods(window_ / kPeriods, kPeriods);
+    Status status = run->Start();
+    if (status.ok()) state.run = std::move(run);
+    return status;
+  }
+
+  const Nanos window_;
+  ProfilerOptions options_;
+  ForkLocal<State> state_;
+};
+
+FlightRecorder::FlightRecorder(std::chrono::nanoseconds window,
+                               ProfilerOptions options) noexcept
+    : impl_(new (std::nothrow) Impl(window, options)) {}
+FlightRecorder::~FlightRecorder() = default;
+
+Status FlightRecorder::Start() noexcept {
+  return impl_ ? GuardedCall([this] { return impl_->Start(); }) : OutOfMemory();
+}
+
+Profile FlightRecorder::Take() noexcept {
+  return impl_ ? GuardedProfile([this] { return impl_->Take(); })
+               : ProfileData::OutOfMemory();
+}
+
+void FlightRecorder::Stop() noexcept {
+  if (impl_) impl_->Stop();
+}
+
+}  // namespace tickwalk

@@ -1,0 +1,129 @@
+#include "session/profiler_run.h"
+
+#include <utility>
+
+#include "base/guarded_call.h"
+#include "guests/own_guest.h"
+#include "platform/thread.h"
+
+namespace tickwalk::internal {
+
+ProfilerRun::ProfilerRun(const SamplingPlan& sampling,
+                         const AggregationPlan& aggregation)
+    : shape_(BufferShapeFor(sampling.max_frames)),
+      memory_(new std::byte[shape_.bytes()]),
+      buffer_(memory_.get(), shape_),
+      session_(sampling, aggregation, buffer_, process_) {
+  buffer_.Clear();
+}
+
+Status ProfilerRun::Start() {
+  FindOwnGuest();
+  if (Status status = StartProcessSampler(session_.plan(), buffer_, &sampler_);
+      !status.ok())
+    return status;
+  session_.plan() = sampler_->plan();
+  session_.StartPeriod(sampler_->HostCpuTime());
+  // A system's first perf event takes long to open, so only wait if it matters.
+  const bool must_wait = session_.plan().is_source_required;
+  thread_ = StartHelperThread(
+      "tickwalk-gather", [this, starter = CurrentThreadId()] { Run(starter); });
+  if (!must_wait) return {};
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [this] { return source_status_.has_value(); });
+  return *source_status_;
+}
+
+void ProfilerRun::Stop() noexcept {
+  if (thread_.joinable()) {
+    {
+      const std::lock_guard lock(mutex_);
+      buffer_.set_state(SampleBuffer::State::kClosed);
+      sampler_->NoteHelperTime();
+      is_stopping_ = true;
+    }
+    changed_.notify_all();
+    thread_.join();  // Its ticks must end before the handler is removed.
+  }
+  if (sampler_) sampler_->Stop();
+}
+
+void ProfilerRun::Run(ThreadId starter) {
+  std::unique_lock lock(mutex_);
+  source_status_ = GuardedCall([&] {
+    Status status = session_.OpenSource(/*is_in_host=*/true);
+    session_.NoteActive(session_.plan().process, starter, 0);
+    return status;
+  });
+  changed_.notify_all();
+  while (!is_stopping_) {
+    // Without memory the buffer fills, and the loss is counted there.
+    static_cast<void>(GuardedCall([this] {
+      if (sampler_->HasLostSignal()) MoveToFreeSignal();
+      sampler_->FindThreads();
+      RefreshModules();
+      session_.Poll();
+      if (max_periods_ != 0 && Clock::now() >= next_rotation_) RotatePeriods();
+      return Status();
+    }));
+    changed_.wait_for(lock, session_.poll_interval(),
+                      [this] { return is_stopping_; });
+  }
+  static_cast<void>(GuardedCall([this] {
+    sampler_->PollWaits();
+    return Status();
+  }));
+  session_.CloseSource();
+}
+
+void ProfilerRun::MoveToFreeSignal() {
+  session_.CloseSource();
+  has_given_up_ = !sampler_->MoveToFreeSignal();
+  if (has_given_up_) {
+    failure_ =
+        "the host replaced the handler of the tick signal, so sampling "
+        "stopped. Set `signal` to one that the host leaves alone";
+    return;
+  }
+  failure_ =
+      "the host replaced the handler of the tick signal, so some time was "
+      "missed before sampling moved to a free one. Set `signal` to one that "
+      "the host leaves alone";
+  session_.plan() = sampler_->plan();
+  static_cast<void>(session_.OpenSource(/*is_in_host=*/true));
+}
+
+void ProfilerRun::KeepPeriods(Nanos length, size_t count) {
+  period_length_ = length;
+  max_periods_ = count;
+  next_rotation_ = Clock::now() + length;
+}
+
+void ProfilerRun::RotatePeriods() {
+  next_rotation_ = Clock::now() + period_length_;
+  periods_.push_back(TakeLocked());
+  if (periods_.size() > max_periods_) periods_.pop_front();
+}
+
+std::vector<RawProfile> ProfilerRun::RecentPeriods() {
+  const std::lock_guard lock(mutex_);
+  std::vector<RawProfile> recent(periods_.begin(), periods_.end());
+  sampler_->ChargeWaits();
+  recent.push_back(session_.PeekPeriod(sampler_->HostCpuTime()));
+  return recent;
+}
+
+RawProfile ProfilerRun::Take() {
+  const std::lock_guard lock(mutex_);
+  return TakeLocked();
+}
+
+RawProfile ProfilerRun::TakeLocked() {
+  sampler_->ChargeWaits();
+  RawProfile raw = session_.TakePeriod(sampler_->HostCpuTime());
+  raw.data->NoteFailure(has_given_up_ ? failure_
+                                      : std::exchange(failure_, nullptr));
+  return raw;
+}
+
+}  // namespace tickwalk::internal

@@ -1,0 +1,67 @@
+#ifndef TICKWALK_SESSION_PROFILER_RUN_H_
+#define TICKWALK_SESSION_PROFILER_RUN_H_
+
+#include <condition_variable>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <thread>
+#include <vector>
+
+#include "sampling/process_sampler.h"
+#include "session/own_process.h"
+#include "session/session.h"
+
+namespace tickwalk::internal {
+
+// A Profiler from Start to Stop: this process's sampler, a session, and the
+// thread that polls both. Its owner makes one call at a time.
+class ProfilerRun {
+ public:
+  ProfilerRun(const SamplingPlan& sampling, const AggregationPlan& aggregation);
+  ~ProfilerRun() { Stop(); }
+  ProfilerRun(const ProfilerRun&) = delete;
+  ProfilerRun& operator=(const ProfilerRun&) = delete;
+
+  Status Start();
+  void Stop() noexcept;
+  bool is_running() const { return thread_.joinable(); }
+  // All that was sampled since the last call. If it throws, that is kept.
+  RawProfile Take();
+
+  // For a flight recorder. Call it before Start: the thread then ends a period
+  // every `length`, and keeps the latest `count` of them.
+  void KeepPeriods(Nanos length, size_t count);
+  // Those periods, and the one that is under way, oldest first. They stay here,
+  // so do not change them.
+  std::vector<RawProfile> RecentPeriods();
+
+ private:
+  void Run(ThreadId starter);
+  void MoveToFreeSignal();
+  RawProfile TakeLocked();
+  void RotatePeriods();
+
+  const SampleBuffer::Shape shape_;
+  const std::unique_ptr<std::byte[]> memory_;  // Most of it is never touched.
+  const SampleBuffer buffer_;
+  std::thread thread_;
+  std::mutex mutex_;  // Guards all below.
+  std::condition_variable changed_;
+  bool is_stopping_ = false;
+  std::optional<Status> source_status_;  // Unset until the thread has tried.
+  std::unique_ptr<ProcessSampler> sampler_;
+  OwnProcess process_;
+  Session session_;
+  const char* failure_ = nullptr;  // For the next profile.
+  bool has_given_up_ = false;
+  Nanos period_length_{};
+  size_t max_periods_ = 0;
+  std::deque<RawProfile> periods_;
+  TimePoint next_rotation_;
+};
+
+}  // namespace tickwalk::internal
+
+#endif  // TICKWALK_SESSION_PROFILER_RUN_H_

@@ -1,0 +1,111 @@
+#ifndef TICKWALK_SYMBOLS_ELF_ELF_FILE_H_
+#define TICKWALK_SYMBOLS_ELF_ELF_FILE_H_
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <cstring>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tickwalk::internal {
+
+// An ELF file of either word size, in this machine's byte order. Any bytes are
+// safe input. It holds no descriptor. Every call may throw std::bad_alloc.
+class ElfFile {
+ public:
+  struct Segment {
+    uint32_t type;
+    uint32_t flags;
+    uint64_t offset;
+    uint64_t address;
+    uint64_t size;  // In memory.
+    uint64_t alignment;
+  };
+  struct Section {
+    std::string_view name;
+    uint32_t type;
+    uint32_t link;
+    uint64_t flags;
+    uint64_t address;
+    uint64_t size;
+    std::string_view stored;  // Empty if this file has left the content out.
+  };
+
+  // Null unless it is a regular file, and ELF. Throws std::system_error if the
+  // process has no descriptor to spare.
+  static std::unique_ptr<ElfFile> Open(const std::string& path);
+  static std::unique_ptr<ElfFile> FromImage(std::string image);
+  ElfFile() = default;
+  ~ElfFile();
+  ElfFile(const ElfFile&) = delete;
+  ElfFile& operator=(const ElfFile&) = delete;
+
+  const std::string& path() const { return path_; }  // Empty for an image.
+  std::string_view bytes() const { return bytes_; }
+  bool is_64_bit() const { return is_64_bit_; }
+  uint16_t machine() const { return machine_; }
+  const std::vector<Segment>& segments() const { return segments_; }
+  const std::vector<Section>& sections() const { return sections_; }
+  std::string_view BuildId() const;
+
+  // Null if there is no such section, or it has no content in this file.
+  const Section* FindSection(std::string_view name) const;
+  // A section's content, unpacked. It is empty if there is none, and lives as
+  // long as this object.
+  std::string_view Content(std::string_view name);
+  // Whether a section that was asked for could not be unpacked.
+  bool has_unreadable_section() const { return has_unreadable_section_; }
+
+  // What it has allocated, in bytes. A mapped file does not count.
+  size_t memory() const {
+    return image_.size() + unpacked_size_ + sections_.size() * sizeof(Section);
+  }
+  // Whether the path now holds another file, or this one has been written to.
+  bool IsStale() const;
+
+ private:
+  bool ReadHeaders();
+  template <typename FileHeader, typename SegmentHeader, typename SectionHeader>
+  void ReadTables();
+  std::string_view Unpack(const Section& section);
+
+  std::string path_;
+  std::array<int64_t, 3> stamp_ = {};  // Its inode, size and time of change.
+  size_t unpacked_size_ = 0;
+  std::string image_;
+  void* mapping_ = nullptr;
+  std::string_view bytes_;  // The image, or the mapping.
+  bool is_64_bit_ = false;
+  uint16_t machine_ = 0;
+  std::vector<Segment> segments_;
+  std::vector<Section> sections_;
+  std::map<const Section*, std::string_view> unpacked_;
+  std::vector<std::unique_ptr<char[]>> unpacked_memory_;
+  bool has_unreadable_section_ = false;
+};
+
+// The part of `bytes` that lies within the range.
+inline std::string_view Slice(std::string_view bytes, uint64_t offset,
+                              uint64_t size = UINT64_MAX) {
+  if (offset >= bytes.size()) return {};
+  return bytes.substr(static_cast<size_t>(offset),
+                      static_cast<size_t>(std::min<uint64_t>(size, SIZE_MAX)));
+}
+
+// The structure at `offset`, or zeros if it does not fit.
+template <typename T>
+T StructAt(std::string_view bytes, uint64_t offset) {
+  T value = {};
+  if (const std::string_view part = Slice(bytes, offset, sizeof value);
+      part.size() == sizeof value)
+    std::memcpy(&value, part.data(), sizeof value);
+  return value;
+}
+
+}  // namespace tickwalk::internal
+
+#endif  // TICKWALK_SYMBOLS_ELF_ELF_FILE_H_

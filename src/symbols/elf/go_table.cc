@@ -1,0 +1,230 @@
+#include "symbols/elf/go_table.h"
+
+#include <elf.h>
+
+#include "base/byte_cursor.h"
+
+namespace tickwalk::internal {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr uint32_t kMagicOf118 = 0xfffffff0;
+constexpr uint32_t kMagicOf120 = 0xfffffff1;
+
+// The numbers of the 32-bit fields in a function's record.
+enum Field { kName = 1, kSp = 4, kFile, kLine, kTableCount, kUnit };
+
+uint32_t Word(std::string_view bytes, uint64_t index) {
+  return StructAt<uint32_t>(bytes, 4 * index);
+}
+
+std::string_view TextAt(std::string_view bytes, uint64_t offset) {
+  constexpr size_t kMaxLength = 4096;
+  bytes = Slice(bytes, offset, kMaxLength);
+  return bytes.substr(0, bytes.find('\0'));
+}
+
+// The file's content from `address` to the end of its segment.
+std::string_view BytesAt(const ElfFile& file, uint64_t address) {
+  for (const ElfFile::Segment& segment : file.segments()) {
+    if (segment.type == PT_LOAD && address - segment.address < segment.size)
+      return Slice(Slice(file.bytes(), segment.offset, segment.size),
+                   address - segment.address);
+  }
+  return {};
+}
+
+size_t PointerSize(const ElfFile& file) { return file.is_64_bit() ? 8 : 4; }
+
+// In a position-independent program a pointer's value may be in its relocation
+// alone.
+std::optional<Elf64_Rela> FindRelocation(const ElfFile& file,
+                                         const auto& is_wanted) {
+  const ElfFile::Section* section = file.FindSection(".rela.dyn");
+  if (section == nullptr) section = file.FindSection(".rela");
+  for (size_t at = 0; section != nullptr && at < section->stored.size();
+       at += sizeof(Elf64_Rela)) {
+    const auto relocation = StructAt<Elf64_Rela>(section->stored, at);
+    if (ELF64_R_SYM(relocation.r_info) == 0 && is_wanted(relocation))
+      return relocation;
+  }
+  return std::nullopt;
+}
+
+uint64_t PointerAt(const ElfFile& file, uint64_t address) {
+  const auto relocation = FindRelocation(
+      file, [address](const Elf64_Rela& it) { return it.r_offset == address; });
+  return relocation
+             ? static_cast<uint64_t>(relocation->r_addend)
+             : ByteCursor(BytesAt(file, address)).ReadNumber(PointerSize(file));
+}
+
+// The runtime's description of the module starts with pointers to the table's
+// header and to its names. Returns its address, or 0.
+uint64_t FindModuleData(const ElfFile& file, uint64_t header, uint64_t names) {
+  const size_t size = PointerSize(file);
+  const auto relocation = FindRelocation(file, [header](const Elf64_Rela& it) {
+    return static_cast<uint64_t>(it.r_addend) == header;
+  });
+  if (relocation && PointerAt(file, relocation->r_offset + size) == names)
+    return relocation->r_offset;
+  for (const std::string_view name : {".go.module", ".noptrdata"}) {
+    const ElfFile::Section* section = file.FindSection(name);
+    if (section == nullptr) continue;
+    ByteCursor in(section->stored);
+    for (uint64_t last = 0, next = 0; !in.AtEnd(); last = next) {
+      next = in.ReadNumber(size);
+      if (last == header && next == names)
+        return section->address + in.position() - 2 * size;
+    }
+  }
+  return 0;
+}
+
+bool IsHeader(const ElfFile& file, std::string_view bytes) {
+  const uint32_t magic = Word(bytes, 0);
+  return (magic == kMagicOf118 || magic == kMagicOf120) &&
+         StructAt<uint16_t>(bytes, 4) == 0 &&
+         StructAt<uint8_t>(bytes, 7) == PointerSize(file);
+}
+
+}  // namespace
+
+bool IsGoProgram(const ElfFile& file) {
+  return file.FindSection(".note.go.buildid") != nullptr;
+}
+
+std::unique_ptr<GoTable> GoTable::Read(const ElfFile& file) {
+  const ElfFile::Section* section = file.FindSection(".gopclntab");
+  if (section == nullptr) section = file.FindSection(".data.rel.ro.gopclntab");
+  // A C linker may have joined it with other data.
+  if (section == nullptr && IsGoProgram(file))
+    section = file.FindSection(".data.rel.ro");
+  if (section == nullptr) return nullptr;
+  auto table = std::make_unique<GoTable>();
+  int tries_left = 8;
+  for (size_t at = 0; at < section->stored.size() && tries_left > 0; at += 4) {
+    if (!IsHeader(file, Slice(section->stored, at))) continue;
+    if (table->ReadHeader(file, section->address + at)) return table;
+    --tries_left;
+  }
+  return nullptr;
+}
+
+bool GoTable::ReadHeader(const ElfFile& file, uint64_t address) {
+  const std::string_view bytes = BytesAt(file, address);
+  const size_t size = PointerSize(file);
+  const auto field = [&](size_t index) {
+    return ByteCursor(bytes, 8 + index * size).ReadNumber(size);
+  };
+  has_start_lines_ = Word(bytes, 0) == kMagicOf120;
+  instruction_size_ = StructAt<uint8_t>(bytes, 6);
+  function_count_ = field(0);
+  names_ = Slice(bytes, field(3));
+  files_of_units_ = Slice(bytes, field(4));
+  files_ = Slice(bytes, field(5));
+  values_ = Slice(bytes, field(6));
+  functions_ = Slice(bytes, field(7));
+  const uint64_t module = FindModuleData(file, address, address + field(3));
+  if (module == 0 || function_count_ >= functions_.size() / 8) return false;
+  // The fields `text` and `gofunc` of runtime.moduledata.
+  text_ = PointerAt(file, module + 22 * size);
+  function_data_ = BytesAt(
+      file, PointerAt(file, module + (has_start_lines_ ? 40 : 38) * size));
+  text_size_ = Word(functions_, 2 * function_count_);
+  return true;
+}
+
+std::optional<GoTable::Function> GoTable::Find(uint64_t address) const {
+  if (!Covers(address)) return std::nullopt;
+  // Sorted pairs of a function's start and the place of its record.
+  uint64_t after = 0;
+  for (uint64_t high = function_count_; after < high;) {
+    const uint64_t middle = after + (high - after) / 2;
+    if (Word(functions_, 2 * middle) <= address - text_) {
+      after = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  if (after == 0) return std::nullopt;
+  const std::string_view record =
+      Slice(functions_, Word(functions_, 2 * after - 1));
+  const auto flags = StructAt<uint8_t>(record, record_size() - 3);
+  return Function{.entry = text_ + Word(functions_, 2 * after - 2),
+                  .name = TextAt(names_, Word(record, kName)),
+                  .is_outermost = (flags & 1) != 0,
+                  .switches_stack = (flags & 2) != 0,
+                  .record = record};
+}
+
+// A table is a list of changes to the value, each with the length of code that
+// it then holds for. Gives -1 if there is no value.
+int32_t GoTable::ValueAt(uint32_t table, const Function& function,
+                         uint64_t address) const {
+  constexpr size_t kMaxTableSize = 1 << 20;
+  ByteCursor in(table != 0 ? Slice(values_, table, kMaxTableSize) : ""sv);
+  uint32_t value = UINT32_MAX;
+  for (uint64_t end = function.entry; end <= address;) {
+    const auto change = static_cast<uint32_t>(in.ReadUleb128());
+    if (!in.ok() || (change == 0 && end != function.entry)) return -1;
+    value += (change & 1) != 0 ? ~(change >> 1) : change >> 1;
+    end += in.ReadUleb128() * instruction_size_;
+  }
+  return static_cast<int32_t>(value);
+}
+
+std::optional<uint32_t> GoTable::FrameSize(const Function& function,
+                                           uint64_t address) const {
+  const int32_t size = ValueAt(Word(function.record, kSp), function, address);
+  return size >= 0 ? std::optional(static_cast<uint32_t>(size)) : std::nullopt;
+}
+
+// The record is followed by the places of its tables, then of its other data.
+std::string_view GoTable::InlinedCalls(const Function& function) const {
+  constexpr uint32_t kIndex = 3;
+  if (StructAt<uint8_t>(function.record, record_size() - 1) <= kIndex)
+    return {};
+  const uint64_t first =
+      record_size() / 4 + uint64_t{Word(function.record, kTableCount)};
+  return Slice(function_data_, Word(function.record, first + kIndex));
+}
+
+std::vector<SourceFrame> GoTable::Describe(uint64_t address) const {
+  const std::optional<Function> function = Find(address);
+  if (!function) return {};
+  const std::string_view record = function->record;
+  const std::string_view calls = InlinedCalls(*function);
+  const uint32_t call_table =
+      Word(record, kTableCount) > 2 ? Word(record, record_size() / 4 + 2) : 0;
+  std::vector<SourceFrame> frames;
+  // An inlined call comes after the one that it lies in, so the walk ends.
+  constexpr size_t kMaxDepth = 64;
+  for (int32_t inner = INT32_MAX;;) {
+    SourceFrame& frame = frames.emplace_back();
+    if (const int32_t file = ValueAt(Word(record, kFile), *function, address);
+        file >= 0)
+      frame.file = TextAt(
+          files_, Word(files_of_units_, uint64_t{Word(record, kUnit)} +
+                                            static_cast<uint32_t>(file)));
+    frame.line = static_cast<uint32_t>(
+        std::max(ValueAt(Word(record, kLine), *function, address), 0));
+    const int32_t index = ValueAt(call_table, *function, address);
+    const uint64_t call =
+        uint64_t{has_start_lines_ ? 4U : 5U} * static_cast<uint32_t>(index) +
+        (has_start_lines_ ? 1 : 3);
+    const uint32_t name = Word(calls, call);
+    const bool is_name =
+        name > 0 && name < names_.size() && names_[name - 1] == '\0';
+    if (index < 0 || index >= inner || !is_name || frames.size() == kMaxDepth) {
+      frame.function = function->name;
+      return frames;
+    }
+    frame.function = TextAt(names_, name);
+    address = function->entry + Word(calls, call + 1);
+    inner = index;
+  }
+}
+
+}  // namespace tickwalk::internal

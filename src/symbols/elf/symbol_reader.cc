@@ -1,0 +1,146 @@
+#include "symbols/symbol_reader.h"
+
+#include <elf.h>
+
+#include <utility>
+
+#include "dwarf/eh_frame.h"
+#include "model/text.h"
+#include "symbols/demangle.h"
+#include "symbols/elf/debug_files.h"
+#include "symbols/elf/dwarf_index.h"
+#include "symbols/elf/go_table.h"
+#include "symbols/elf/symbol_table.h"
+
+namespace tickwalk::internal {
+namespace {
+
+RangeIndex<bool> IndexUnwindRecords(const ElfFile& file) {
+  RangeIndex<bool> index;
+  if (const ElfFile::Section* section = file.FindSection(".eh_frame")) {
+    const auto begin = static_cast<uintptr_t>(section->address);
+    for (const AddressRange& range : ListFdeRanges(
+             {begin, begin + section->stored.size()}, section->stored.data()))
+      index.Add(range.begin, range.end, true);
+  }
+  index.Sort();
+  return index;
+}
+
+// The file's own address for the start of a mapping. Other tools start theirs
+// at a page, which can be before the code segment.
+std::optional<uint64_t> AddressOfMapping(const ElfFile& file,
+                                         uint64_t file_offset) {
+  const bool has_true_offsets =
+      file.FindSection(".text") != nullptr || file.sections().empty();
+  for (const ElfFile::Segment& segment : file.segments()) {
+    if (segment.type != PT_LOAD || (segment.flags & PF_X) == 0) continue;
+    // A debug file has lost the offsets, but a segment's address and its offset
+    // are always equal modulo its alignment.
+    if (!has_true_offsets) {
+      return segment.address -
+             (segment.address - file_offset) %
+                 std::max<uint64_t>(segment.alignment, kMinPageSize);
+    }
+    if (file_offset < segment.offset + segment.size)
+      return segment.address + (file_offset - segment.offset);
+  }
+  return std::nullopt;
+}
+
+class ElfSymbolReader final : public SymbolReader {
+ public:
+  ElfSymbolReader(std::unique_ptr<DebugFiles> files, uint64_t code_address,
+                  std::string name)
+      : files_(std::move(files)),
+        code_address_(code_address),
+        name_(std::move(name)),
+        symbols_({&files_->module(), files_->separate(), files_->embedded()}),
+        dwarf_(*files_),
+        go_(GoTable::Read(files_->module())) {}
+
+  std::vector<SourceFrame> Describe(uint64_t offset) override {
+    const uint64_t address = code_address_ + offset;
+    std::vector<SourceFrame> frames;
+    if (go_) frames = go_->Describe(address);
+    if (!frames.empty()) return frames;
+    frames = dwarf_.Describe(address);
+    std::string& function = frames.back().function;
+    std::string_view symbol = symbols_.Find(address);
+    if (symbol.empty() && function.empty())
+      symbol = symbols_.Find(FunctionStart(offset));
+    if (!symbol.empty()) function = Demangle(std::string(symbol));
+    if (function.empty() && IsInPlt(address)) function = name_ + "@plt";
+    return frames;
+  }
+
+  uint64_t FunctionStart(uint64_t offset) override {
+    if (!unwind_records_)
+      unwind_records_ = IndexUnwindRecords(files_->module());
+    const auto* record = unwind_records_->Find(code_address_ + offset);
+    return record != nullptr ? record->begin : code_address_ + offset;
+  }
+
+  std::string_view problem() const override { return files_->problem(); }
+
+  Code FunctionCode(uint64_t offset) override {
+    const uint64_t start = FunctionStart(offset);
+    const auto* record = unwind_records_->Find(start);
+    const ElfFile& file = files_->module();
+    for (const ElfFile::Section& section : file.sections()) {
+      if (record == nullptr || (section.flags & SHF_EXECINSTR) == 0 ||
+          start - section.address >= section.size)
+        continue;
+      return {
+          file.machine(), start - code_address_, start,
+          Slice(section.stored, start - section.address, record->end - start)};
+    }
+    return {};
+  }
+
+  size_t memory() const override {
+    size_t sum = symbols_.memory() + dwarf_.memory() +
+                 (unwind_records_ ? unwind_records_->memory() : 0);
+    files_->ForEachFile([&](const ElfFile& file) { sum += file.memory(); });
+    return sum;
+  }
+  bool HasStaleFile() const override {
+    bool is_stale = false;
+    files_->ForEachFile(
+        [&](const ElfFile& file) { is_stale |= file.IsStale(); });
+    return is_stale;
+  }
+
+ private:
+  bool IsInPlt(uint64_t address) const {
+    const std::vector<ElfFile::Section>& sections = files_->module().sections();
+    return std::any_of(
+        sections.begin(), sections.end(), [address](const auto& section) {
+          return address - section.address < section.size &&
+                 (section.name.starts_with(".plt") || section.name == ".iplt");
+        });
+  }
+
+  std::unique_ptr<DebugFiles> files_;
+  uint64_t code_address_;
+  std::string name_;
+  SymbolTable symbols_;
+  DwarfIndex dwarf_;
+  std::unique_ptr<GoTable> go_;
+  std::optional<RangeIndex<bool>> unwind_records_;
+};
+
+}  // namespace
+
+std::unique_ptr<SymbolReader> SymbolReader::Open(
+    const ProfileData::Mapping& mapping, const SymbolSource& source) {
+  std::unique_ptr<DebugFiles> files = DebugFiles::Find(mapping, source);
+  const std::optional<uint64_t> address =
+      files ? AddressOfMapping(files->module(), mapping.file_offset)
+            : std::nullopt;
+  if (!address) return nullptr;
+  return std::make_unique<ElfSymbolReader>(std::move(files), *address,
+                                           BaseName(mapping.path));
+}
+
+}  // namespace tickwalk::internal

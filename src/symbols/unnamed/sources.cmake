@@ -1,0 +1,1 @@
+set(TICKWALK_SYMBOL_SOURCES symbols/unnamed/symbol_reader.cc)

@@ -1,0 +1,82 @@
+#include "unwind/cached_walk.h"
+
+#include <algorithm>
+#include <iterator>
+
+#include "runtime/return_address.h"
+#include "unwind/cached_steps.h"
+#include "unwind/rule_finder.h"
+
+namespace tickwalk::internal {
+namespace {
+
+TICKWALK_NOINLINE PackedRule LearnRule(uintptr_t pc, bool interrupted) {
+  const AddressSpace space = AddressSpace::Own();
+  const Frame frame = {.pc = pc, .interrupted = interrupted};
+  const IndexedModule* module =
+      space.permanent_modules.Find(frame.lookup_address());
+  return module != nullptr ? LearnPlainRule(space, *module, frame)
+                           : PackedRule();
+}
+
+// Each step has to wait for its rule to come from memory. The outer frames are
+// mostly those of the last tick, so start loading all of their rules at once.
+void PrefetchRecentRules(const ThreadRecord& thread) {
+  for (size_t i = 0; i < thread.recent_count; ++i)
+    rule_cache.Prefetch(thread.recent_places[i]);
+}
+
+void NoteRecentRules(ThreadRecord& thread, void* const* frames_end,
+                     size_t waits) {
+  const size_t count = std::min(waits, std::size(thread.recent_places));
+  for (size_t i = 0; i < count; ++i)
+    thread.recent_places[i] =
+        RuleCache::PlaceOf(ToAddress((frames_end - count)[i]));
+  thread.recent_count = static_cast<uint16_t>(count);
+}
+
+}  // namespace
+
+bool WalkByCache(const RegisterState& registers, ThreadRecord& thread,
+                 void** frames, size_t limit, SampleInfo& info) noexcept {
+  // A RegisterState has no room for a second frame pointer, or for a mode.
+  if (kHasAltFp || limit == 0 ||
+      return_address_resolver.load(std::memory_order_relaxed) != nullptr)
+    return false;
+  const uintptr_t pc = ToAddress(registers.pc);
+  const uintptr_t sp = ToAddress(registers.sp);
+  const AddressRange mapped = {
+      thread.mapped_from.load(std::memory_order_relaxed), thread.stack.end};
+  if (!mapped.Contains(sp) || sp % kWordSize != 0) return false;
+
+  PrefetchRecentRules(thread);
+  PackedRule first = rule_cache.FindBlock(pc, 0);
+  if (!first) [[unlikely]]
+    first = LearnRule(pc, /*interrupted=*/true);
+  CachedSteps steps = {pc, sp, ToAddress(registers.fp), 0, first};
+  frames[0] = registers.pc;
+  void** out = frames + 1;
+  // Other threads can evict a rule as soon as it is learned, so limit the
+  // tries.
+  for (size_t tries = limit;; --tries) {
+    out = steps.Run(mapped.end, 0, out, frames + limit);
+    if (steps.stop != CachedSteps::Stop::kUncached) [[likely]]
+      break;
+    if (tries == 0 || !LearnRule(steps.next_pc, /*interrupted=*/false))
+      return false;
+  }
+  const bool is_full = steps.stop == CachedSteps::Stop::kFull;
+  if (!is_full && steps.rule.kind() != UnwindRule::Kind::kOutermost)
+    return false;
+
+  NoteRecentRules(thread, out,
+                  static_cast<size_t>(out - frames) - 1 - steps.chased);
+  info.frames_count = static_cast<size_t>(out - frames);
+  info.end = is_full ? WalkEnd::kFrameLimit
+             : PackedRule(steps.rules_used | steps.rule.bits()).is_guess()
+                 ? WalkEnd::kGuessed
+                 : WalkEnd::kComplete;
+  return true;
+}
+
+}  // namespace tickwalk::internal

@@ -1,0 +1,171 @@
+// Drives the page in the browser that the argument names, on the files that
+// check.sh has put in the current folder.
+'use strict';
+const assert = require('node:assert/strict');
+const {execFileSync} = require('node:child_process');
+const path = require('node:path');
+const {launch} = require('./browser');
+
+let page;
+const open = async file => {
+  await page.goto(`file://${path.resolve(file)}`);
+  await page.waitForSelector('#top tr');
+};
+const text = id => page.textContent(`#${id}`);
+const rows = id => page.$$eval(`#${id} tr`, all => all.map(row => [...row.cells].map(cell => cell.textContent).join(' ')));
+const pointAt = async (across, row) => {
+  const box = await page.locator('#graph').boundingBox();
+  return [Math.round(box.x + across * box.width), Math.round(box.y + 20 * row + 10)];
+};
+const hover = async (across, row) => {
+  await page.mouse.move(1, 1);
+  await page.mouse.move(...await pointAt(across, row));
+  return text('details');
+};
+const click = async (across, row) => page.mouse.click(...await pointAt(across, row));
+const press = async (...keys) => { for (const key of keys) await page.keyboard.press(key); };
+const goBack = () => page.evaluate(() => new Promise(resolve => {
+  addEventListener('popstate', () => resolve(), {once: true});
+  history.back();
+}));
+
+async function zoomsAndSearches() {
+  await open('small.html');
+  assert.match(await hover(0.1, 2), /^60.0% \(60\) parse/);
+  await click(0.9, 2);
+  assert.match(await hover(0.1, 2), /^40.0% \(40\) emit/, 'a click zooms');
+  assert.deepEqual(await rows('top'), ['30.0% 40.0% emit', '10.0% 10.0% lex', '0.0% 40.0% main'], 'the table follows');
+  await press('Escape');
+  assert.match(await hover(0.1, 2), /parse/);
+  await press('ArrowDown', 'ArrowDown', 'ArrowRight', 'Enter');
+  assert.match(await hover(0.1, 2), /emit/, 'the keyboard zooms');
+
+  await page.click('#invert');
+  await press('ArrowDown', 'Enter');
+  assert.match(await hover(0.9, 1), /^70.0% \(70\) lex/, 'Enter after a click on Invert zooms');
+  await press('Escape', '/');
+  await page.keyboard.type('PARSE|emit ');
+  assert.equal(await text('matched'), '100.0% matched');
+  await press('Escape');
+  assert.equal(await text('matched'), '');
+  await page.click('#headings th:nth-child(3) button');
+  assert.match((await rows('top')).join(), /^0.0% 0.0% <\/script><script>hit=1.*emit.*lex.*main.*parse$/);
+  assert.equal(await page.evaluate('typeof hit'), 'undefined');
+}
+
+async function keepsTheViewInTheAddress() {
+  await open('diff.html');
+  await open('small.html');
+  await page.click('#invert');
+  await click(0.1, 1);
+  await page.fill('#search', 'parse');
+  await page.reload();
+  await page.waitForSelector('#top tr');
+  assert.equal(await page.inputValue('#search'), 'parse');
+  assert.equal(await text('matched'), '60.0% matched in this zoom');
+  await goBack();
+  assert.equal(await page.inputValue('#search'), '');
+  await goBack();
+  assert.match(await hover(0.9, 1), /^30.0% \(30\) emit/);
+  await goBack();
+  assert.equal(await page.getAttribute('#invert', 'aria-pressed'), 'false');
+}
+
+async function showsWhatChanged() {
+  await open('diff.html');
+  assert.match(await hover(0.1, 2), /\(60, was 20\) parse/);
+  assert.deepEqual((await rows('top')).slice(0, 3), ['+50 +50 70 20 lex', '-50 -50 gone 50 removed', '+30 +40 30 new emit']);
+  await page.click('#before');
+  assert.match(await hover(0.1, 2), /\(50, now 0\) removed/);
+}
+
+async function reachesNarrowFrames() {
+  await open('narrow.html');
+  assert.match(await hover(0.85, 3), /^16.7% \(2,001\) 2001 narrow frames/);
+  await page.fill('#search', 'malloc');
+  const hasMark = await page.$eval('#graph', canvas => {
+    const {data} = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height);
+    return data.some((red, at) => at % 4 === 0 && data[at + 2] > red + 30 && red > data[at + 1] + 30);
+  });
+  assert.ok(hasMark, 'a match that is too narrow to draw is marked');
+  await page.click('#next');
+  assert.match(await text('details'), /^0.0% \(1\) malloc/);
+  await page.click('#reset');
+  await click(0.8, 2);
+  await click(0.5, 3);
+  assert.match(await hover(0.005, 3), /\(1\) leaf/, 'a block opens');
+
+  await page.click('#reset');
+  await page.click('#top tr[title=free]');
+  assert.equal(await text('matched'), '0.4% matched');
+  assert.deepEqual(await rows('callers'), ['0.4% main']);
+  await page.click('#top tr[title^=std]');
+  assert.match((await rows('top'))[1], /std::vector<\.\.\.>::at$/);
+  assert.equal(await text('function-name'), 'std::vector<std::pair<int, long> >::at(unsigned long) const');
+}
+
+// The page's table must hold the figures that the command prints for the same filters.
+async function expectReport(...filters) {
+  const report = execFileSync('tickwalk', ['report', 'wall.pb.gz', ...filters], {encoding: 'utf8'});
+  const printed = [...report.matchAll(/^ +([\d.]+)% +([\d.]+)% +[\d.]+ {2}(\S+) {2}in /gm)].filter(row => row[1] >= 1);
+  assert.ok(printed.length > 0, report);
+  const shown = (await rows('top')).map(row => row.split(/%? /));
+  for (const [line, self, total, name] of printed) {
+    // The two round an exact half in different ways.
+    assert.ok(shown.some(row => row[2] === name && Math.abs(row[0] - self) < 0.11 && Math.abs(row[1] - total) < 0.11), `${filters}: ${line}`);
+  }
+}
+
+async function agreesWithTheReport() {
+  await open('wall.html');
+  assert.equal(await page.title(), 'waits – tickwalk');
+  await expectReport();
+  const box = await page.locator('#tracks').boundingBox();
+  await page.mouse.move(Math.round(box.x + 0.5 * box.width), Math.round(box.y + 30));
+  await page.mouse.down();
+  await page.mouse.move(Math.round(box.x + 0.9 * box.width), Math.round(box.y + 30));
+  await page.mouse.up();
+  const stretch = ['--from', await page.inputValue('#from'), '--to', await page.inputValue('#to')];
+  assert.ok(stretch[1] > 0 && stretch[3] > stretch[1], stretch.join(' '));
+  await page.selectOption('#state', 'waiting');
+  await expectReport(...stretch, '--state', 'waiting');
+  const {total} = JSON.parse(execFileSync('tickwalk', ['report', 'wall.pb.gz', '--json', '--state', 'waiting', ...stretch]));
+  assert.ok(Math.abs(/Selected: ([\d.]+) s/.exec(await text('scope'))[1] - total) < 0.001);
+
+  await page.click('#reset');
+  await page.selectOption('#label', 'route=/slow');
+  await expectReport('--label', 'route=/slow');
+  await page.click('#top tr[title=InLabel]');
+  assert.deepEqual(await rows('callers'), ['100.0% Timed']);
+  assert.match((await rows('callees'))[0], /poll/);
+  const [, line] = /(waits.cc:\d+)/.exec(execFileSync('tickwalk', ['report', 'wall.pb.gz', '--lines', '^InLabel$']));
+  assert.ok((await rows('lines'))[0].endsWith(line));
+
+  await page.click('#reset');
+  const top = (await page.locator('#tracks').boundingBox()).y;
+  await page.mouse.click(Math.round(box.x + 30), Math.round(top + 18 * 4.5));
+  await expectReport('--thread', /\((\d+)\)$/.exec(await page.inputValue('#thread'))[1]);
+}
+
+async function fitsAPhone() {
+  await page.setViewportSize({width: 390, height: 800});
+  await open('narrow.html');
+  assert.ok(await page.isVisible('#top'));
+  assert.equal(await page.evaluate('document.documentElement.scrollWidth <= innerWidth'), true);
+}
+
+(async () => {
+  const browser = await launch(process.argv[2]);
+  try {
+    page = await browser.newPage({viewport: {width: 1280, height: 800}});
+    const errors = [];
+    page.on('pageerror', error => errors.push(error));
+    page.on('request', request => assert.match(request.url(), /^file:.*\.html/));
+    for (const test of [zoomsAndSearches, keepsTheViewInTheAddress, showsWhatChanged, reachesNarrowFrames, agreesWithTheReport, fitsAPhone]) {
+      await test();
+      assert.deepEqual(errors, []);
+    }
+  } finally {
+    await browser.close();
+  }
+})();

@@ -1,0 +1,93 @@
+#include "record/copied_address_space.h"
+
+#include <dlfcn.h>
+#include <gtest/gtest.h>
+
+#include <thread>
+
+#include "platform/context.h"
+#include "platform/thread.h"
+#include "support/helpers.h"
+
+namespace tickwalk::internal {
+namespace {
+
+// A stack through a library, whose thread has ended and which is unloaded.
+class CopiedStackTest : public testing::Test {
+ protected:
+  void SetUp() override {
+    void* library = dlopen(FIXTURES "/libplugin_small.so", RTLD_NOW);
+    ASSERT_NE(library, nullptr);
+    uint64_t version = 0;
+    ListModuleFiles(&version, &files);
+    static CopiedStackTest* self;
+    self = this;
+    std::thread(
+        reinterpret_cast<int (*)(void (*)())>(dlsym(library, "CallBack")),
+        +[] { self->Copy(); })
+        .join();
+    dlclose(library);
+    for (const ModuleFile& file : files)
+      ASSERT_TRUE(space.AddModule(file)) << file.path;
+  }
+
+  void Copy() {
+    const uintptr_t end = CurrentStackBounds()->end;
+    test::InSignalHandler([&](const RegisterState& state) {
+      live = test::WalkFrom(state).frames;
+      ReadContext(state.context, &registers);
+      range = {ToAddress(state.sp), end};
+      for (uintptr_t at = range.begin; at < end; at += kWordSize)
+        words.push_back(LoadForeign(at));
+    });
+  }
+
+  WalkEnd Walk(const RegisterFile& start, AddressRange part) {
+    walked.resize(64);
+    const SampleInfo info =
+        space.Walk(start, {part, words.data()}, walked, nullptr);
+    walked.resize(info.frames_count);
+    EXPECT_TRUE(walked.size() <= live.size() &&
+                std::equal(walked.begin(), walked.end(), live.begin()));
+    return info.end;
+  }
+
+  std::vector<ModuleFile> files;
+  CopiedAddressSpace space;
+  RegisterFile registers;
+  AddressRange range;
+  std::vector<uintptr_t> words;
+  std::vector<void*> live;
+  std::vector<void*> walked;
+};
+
+TEST_F(CopiedStackTest, IsWalkedAfterItsLibraryAndThreadAreGone) {
+  EXPECT_EQ(Walk(registers, range), WalkEnd::kComplete);
+  EXPECT_EQ(walked, live);
+}
+
+TEST_F(CopiedStackTest, IsNeverWrongFromThePcAndSpAlone) {
+  RegisterFile few;
+  few.pc = registers.pc;
+  few.Set(Cpu::kSp, range.begin);
+  const bool is_complete = Walk(few, range) == WalkEnd::kComplete;
+  EXPECT_EQ(is_complete, walked == live);
+  EXPECT_GE(walked.size(), 2U);
+}
+
+TEST_F(CopiedStackTest, IsNotCompleteWhereverItIsCut) {
+  for (uintptr_t end = range.begin; end < range.end; end += kWordSize) {
+    const bool is_complete =
+        Walk(registers, {range.begin, end}) == WalkEnd::kComplete;
+    ASSERT_EQ(is_complete, walked == live) << end - range.begin;
+  }
+}
+
+TEST_F(CopiedStackTest, RefusesAFileThatIsNotTheOneLoaded) {
+  ModuleFile other = files.back();
+  other.path = FIXTURES "/libplugin_large.so";
+  EXPECT_FALSE(space.AddModule(other));
+}
+
+}  // namespace
+}  // namespace tickwalk::internal

@@ -1,0 +1,32 @@
+package main
+
+/*
+extern void calledBack(void);
+
+static volatile unsigned sum;
+
+// It takes the frame pointer's register, as optimised C often does.
+__attribute__((noinline)) static void spin_in_c(void) {
+	__asm__ volatile("xor %%ebp, %%ebp" ::: "rbp");
+	for (int i = 0; i < 20000000; ++i) sum += 1;
+}
+
+static void work_in_c(void) {
+	spin_in_c();
+	calledBack();
+	sum += 1;
+}
+*/
+import "C"
+
+//export calledBack
+func calledBack() {
+	for i := 0; i < 10; i++ {
+		compute()
+	}
+}
+
+//go:noinline
+func throughC() { C.work_in_c() }
+
+func init() { callC = throughC }
