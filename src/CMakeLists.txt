@@ -23,6 +23,12 @@ check_cxx_source_compiles("#include <libunwind.h>
   static_assert(sizeof(unw_context_t) == sizeof(ucontext_t));
   int main() { return UNW_INIT_SIGNAL_FRAME; }" TICKWALK_HAS_LIBUNWIND_HEADERS)
 
+# The frames of a JIT differ by CPU and system, and are known for this pair alone.
+set(guest_sources guests/list.cc)
+if(TICKWALK_OS STREQUAL "linux" AND TICKWALK_CPU STREQUAL "x64")
+  file(GLOB guest_sources CONFIGURE_DEPENDS guests/hotspot/*.cc guests/node/*.cc guests/list_linux_x64.cc)
+endif()
+
 file(GLOB tick_sources CONFIGURE_DEPENDS sampling/sources/*.cc)
 add_library(tickwalk_core_objects OBJECT
   base/stack_registry.cc
@@ -58,6 +64,7 @@ add_library(tickwalk_core_objects OBJECT
   unwind/waiting_stack.cc
   unwind/walk_stack.cc
   unwind/walker.cc
+  ${guest_sources}
   guests/guest.cc
   guests/guest_frames.cc
   guests/own_guest.cc

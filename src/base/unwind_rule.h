@@ -23,6 +23,7 @@ struct UnwindRule {
     kOutermost,
     kFiberStart,  // Outermost as well.
     kNone,        // The pc is code, but nothing describes its frame.
+    kByRuntime,   // Ask the RuntimeCode. It is never cached.
   };
   enum class Trust : uint8_t {
     kExact,

@@ -61,8 +61,9 @@ inline constexpr char kThreadStateLabel[] = "tickwalk.thread_state";
 inline constexpr char kCommandLabel[] = "tickwalk.command";
 // Goes before a host's label that has one of those names.
 inline constexpr char kHostLabelPrefix[] = "host.";
-inline constexpr const char* kOriginMappings[] = {nullptr, "[generated]",
-                                                  "[interpreted]", "[python]"};
+inline constexpr const char* kOriginMappings[] = {
+    nullptr,    "[generated]",  "[interpreted]",
+    "[python]", "[javascript]", "[java]"};
 inline constexpr std::string_view kSourceComment = "tickwalk source: ";
 inline constexpr std::string_view kStatsComment =
     "tickwalk lost, spoiled, truncated, guessed, missed ns: ";

@@ -1,13 +1,12 @@
 #include "guests/guest.h"
 
-#include "guests/python/python.h"
-
 namespace tickwalk::internal {
 
-bool HasGuest(GuestSymbols& symbols) { return HasPython(symbols); }
-
-std::unique_ptr<Guest> FindGuest(GuestSymbols& symbols, GuestMemory& memory) {
-  return HasPython(symbols) ? OpenPython(symbols, memory) : nullptr;
+const GuestRuntime* FindGuestRuntime(GuestSymbols& symbols) {
+  for (const GuestRuntime* runtime : GuestRuntimes()) {
+    if (symbols.Find(runtime->symbol) != 0) return runtime;
+  }
+  return nullptr;
 }
 
 }  // namespace tickwalk::internal

@@ -1,38 +1,25 @@
 // A language runtime that knows nothing of tickwalk, and whose frames are read
-// from its own structures. Like an InterpreterScope, each run of its
-// interpreter has a place on the native stack, and its frames go there.
+// from its own structures. It uses the hooks of an embedding runtime, in two
+// steps. During the walk it steps through its generated code. After the walk it
+// names its frames, and gives each its place on the native stack.
 #ifndef TICKWALK_GUESTS_GUEST_H_
 #define TICKWALK_GUESTS_GUEST_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
+#include <string>
 
 #include "base/address.h"
 #include "guests/guest_frames.h"
+#include "guests/guest_memory.h"
 #include "tickwalk/registration.h"
+#include "unwind/runtime_code.h"
 
 namespace tickwalk::internal {
-
-// A guest's process, which may be this one. Any address is safe to ask for.
-class GuestMemory {
- public:
-  // Copies all of `size` bytes or returns false.
-  virtual bool Copy(uintptr_t from, void* to, size_t size) noexcept = 0;
-  // The same, but perhaps faster, for what the sampled thread keeps alive.
-  virtual bool CopyHeld(uintptr_t from, void* to, size_t size) noexcept {
-    return Copy(from, to, size);
-  }
-  // 0 if it cannot be read.
-  uintptr_t ReadWord(uintptr_t from) noexcept {
-    uintptr_t word = 0;
-    return Copy(from, &word, sizeof word) ? word : 0;
-  }
-
- protected:
-  ~GuestMemory() = default;
-};
 
 // Where a runtime is looked for.
 class GuestSymbols {
@@ -41,6 +28,10 @@ class GuestSymbols {
   virtual uintptr_t Find(const char* name) = 0;
   // The code of the module that has this function.
   virtual AddressRange CodeAround(uintptr_t function) = 0;
+  // The longest part of that code for which there is no unwind table.
+  virtual AddressRange UncoveredCodeAround(uintptr_t /*function*/) {
+    return {};
+  }
 
  protected:
   ~GuestSymbols() = default;
@@ -49,25 +40,73 @@ class GuestSymbols {
 // The result of a walk, innermost first.
 struct NativeStack {
   ThreadId thread = 0;
-  std::span<void* const> frames;
-  const uintptr_t* stack_pointers = nullptr;  // One for each frame.
+  // A guest may change an address in a copy of code to that of the original.
+  std::span<void*> frames;
+  const FramePlace* places = nullptr;       // One for each frame.
+  const RegisterFile* registers = nullptr;  // The first frame's, if known.
+
+  bool PassesThrough(AddressRange code) const {
+    return std::ranges::any_of(frames, [code](void* frame) {
+      return code.Contains(ToAddress(frame));
+    });
+  }
 };
 
-// A runtime in one process.
+// A runtime in one process. All is signal-safe and thread-safe, unless marked.
 class Guest {
  public:
   virtual ~Guest() = default;
-  // For a thread that stands still. Signal-safe and thread-safe.
+  // Called once if the runtime is in this process. Not signal-safe.
+  virtual void PrepareOwnProcess() {}
+
+  // As in RuntimeCode.
+  virtual bool Holds(GuestMemory& /*memory*/, uintptr_t /*address*/,
+                     bool /*is_in_file*/) noexcept {
+    return false;
+  }
+  virtual std::optional<RuntimeStep> StepOut(GuestMemory& /*memory*/,
+                                             const Frame& /*frame*/,
+                                             bool /*is_innermost*/,
+                                             StackReader& /*stack*/) noexcept {
+    return std::nullopt;
+  }
+
+  // For a thread that stands still.
   virtual void ReadFrames(GuestMemory& memory, const NativeStack& stack,
                           GuestFrameWriter& out) noexcept = 0;
+
+  // Why its frames cannot be read, or empty.
+  const std::string& problem() const { return problem_; }
+
+ protected:
+  // For a constructor. An empty cause is no problem.
+  void NoteProblem(const std::string& cause, const char* known_versions) {
+    if (!cause.empty())
+      problem_ = "only native frames are shown, since " + cause +
+                 ". tickwalk reads " + known_versions;
+  }
+
+ private:
+  std::string problem_;
 };
 
-// Whether a module with these symbols holds a runtime.
-TICKWALK_CORE_PRIVATE bool HasGuest(GuestSymbols& symbols);
-// Null if there is none. A version that is not known gives a Guest that says
-// so.
-TICKWALK_CORE_PRIVATE std::unique_ptr<Guest> FindGuest(GuestSymbols& symbols,
-                                                       GuestMemory& memory);
+struct GuestRuntime {
+  const char* name;
+  const char* symbol;  // Only its module exports this.
+  // A version that is not known gives a Guest that says so.
+  std::unique_ptr<Guest> (*open)(GuestSymbols& symbols, GuestMemory& memory);
+};
+
+template <typename Type>
+std::unique_ptr<Guest> OpenGuest(GuestSymbols& symbols, GuestMemory& memory) {
+  return std::make_unique<Type>(symbols, memory);
+}
+
+// All that this build can read.
+std::span<const GuestRuntime* const> GuestRuntimes();
+// The one that has these symbols, or null.
+TICKWALK_CORE_PRIVATE const GuestRuntime* FindGuestRuntime(
+    GuestSymbols& symbols);
 
 }  // namespace tickwalk::internal
 

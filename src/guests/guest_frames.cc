@@ -11,6 +11,7 @@ namespace {
 // The first byte of each entry.
 constexpr char kFrame = 'f';
 constexpr char kPlace = 'p';
+constexpr char kReplace = 'r';
 constexpr char kCut = 'c';
 constexpr char kProblem = 'e';
 
@@ -22,8 +23,9 @@ void GuestFrameWriter::AddBytes(const void* bytes, size_t count) noexcept {
   size_ += count;
 }
 
-void GuestFrameWriter::StartFrame(uint32_t line) noexcept {
+void GuestFrameWriter::StartFrame(Language language, uint32_t line) noexcept {
   AddBytes(&kFrame, 1);
+  AddBytes(&language, 1);
   AddBytes(&line, sizeof line);
   text_start_ = size_;
 }
@@ -46,7 +48,7 @@ void GuestFrameWriter::AddCharacter(char32_t character) noexcept {
   if (size_ - text_start_ + count <= kMaxText) AddBytes(bytes, count);
 }
 
-void GuestFrameWriter::AddAscii(std::string_view text) noexcept {
+void GuestFrameWriter::AddUtf8(std::string_view text) noexcept {
   AddBytes(text.data(), std::min({text.size(), text.find('\0'),
                                   kMaxText - (size_ - text_start_)}));
 }
@@ -56,40 +58,67 @@ void GuestFrameWriter::EndText() noexcept {
   text_start_ = size_;
 }
 
-void GuestFrameWriter::Place(size_t native_index) noexcept {
+void GuestFrameWriter::AddStub(std::string_view name) noexcept {
+  StartFrame(Language::kNone, 0);
+  AddUtf8("[");
+  AddUtf8(name);
+  AddUtf8("]");
+  EndText();
+  EndText();
+}
+
+void GuestFrameWriter::AddIndex(char tag, size_t native_index) noexcept {
   const auto index = static_cast<uint32_t>(native_index);
-  AddBytes(&kPlace, 1);
+  AddBytes(&tag, 1);
   AddBytes(&index, sizeof index);
+}
+
+void GuestFrameWriter::Place(size_t native_index) noexcept {
+  AddIndex(kPlace, native_index);
+}
+
+void GuestFrameWriter::Replace(size_t native_index) noexcept {
+  AddIndex(kReplace, native_index);
 }
 
 void GuestFrameWriter::Cut() noexcept { AddBytes(&kCut, 1); }
 
-void GuestFrameWriter::Explain(std::string_view problem) noexcept {
+void GuestFrameWriter::Explain(std::string_view runtime,
+                               std::string_view problem) noexcept {
   AddBytes(&kProblem, 1);
-  AddBytes(problem.data(), problem.size());
-  EndText();
+  for (const std::string_view text : {runtime, problem}) {
+    AddBytes(text.data(), text.size());
+    EndText();
+  }
 }
 
 void GuestStack::Read(std::string_view bytes) {
   frames.clear();
+  replaced.clear();
   is_cut = false;
   problem = {};
   size_t placed = 0;
+  size_t least_index = 0;
+  std::string_view file;
   for (ByteCursor in(bytes); !in.AtEnd() && !is_cut;) {
     const char tag = in.Read<char>();
     if (tag == kFrame) {
+      const auto language = Language{in.Read<uint8_t>()};
       const auto line = in.Read<uint32_t>();
-      Frame frame = {in.ReadTerminated(), in.ReadTerminated(), line};
-      if (frame.file.empty() && !frames.empty())
-        frame.file = frames.back().file;
+      Frame frame = {in.ReadTerminated(), in.ReadTerminated(), line, language};
+      if (!frame.file.empty()) file = frame.file;
+      if (language != Language::kNone) frame.file = file;
       frames.push_back(frame);
-    } else if (tag == kPlace) {
+      is_cut = language > Language::kJava;
+    } else if (tag == kPlace || tag == kReplace) {
       const size_t index = in.Read<uint32_t>();
-      is_cut =
-          !in.ok() || (placed != 0 && index < frames[placed - 1].native_index);
-      while (!is_cut && placed < frames.size())
-        frames[placed++].native_index = index;
+      is_cut = !in.ok() || index < least_index;
+      if (is_cut) break;
+      while (placed < frames.size()) frames[placed++].native_index = index;
+      least_index = index;
+      if (tag == kReplace) replaced.push_back(least_index++);
     } else if (tag == kProblem) {
+      runtime = in.ReadTerminated();
       problem = in.ReadTerminated();
     } else {
       is_cut = true;

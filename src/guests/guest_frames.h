@@ -16,6 +16,9 @@ namespace tickwalk::internal {
 
 inline constexpr size_t kMaxGuestFramesSize = 20 << 10;
 
+// kNone is for a runtime's own generated code, which has no file.
+enum class Language : uint8_t { kNone, kPython, kJavaScript, kJava };
+
 // All of it is signal-safe. Frames are written innermost first.
 class GuestFrameWriter {
  public:
@@ -25,25 +28,34 @@ class GuestFrameWriter {
 
   // A frame is StartFrame, its function's name, EndText, its file and EndText.
   // An empty file stands for that of the frame before.
-  void StartFrame(uint32_t line) noexcept;
+  void StartFrame(Language language, uint32_t line) noexcept;
   void AddCharacter(char32_t character) noexcept;
-  void AddAscii(std::string_view text) noexcept;
+  void AddUtf8(std::string_view text) noexcept;
   void EndText() noexcept;
+  // A whole frame of the runtime's own code. Its name is put in brackets.
+  void AddStub(std::string_view name) noexcept;
 
   // Says which native frame ran the frames since the last call.
   void Place(size_t native_index) noexcept;
-  // Says that outer frames are missing.
+  // The same, for frames that stand in place of that native one. There may be
+  // none.
+  void Replace(size_t native_index) noexcept;
+  // Says that frames are missing after those that have their place.
   void Cut() noexcept;
   // Says why there are no frames, and what to do.
-  TICKWALK_CORE_PRIVATE void Explain(std::string_view problem) noexcept;
+  TICKWALK_CORE_PRIVATE void Explain(std::string_view runtime,
+                                     std::string_view problem) noexcept;
 
   // Whether there is no room for another frame. The other calls still work.
   bool is_full() const { return room_.size() - size_ < 2 * kMaxText + 32; }
   size_t size() const { return size_; }
+  // Room to work in, which a handler's stack lacks, until the next write.
+  std::span<char> scratch() const { return room_.subspan(size_); }
   void Clear() { size_ = 0; }
 
  private:
   void AddBytes(const void* bytes, size_t count) noexcept;
+  void AddIndex(char tag, size_t native_index) noexcept;
 
   std::span<char> room_;
   size_t size_ = 0;
@@ -56,6 +68,7 @@ struct GuestStack {
     std::string_view function;
     std::string_view file;
     uint32_t line = 0;
+    Language language = Language::kNone;
     size_t native_index = 0;
   };
 
@@ -63,7 +76,9 @@ struct GuestStack {
   TICKWALK_CORE_PRIVATE void Read(std::string_view bytes);
 
   std::vector<Frame> frames;
+  std::vector<size_t> replaced;  // Indexes of native frames, rising.
   bool is_cut = false;
+  std::string_view runtime;  // The one that has the problem.
   std::string_view problem;
 };
 

@@ -1,7 +1,11 @@
 #include "guests/own_guest.h"
 
 #include <atomic>
+#include <cstring>
+#include <string>
 
+#include "base/guarded_call.h"
+#include "platform/context.h"
 #include "platform/dynamic_library.h"
 #include "platform/memory.h"
 #include "tickwalk/stack_sample.h"
@@ -14,8 +18,11 @@ constinit std::atomic<Guest*> own_guest{nullptr};
 
 class OwnSymbols final : public GuestSymbols {
  public:
+  // Null stands for all global symbols.
+  explicit OwnSymbols(void* library) : library_(library) {}
+
   uintptr_t Find(const char* name) override {
-    return ToAddress(FindLibrarySymbol(nullptr, name));
+    return ToAddress(FindLibrarySymbol(library_, name));
   }
   AddressRange CodeAround(uintptr_t function) override {
     IndexedModule storage;
@@ -23,62 +30,130 @@ class OwnSymbols final : public GuestSymbols {
         AddressSpace::Own().FindModule(function, &storage);
     return module != nullptr ? module->code : AddressRange();
   }
-};
-
-class OwnMemory final : public GuestMemory {
- public:
-  explicit OwnMemory(bool is_interrupted) : is_interrupted_(is_interrupted) {}
-
-  bool Copy(uintptr_t from, void* to, size_t size) noexcept override {
-    return CopyWithoutFault(from, to, size);
+  AddressRange UncoveredCodeAround(uintptr_t function) override {
+    const IndexedModule* module =
+        AddressSpace::Own().permanent_modules.Find(function);
+    return module != nullptr ? module->LongestUncoveredCode() : AddressRange();
   }
 
-  // What an interrupted thread holds cannot be freed before its handler
-  // returns, so each page is probed once and then read in place.
-  bool CopyHeld(uintptr_t from, void* to, size_t size) noexcept override {
-    if (!is_interrupted_) return Copy(from, to, size);
-    for (size_t i = 0; i < size; ++i) {
-      if ((i == 0 || (from + i) % kMinPageSize == 0) && !Probe(from + i))
-        return false;
-      static_cast<uint8_t*>(to)[i] = LoadForeign<uint8_t>(from + i);
+ private:
+  void* const library_;
+};
+
+void CopyInPlace(uintptr_t from, void* to, size_t size) {
+  auto* out = static_cast<uint8_t*>(to);
+  for (const uintptr_t end = from + size; from != end;) {
+    if (from % kWordSize == 0 && end - from >= kWordSize) {
+      const uintptr_t word = LoadForeign(from);
+      std::memcpy(out, &word, kWordSize);
+      from += kWordSize;
+      out += kWordSize;
+    } else {
+      *out++ = LoadForeign<uint8_t>(from++);
     }
+  }
+}
+
+// For a thread that may run on, so that nothing is held.
+class OwnMemory : public GuestMemory {
+ public:
+  virtual ~OwnMemory() = default;
+  bool Copy(uintptr_t from, void* to, size_t size) noexcept final {
+    return CopyWithoutFault(from, to, size);
+  }
+  bool CopyPermanent(uintptr_t from, void* to, size_t size) noexcept final {
+    CopyInPlace(from, to, size);
+    return true;
+  }
+};
+
+// What an interrupted thread holds cannot be freed before its handler returns,
+// so each page is probed once and then read in place.
+class HeldMemory final : public OwnMemory {
+ public:
+  bool CopyHeld(uintptr_t from, void* to, size_t size) noexcept override {
+    if (from < kMinPageSize || from + size < from) return false;
+    for (uintptr_t page = from / kMinPageSize;
+         page <= (from + size - 1) / kMinPageSize; ++page) {
+      uintptr_t& known = readable_pages_[page % std::size(readable_pages_)];
+      // Protection keys hide a JIT's code from a handler, but not from a copy.
+      if (known != page && !IsReadable(page * kMinPageSize))
+        return Copy(from, to, size);
+      known = page;
+    }
+    CopyInPlace(from, to, size);
     return true;
   }
 
  private:
-  bool Probe(uintptr_t address) {
-    const uintptr_t page = address / kMinPageSize;
-    uintptr_t& known = readable_pages_[page % std::size(readable_pages_)];
-    if (page == 0 || (known != page && !IsReadable(address))) return false;
-    known = page;
-    return true;
-  }
-
-  const bool is_interrupted_;
-  uintptr_t readable_pages_[16] = {};
+  uintptr_t readable_pages_[61] = {};
 };
+
+class OwnRuntimeCode final : public RuntimeCode {
+ public:
+  bool Holds(uintptr_t address, bool is_in_file) noexcept override {
+    OwnMemory memory;
+    return OwnGuest()->Holds(memory, address, is_in_file);
+  }
+  std::optional<RuntimeStep> StepOut(const Frame& frame, bool is_innermost,
+                                     StackReader& stack) noexcept override {
+    OwnMemory memory;
+    return OwnGuest()->StepOut(memory, frame, is_innermost, stack);
+  }
+};
+
+constinit OwnRuntimeCode runtime_code;
+
+void FindGuestIn(void* library) {
+  OwnSymbols symbols(library);
+  const GuestRuntime* runtime =
+      OwnGuest() == nullptr ? FindGuestRuntime(symbols) : nullptr;
+  if (runtime == nullptr || !PrepareUnwinder(Unwinder::kAuto).ok()) return;
+  HeldMemory memory;  // Only the runtime's own module counts as held here.
+  std::unique_ptr<Guest> found = runtime->open(symbols, memory);
+  // Release and acquire, so that a handler sees the whole object.
+  if (Guest* none = nullptr;
+      !own_guest.compare_exchange_strong(none, found.get()))
+    return;
+  own_runtime_code.store(&runtime_code, std::memory_order_release);
+  found.release()->PrepareOwnProcess();
+}
 
 }  // namespace
 
-void FindOwnGuest() {
-  OwnSymbols symbols;
-  if (OwnGuest() != nullptr || !HasGuest(symbols) ||
-      !PrepareUnwinder(Unwinder::kAuto).ok())
+void FindOwnGuest() { FindGuestIn(nullptr); }
+
+void LookForGuestAround(uintptr_t thread_routine) noexcept {
+  if (OwnGuest() != nullptr ||
+      AddressSpace::Own().permanent_modules.Find(thread_routine) != nullptr)
     return;
-  OwnMemory memory(/*is_interrupted=*/false);
-  Guest* found = FindGuest(symbols, memory).release();
-  // Release and acquire, so that a handler sees the whole object.
-  if (Guest* none = nullptr; !own_guest.compare_exchange_strong(none, found))
-    delete found;
+  // Without memory, the library's next thread tries again.
+  static_cast<void>(GuardedCall([thread_routine] {
+    const auto note = std::make_unique<ModuleNote>();
+    if (!DescribeUnloadableModule(thread_routine, note.get())) return Status();
+    const std::string path(note->path, note->path_size);
+    void* library = nullptr;
+    if (path.ends_with("/libjvm.so") &&
+        LoadPrivateLibrary(path.c_str(), &library).ok())
+      FindGuestIn(library);
+    return Status();
+  }));
 }
 
 Guest* OwnGuest() noexcept { return own_guest.load(std::memory_order_acquire); }
 
-size_t ReadOwnGuestFrames(Guest& guest, const NativeStack& stack,
-                          bool is_interrupted, std::span<char> room) noexcept {
-  OwnMemory memory(is_interrupted);
+size_t ReadOwnGuestFrames(Guest& guest, NativeStack stack,
+                          const RegisterState* interrupted,
+                          std::span<char> room) noexcept {
+  RegisterFile registers;
+  if (interrupted != nullptr && interrupted->context != nullptr) {
+    ReadContext(interrupted->context, &registers);
+    stack.registers = &registers;
+  }
+  HeldMemory held;
+  OwnMemory unheld;
   GuestFrameWriter out(room);
-  guest.ReadFrames(memory, stack, out);
+  guest.ReadFrames(interrupted != nullptr ? held : unheld, stack, out);
   return out.size();
 }
 

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "guests/guest.h"
+#include "tickwalk/register_state.h"
 
 namespace tickwalk::internal {
 
@@ -13,14 +14,20 @@ namespace tickwalk::internal {
 // is kept for good. Thread-safe, not signal-safe.
 TICKWALK_CORE_PRIVATE void FindOwnGuest();
 
+// The same for the library whose function a new thread is about to run. A JVM
+// is loaded late, but starts a thread before it runs any Java. Any other
+// library costs no lock.
+void LookForGuestAround(uintptr_t thread_routine) noexcept;
+
 // Null unless one has been found. Signal-safe.
 Guest* OwnGuest() noexcept;
 
 // Writes a thread's guest frames into `room`, and returns their size. With
-// `is_interrupted` this is that thread's signal handler. Otherwise the thread
-// may wake meanwhile, and the caller must then discard the result. Signal-safe.
-size_t ReadOwnGuestFrames(Guest& guest, const NativeStack& stack,
-                          bool is_interrupted, std::span<char> room) noexcept;
+// `interrupted` this is that thread's signal handler. Otherwise the thread may
+// wake meanwhile, and the caller must then discard the result. Signal-safe.
+size_t ReadOwnGuestFrames(Guest& guest, NativeStack stack,
+                          const RegisterState* interrupted,
+                          std::span<char> room) noexcept;
 
 }  // namespace tickwalk::internal
 

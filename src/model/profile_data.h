@@ -50,7 +50,14 @@ struct ProfileData {
     uint64_t limit = 0;
     uint64_t file_offset = 0;
   };
-  enum class Origin : uint8_t { kNative, kGenerated, kInterpreted, kPython };
+  enum class Origin : uint8_t {
+    kNative,
+    kGenerated,
+    kInterpreted,
+    kPython,
+    kJavaScript,
+    kJava
+  };
   struct Function {
     std::string name;
     std::string file;

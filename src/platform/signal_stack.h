@@ -14,8 +14,9 @@ AddressRange AttachSignalStack() noexcept;
 void DetachSignalStack(AddressRange stack) noexcept;
 
 // Whether a handler has room for a walk below its present frame. `own` is what
-// AttachSignalStack gave this thread, if anything. Signal-safe.
-bool HasRoomForWalk(AddressRange own) noexcept;
+// AttachSignalStack gave this thread, if anything. A guest's frames take twice
+// the room. Signal-safe.
+bool HasRoomForWalk(AddressRange own, bool has_guest) noexcept;
 
 }  // namespace tickwalk::internal
 

@@ -74,23 +74,26 @@ size_t GuestOffset(size_t max_frames) {
                      sizeof(SampleLabels),
                  kWordSize);
 }
-// A guest needs room for its frames, and for the native ones' stack pointers.
+// A guest needs room for its frames, and for the native ones' places.
 size_t MaxSampleSize(size_t max_frames, bool has_guest) {
   return GuestOffset(max_frames) +
-         (has_guest ? kMaxGuestFramesSize + max_frames * kWordSize : 0);
+         (has_guest ? kMaxGuestFramesSize + max_frames * sizeof(FramePlace)
+                    : 0);
 }
 
 // Who knows more about a thread's stack than the walker does.
 struct Runtimes {
-  Runtimes(const SamplingPlan& plan, ThreadId id, bool is_in_handler)
+  // `registers` is null for a thread that waits.
+  Runtimes(const SamplingPlan& plan, ThreadId id,
+           const RegisterState* registers)
       : thread(id),
-        is_interrupted(is_in_handler),
-        linked(FindLinkedRuntime(is_interrupted ? 0 : thread)),
-        // libunwind gives no stack pointers.
+        interrupted(registers),
+        linked(FindLinkedRuntime(interrupted != nullptr ? 0 : thread)),
+        // libunwind does not say where its frames lie.
         guest(plan.unwinder != Unwinder::kLibunwind ? OwnGuest() : nullptr) {}
 
   ThreadId thread;
-  bool is_interrupted;
+  const RegisterState* interrupted;
   const LinkedRuntime* linked;
   Guest* guest;
 };
@@ -174,20 +177,20 @@ TICKWALK_ALWAYS_INLINE size_t FillSample(std::byte* record,
   LibraryList met = {{marks, MaxMarks(limit)}};
   auto* labels = new (marks + met.room.size()) SampleLabels;
   auto* guest_frames = reinterpret_cast<char*>(record + GuestOffset(limit));
-  auto* stack_pointers =
+  auto* places =
       runtimes.guest != nullptr
-          ? reinterpret_cast<uintptr_t*>(guest_frames + kMaxGuestFramesSize)
+          ? reinterpret_cast<FramePlace*>(guest_frames + kMaxGuestFramesSize)
           : nullptr;
   SampleInfo info;
   const bool is_trusted =
-      walk(kinds, {frames, limit, info, met, nullptr, labels, stack_pointers});
+      walk(kinds, {frames, limit, info, met, nullptr, labels, places});
   const size_t guest_size =
       runtimes.guest == nullptr
           ? 0
           : ReadOwnGuestFrames(
                 *runtimes.guest,
-                {runtimes.thread, {frames, info.frames_count}, stack_pointers},
-                runtimes.is_interrupted, {guest_frames, kMaxGuestFramesSize});
+                {runtimes.thread, {frames, info.frames_count}, places},
+                runtimes.interrupted, {guest_frames, kMaxGuestFramesSize});
   if (runtimes.linked != nullptr && plan.descriptions != nullptr)
     DescribeCode(*plan.descriptions, plan, *runtimes.linked,
                  {frames, info.frames_count}, kinds);
@@ -304,7 +307,7 @@ void WriteSampleRecord(const SampleBuffer& buffer, const SamplingPlan& plan,
       (plan.filter != nullptr && plan.filter(plan.filter_argument) == 0))
     return;
   ThreadRecord* own = FindThreadRecord(SampledThreadKey());
-  const Runtimes runtimes(plan, thread, /*is_in_handler=*/true);
+  const Runtimes runtimes(plan, thread, &registers);
   const LinkedRuntime* linked = runtimes.linked;
   const auto fill = [&](std::byte* record) {
     const size_t size = FillSample(
@@ -319,7 +322,8 @@ void WriteSampleRecord(const SampleBuffer& buffer, const SamplingPlan& plan,
     Stamp(record, plan, thread, SampledThreadName(), Clock::now(), charge);
     return size;
   };
-  if (!HasRoomForWalk(own != nullptr ? own->signal_stack : AddressRange()) ||
+  if (!HasRoomForWalk(own != nullptr ? own->signal_stack : AddressRange(),
+                      runtimes.guest != nullptr) ||
       !buffer.Write(thread,
                     MaxSampleSize(plan.max_frames, runtimes.guest != nullptr),
                     fill))
@@ -332,7 +336,7 @@ void WaitRecord::Walk(const SampleBuffer& buffer, const SamplingPlan& plan,
   const std::string call =
       wait.sp != 0 ? "syscall\0"s + SystemCallName(wait.system_call) + '\0'
                    : "";
-  const Runtimes runtimes(plan, thread, /*is_in_handler=*/false);
+  const Runtimes runtimes(plan, thread, /*registers=*/nullptr);
   const LinkedRuntime* linked = runtimes.linked;
   const std::unique_ptr<std::byte[]> room(
       new std::byte[MaxSampleSize(plan.max_frames, runtimes.guest != nullptr)]);

@@ -41,13 +41,25 @@ ProfileData::Context ContextOf(const SampleView& sample) {
 }
 
 // Many files have a `main` or a `<module>`, so the name says which it is in.
+// A Java method's class does that already.
 std::string NameOfGuestFunction(const GuestStack::Frame& frame) {
-  std::string file = BaseName(frame.file);
-  // Only its folder tells one `__init__.py` from another.
-  if (file.starts_with("__") && file.size() < frame.file.size())
+  if (frame.language == Language::kNone || frame.language == Language::kJava)
+    return std::string(frame.function);
+  std::string file = frame.file.starts_with("node:") ? std::string(frame.file)
+                                                     : BaseName(frame.file);
+  // Only its folder tells one `__init__.py` or `index.js` from another.
+  if ((file.starts_with("__") || file.starts_with("index.")) &&
+      file.size() < frame.file.size())
     file = BaseName(frame.file.substr(0, frame.file.size() - file.size() - 1)) +
            '/' + file;
   return std::string(frame.function) + " (" + file + ')';
+}
+
+ProfileData::Origin OriginOf(Language language) {
+  using enum ProfileData::Origin;
+  constexpr ProfileData::Origin kByLanguage[] = {kGenerated, kPython,
+                                                 kJavaScript, kJava};
+  return kByLanguage[static_cast<size_t>(language)];
 }
 
 }  // namespace
@@ -99,6 +111,7 @@ uint32_t Aggregator::LocationOf(const SampleView& sample, const AddressMap& map,
 uint32_t Aggregator::LocationOf(const GuestStack::Frame& frame) {
   guest_key_.assign(reinterpret_cast<const char*>(&frame.line),
                     sizeof frame.line);
+  guest_key_ += static_cast<char>(frame.language);
   guest_key_.append(frame.function).append(1, '\0').append(frame.file);
   auto& known = batch_->guest_locations;
   if (const auto found = known.find(guest_key_); found != known.end())
@@ -106,20 +119,23 @@ uint32_t Aggregator::LocationOf(const GuestStack::Frame& frame) {
   return known[guest_key_] =
              batch_->editor.LocationOf({{NameOfGuestFunction(frame),
                                          std::string(frame.file), frame.line}},
-                                       ProfileData::Origin::kPython);
+                                       OriginOf(frame.language));
 }
 
-// A guest's frames go just inside the native frame that runs them.
+// A guest's frames go just inside the native frame that runs them, or take its
+// place.
 void Aggregator::CollectStack(const SampleView& sample, const AddressMap& map) {
   guest_stack_.Read(sample.guest_frames);
   if (!guest_stack_.problem.empty())
-    batch_->data->naming_problems.try_emplace("Python",
+    batch_->data->naming_problems.try_emplace(Printable(guest_stack_.runtime),
                                               Printable(guest_stack_.problem));
   stack_.clear();
   size_t native = 0;
   const auto add_native_until = [&](size_t end) {
-    for (; native < std::min(end, sample.frames.size()); ++native)
-      stack_.push_back(LocationOf(sample, map, native));
+    for (; native < std::min(end, sample.frames.size()); ++native) {
+      if (!std::ranges::binary_search(guest_stack_.replaced, native))
+        stack_.push_back(LocationOf(sample, map, native));
+    }
   };
   for (const GuestStack::Frame& frame : guest_stack_.frames) {
     add_native_until(frame.native_index);

@@ -84,7 +84,7 @@ class Aggregator {
     std::unordered_map<Key, uint32_t, KeyHash> locations;
     // By process and address: in no module, and in no code known yet.
     std::unordered_map<Key, uint32_t, KeyHash> unplaced;
-    // By the line, function and file.
+    // By the line, language, function and file.
     std::unordered_map<std::string, uint32_t> guest_locations;
     std::unordered_map<ThreadId, std::string> thread_names;
     // Where in the timeline each thread's last wait is.

@@ -69,6 +69,26 @@ AddressRange IndexedModule::FindFunction(uintptr_t pc) const noexcept {
              : AddressRange();
 }
 
+AddressRange IndexedModule::LongestUncoveredCode() const noexcept {
+  const uintptr_t first =
+      index_entries != nullptr ? ToAddress(index_entries) : 0;
+  AddressRange longest;
+  uintptr_t previous = 0;
+  for (size_t offset = 0; first != 0 && offset < fde_index.entries.size();
+       offset += sizeof(FdeIndex::Entry)) {
+    const uintptr_t start =
+        Displace(fde_index.base, LoadForeign<int32_t>(first + offset));
+    // Only a long distance between two starts is worth reading a record for.
+    if (previous != 0 && start - previous > longest.size()) {
+      const AddressRange gap = {FindFunction(previous).end, start};
+      if (gap.begin != 0 && !gap.empty() && gap.size() > longest.size())
+        longest = gap;
+    }
+    previous = start;
+  }
+  return longest;
+}
+
 bool IndexedModule::FindRow(uintptr_t pc, UnwindRow* row) const noexcept {
   const uintptr_t address = SearchIndex(*this, pc);
   MemoryView frames = View(address);
@@ -106,7 +126,7 @@ const IndexedModule* ModuleTable::Find(uintptr_t pc) const noexcept {
 
 AddressSpace AddressSpace::Own() noexcept {
   return {*own_modules.load(std::memory_order_acquire), code_index, rule_cache,
-          true};
+          true, own_runtime_code.load(std::memory_order_acquire)};
 }
 
 const IndexedModule* AddressSpace::FindModule(

@@ -13,6 +13,7 @@
 #include "platform/modules.h"
 #include "runtime/code_index.h"
 #include "unwind/rule_cache.h"
+#include "unwind/runtime_code.h"
 
 namespace tickwalk::internal {
 
@@ -35,6 +36,9 @@ struct IndexedModule : Module {
 
   // The code of the function at `pc`, as its table has it, or empty.
   AddressRange FindFunction(uintptr_t pc) const noexcept;
+  // The longest stretch between two of the table's functions. It reads the
+  // whole index.
+  TICKWALK_CORE_PRIVATE AddressRange LongestUncoveredCode() const noexcept;
 
   FdeIndex fde_index;
   // The index's entries, if they can be read in place.
@@ -80,6 +84,7 @@ struct AddressSpace {
   // Whether memory outside those modules can be read. Of another process, only
   // the files of its modules can.
   bool is_live;
+  RuntimeCode* runtime_code = nullptr;
 };
 
 // Lists and indexes this process's permanent modules. It runs as tickwalk is

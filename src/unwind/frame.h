@@ -48,6 +48,15 @@ struct Frame {
   }
 };
 
+// What a guest needs to know of a walked frame, besides its address.
+struct FramePlace {
+  uintptr_t sp = 0;
+  uintptr_t fp = 0;
+  bool is_interrupted = false;
+  bool is_runtimes = false;  // Its code is a RuntimeCode's.
+  bool is_guessed = false;   // The runtime had to guess the step that led here.
+};
+
 }  // namespace tickwalk::internal
 
 #endif  // TICKWALK_UNWIND_FRAME_H_

@@ -121,6 +121,7 @@ bool MixedWalker::NextUnfiltered(StackFrame* frame) {
     const Frame& native = walker_.frame();
     held_ = {walker_.kind(), ToPointer(native.address()), ToPointer(native.sp),
              ToPointer(native.fp)};
+    held_place_ = walker_.place();
     StepNative();
   }
   // If the Walker is lost, the scopes that are left follow its last frame.
@@ -155,7 +156,7 @@ bool MixedWalker::Next(StackFrame* frame) noexcept {
 }
 
 size_t MixedWalker::Collect(void** frames, FrameKind* kinds, size_t limit,
-                            uintptr_t* stack_pointers) noexcept {
+                            FramePlace* places) noexcept {
   size_t count = 0;
   for (StackFrame frame; Next(&frame);) {
     if (!guest_only_ &&
@@ -168,9 +169,9 @@ size_t MixedWalker::Collect(void** frames, FrameKind* kinds, size_t limit,
     if (kinds != nullptr) kinds[count] = frame.kind;
     // An interpreted frame has none, and comes before the native one that is
     // held.
-    if (stack_pointers != nullptr)
-      stack_pointers[count] =
-          ToAddress(frame.sp != nullptr ? frame.sp : held_.sp);
+    if (places != nullptr)
+      places[count] =
+          frame.sp != nullptr ? held_place_ : FramePlace{ToAddress(held_.sp)};
     frames[count++] = frame.address;
   }
   return count;

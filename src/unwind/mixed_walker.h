@@ -33,9 +33,9 @@ class MixedWalker {
 
   bool Next(StackFrame* frame) noexcept;
   // All but the entries and exits, which have no code. `kinds` and
-  // `stack_pointers` may be null.
+  // `places` may be null.
   size_t Collect(void** frames, FrameKind* kinds, size_t limit,
-                 uintptr_t* stack_pointers) noexcept;
+                 FramePlace* places) noexcept;
   WalkEnd end() const { return has_own_end_ ? end_ : walker_.end(); }
 
  private:
@@ -54,6 +54,7 @@ class MixedWalker {
   ScopeReader::Summary summary_;
   SimulatedWalker simulated_;
   StackFrame held_;  // The native frame that waits for its scopes.
+  FramePlace held_place_;
   const ScopeRecord* next_scope_ = nullptr;
   const ScopeRecord* next_exit_ = nullptr;  // Of those from generated code.
   uintptr_t interpreter_cursor_ = 0;

@@ -171,6 +171,18 @@ TICKWALK_NOINLINE UnwindRule DeriveInGeneratedCode(const AddressSpace& space,
   return GuessUncached(space, frame);
 }
 
+constexpr UnwindRule kByRuntime = {.kind = Kind::kByRuntime};
+
+// Another process's generated code counts as a module with nothing to read.
+TICKWALK_NOINLINE bool IsRuntimes(const AddressSpace& space,
+                                  const IndexedModule* module,
+                                  uintptr_t address) {
+  const bool is_in_file = module != nullptr && !module->readable[0].empty();
+  return space.runtime_code != nullptr &&
+         (!is_in_file || module->FindFunction(address).empty()) &&
+         space.runtime_code->Holds(address, is_in_file);
+}
+
 // Generated code's unwind data is on the heap, where the walk's
 // CodeIndex::Reader keeps it alive. This stand-in module lets a row's
 // expressions be read there.
@@ -229,7 +241,11 @@ TICKWALK_NOINLINE std::optional<UnwindRule> RuleFinder::FindUncached(
                  : std::nullopt;
     }
     const std::optional<LibraryMarks::Mark> mark = MarkLibraryAt(address);
-    if (!mark) return DeriveOutsideModules(space_, frame);
+    if (!mark) {
+      return IsRuntimes(space_, nullptr, address)
+                 ? kByRuntime
+                 : DeriveOutsideModules(space_, frame);
+    }
     is_cacheable = (mark->identity & Module::kHasBuildId) != 0;
     module_salt_ =
         static_cast<uintptr_t>(MixHash(MixHash(0, mark->identity), mark->base));
@@ -239,6 +255,8 @@ TICKWALK_NOINLINE std::optional<UnwindRule> RuleFinder::FindUncached(
       return std::nullopt;
   }
 
+  if (module->permanent && IsRuntimes(space_, module, address))
+    return kByRuntime;
   AddressRange holds_for;
   const std::optional<UnwindRule> rule = Derive(frame, *module, &holds_for);
   if (!rule) return rule;

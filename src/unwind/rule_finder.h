@@ -47,6 +47,9 @@ class RuleFinder {
   std::optional<UnwindRule> FindUncached(const Frame& frame);
   // The rule last found, if it is in the cache.
   PackedRule last_cached() const { return last_cached_; }
+  // For a frame whose rule was not looked for here.
+  void ForgetLastRule() { last_cached_ = PackedRule(); }
+  RuntimeCode* runtime_code() const { return space_.runtime_code; }
   FrameKind last_code_kind() const { return last_code_kind_; }
   const PlacedCode* GeneratedCodeAt(uintptr_t address) {
     return generated_.FindAndMark(address);

@@ -28,8 +28,7 @@ class WaitingWalk {
     do {
       if (count_ == output_.frames_limit) return WalkEnd::kFrameLimit;
       output_.frames[count_] = ToPointer(walker.frame().address());
-      if (output_.stack_pointers != nullptr)
-        output_.stack_pointers[count_] = walker.frame().sp;
+      if (output_.places != nullptr) output_.places[count_] = walker.place();
       kinds_[count_++] = walker.kind();
       if (walker.lacks_frame_pointer()) {
         if (const std::optional<WalkEnd> end = Recover(walker)) return *end;
@@ -120,8 +119,7 @@ class WaitingWalk {
     if (!walker.Start(frame) || !walker.StepByOwnRule()) return std::nullopt;
     count_ += walker.Collect(
         output_.frames + count_, kinds_ + count_, output_.frames_limit - count_,
-        output_.stack_pointers != nullptr ? output_.stack_pointers + count_
-                                          : nullptr);
+        output_.places != nullptr ? output_.places + count_ : nullptr);
     return has_guessed && walker.end() == WalkEnd::kComplete ? WalkEnd::kGuessed
                                                              : walker.end();
   }

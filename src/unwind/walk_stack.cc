@@ -35,9 +35,8 @@ TICKWALK_NOINLINE bool WalkWithRuntime(const RegisterState& registers,
   if (walker.is_trusted()) {
     if (output.top_of_stack != nullptr)
       *output.top_of_stack = ToPointer(walker.TopOfStack().value_or(0));
-    info.frames_count =
-        walker.Collect(output.frames, options.frame_kinds, output.frames_limit,
-                       output.stack_pointers);
+    info.frames_count = walker.Collect(output.frames, options.frame_kinds,
+                                       output.frames_limit, output.places);
   }
   info.end = walker.end();
   if (info.end == WalkEnd::kNotHolder) info = {.end = info.end};
@@ -64,9 +63,8 @@ TICKWALK_NOINLINE bool WalkNative(const RegisterState& registers,
                       output.frames_limit, &info);
     return true;
   }
-  info.frames_count =
-      walker.Collect(output.frames, options.frame_kinds, output.frames_limit,
-                     output.stack_pointers);
+  info.frames_count = walker.Collect(output.frames, options.frame_kinds,
+                                     output.frames_limit, output.places);
   info.end = walker.end();
   return true;
 }
@@ -87,7 +85,7 @@ bool WalkStack(const RegisterState& registers, ThreadRecord* thread,
   if (has_runtime && options.unwinder != Unwinder::kLibunwind)
     return WalkWithRuntime(registers, thread, options, output);
   if (thread == nullptr || options.unwinder != Unwinder::kAuto ||
-      output.stack_pointers != nullptr ||
+      output.places != nullptr ||
       !WalkByCache(registers, *thread, output.frames, output.frames_limit,
                    info))
     return WalkNative(registers, thread, options, output);

@@ -16,7 +16,7 @@ struct WalkOutput {
   LibraryList& libraries;
   void** top_of_stack = nullptr;  // These are filled in if set.
   SampleLabels* labels = nullptr;
-  uintptr_t* stack_pointers = nullptr;  // One for each frame. It is slower.
+  FramePlace* places = nullptr;  // One for each frame. It is slower.
 };
 
 // GetStackSample for any live thread, with all that a tick can tell. `thread`

@@ -78,6 +78,7 @@ bool Walker::Step() noexcept {
                                                          : WalkEnd::kComplete);
   }
   if (frame_.sp % kWordSize != 0) return Fail(WalkEnd::kBadStack);
+  if (rule_.kind == Kind::kByRuntime) return StepByRuntime();
   return StepBy(rule_) || StepByGuess();
 }
 
@@ -87,6 +88,23 @@ bool Walker::StepBy(const UnwindRule& rule) {
   if (rule.kind == Kind::kSignalFrame)
     return StepBySignalFrame(rule.cfa_offset);
   return Fail(WalkEnd::kNoRule);
+}
+
+TICKWALK_NOINLINE bool Walker::StepByRuntime() {
+  const std::optional<RuntimeStep> step = rules_.runtime_code()->StepOut(
+      frame_, arrival_ == Arrival::kByRule, stack_);
+  if (!step) return Fail(WalkEnd::kNoRule);
+  const Frame& caller = step->caller;
+  if (caller.sp <= frame_.sp || !stack_.MayStep(frame_.sp, caller.sp))
+    return Fail(WalkEnd::kBadStack);
+  guessed_ |= step->is_guess;
+  // A runtime's frames say nothing of the other registers.
+  tracker_.Anchor(caller, nullptr);
+  if (!step->is_runtimes) return MoveTo(caller);
+  rules_.ForgetLastRule();
+  frame_ = caller;
+  arrival_ = step->is_guess ? Arrival::kByRuntimesGuess : Arrival::kByRuntime;
+  return true;
 }
 
 // The frame's rule has failed: a hand-written table can be wrong, and so can a
@@ -210,6 +228,7 @@ TICKWALK_ALWAYS_INLINE void Walker::Settle(const Frame& frame,
                                            FrameKind code_kind) {
   frame_ = frame;
   rule_ = rule;
+  arrival_ = Arrival::kByRule;
   kind_ = rule.kind == Kind::kSignalFrame  ? FrameKind::kSignal
           : rule.kind == Kind::kFiberStart ? FrameKind::kFiberStart
                                            : code_kind;
@@ -234,7 +253,7 @@ void** Walker::StepWhileCached(void** out, void** out_end) {
 }
 
 size_t Walker::Collect(void** frames, FrameKind* kinds, size_t limit,
-                       uintptr_t* stack_pointers) noexcept {
+                       FramePlace* places) noexcept {
   size_t count = 0;
   do {
     if (count == limit) {
@@ -243,8 +262,8 @@ size_t Walker::Collect(void** frames, FrameKind* kinds, size_t limit,
     }
     const size_t run_start = count;
     frames[count++] = ToPointer(frame_.address());
-    if (stack_pointers != nullptr) {
-      stack_pointers[run_start] = frame_.sp;
+    if (places != nullptr) {
+      places[run_start] = place();
     } else {
       count = static_cast<size_t>(
           StepWhileCached(frames + count, frames + limit) - frames);

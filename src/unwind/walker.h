@@ -33,9 +33,9 @@ class Walker {
   // False at the end of the walk.
   bool Step() noexcept;
   // Writes this frame and its callers, and returns how many. `kinds` and
-  // `stack_pointers` may be null.
+  // `places` may be null.
   size_t Collect(void** frames, FrameKind* kinds, size_t limit,
-                 uintptr_t* stack_pointers = nullptr) noexcept;
+                 FramePlace* places = nullptr) noexcept;
 
   // Goes to the frame that an exit recorded, unless it is there already.
   bool ResumeAt(uintptr_t return_slot, uintptr_t sp, uintptr_t fp) noexcept;
@@ -59,11 +59,17 @@ class Walker {
   bool has_guessed() const { return guessed_; }
   const Frame& frame() const { return frame_; }
   FrameKind kind() const { return kind_; }
+  FramePlace place() const {
+    return {frame_.sp, frame_.fp, frame_.interrupted,
+            rule_.kind == UnwindRule::Kind::kByRuntime,
+            arrival_ == Arrival::kByRuntimesGuess};
+  }
   WalkEnd end() const { return end_; }
   std::optional<uintptr_t> TopOfStack() { return stack_.Read(frame_.sp); }
 
  private:
   static constexpr int kMaxSignalFrames = 32;
+  enum class Arrival : uint8_t { kByRule, kByRuntime, kByRuntimesGuess };
 
   bool Fail(WalkEnd end) {
     end_ = end;
@@ -73,6 +79,7 @@ class Walker {
   bool StepByOffsets(const UnwindRule& rule);
   bool StepByRow();
   bool StepBySignalFrame(uint32_t context_offset);
+  bool StepByRuntime();
   bool StepByGuess();
   bool MoveTo(const Frame& caller);
   void Settle(const Frame& frame, const UnwindRule& rule, FrameKind code_kind);
@@ -83,6 +90,7 @@ class Walker {
   UnwindRule rule_;  // The frame's.
   FrameKind kind_ = FrameKind::kNative;
   WalkEnd end_ = WalkEnd::kBadAddress;
+  Arrival arrival_ = Arrival::kByRule;  // At this frame.
   bool guessed_ = false;
   int signal_frames_ = 0;
   StackReader stack_;

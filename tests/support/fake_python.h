@@ -49,11 +49,12 @@ class FakePython final : public GuestMemory, public GuestSymbols {
 
   // Of three native frames, the second holds the entry frame.
   GuestStack ReadStack() {
-    void* const frames[3] = {nullptr, ToPointer(1), nullptr};
-    const uintptr_t stack_pointers[3] = {1280, 1290, 1400};
+    void* frames[3] = {nullptr, ToPointer(1), nullptr};
+    const FramePlace places[3] = {{1280}, {1290}, {1400}};
     GuestFrameWriter out(room_);
-    FindGuest(*this, *this)
-        ->ReadFrames(*this, {7, frames, stack_pointers}, out);
+    FindGuestRuntime(*this)
+        ->open(*this, *this)
+        ->ReadFrames(*this, {7, frames, places}, out);
     GuestStack stack;
     stack.Read({room_, out.size()});
     return stack;

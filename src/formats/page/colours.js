@@ -8,7 +8,7 @@ import {view} from './view.js';
 export const theme = document.documentElement.classList;
 
 const ORIGINS = [{name: 'native', hue: 28}, {name: 'generated', hue: 135}, {name: 'interpreted', hue: 205},
-                 {name: 'Python', hue: 175}];
+                 {name: 'Python', hue: 175}, {name: 'JavaScript', hue: 56}, {name: 'Java', hue: 95}];
 const GREW = {name: 'more than before', hue: 4}, SHRANK = {name: 'less', hue: 215};
 
 /** In the order in which the timeline stacks them. A sample with no state has the last. */

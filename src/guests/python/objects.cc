@@ -100,12 +100,12 @@ void PythonObjects::WriteString(uintptr_t string) {
           : 0;
   const uintptr_t data =
       string + (is_ascii ? layout_.ascii_data : layout_.wide_data);
-  if (size == 0) out_.AddAscii("?");
+  if (size == 0) out_.AddUtf8("?");
   PythonRecord<128> piece;
   for (size_t done = 0; done < size; done += sizeof piece) {
     const size_t count = std::min(sizeof piece, size - done);
     if (!memory_.CopyHeld(data + done, piece.bytes, count)) break;
-    if (is_ascii) out_.AddAscii({piece.bytes, count});
+    if (is_ascii) out_.AddUtf8({piece.bytes, count});
     for (size_t at = 0; !is_ascii && at < count; at += width) {
       out_.AddCharacter(width == 1   ? piece.At<uint8_t>(at)
                         : width == 2 ? piece.At<uint16_t>(at)
@@ -131,7 +131,8 @@ bool PythonObjects::WriteFrame(uintptr_t code, uintptr_t instruction) noexcept {
   int64_t line = head.At<int32_t>(layout_.code_first_line);
   if (index < head.At(Layout::kObjectSize))
     line = LineAt(head.At(Layout::kCodeLineTable), line, index);
-  out_.StartFrame(static_cast<uint32_t>(std::max<int64_t>(line, 0)));
+  out_.StartFrame(Language::kPython,
+                  static_cast<uint32_t>(std::max<int64_t>(line, 0)));
   WriteString(name);
   file == last_file_ ? out_.EndText() : WriteString(file);
   last_file_ = file;

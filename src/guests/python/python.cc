@@ -1,8 +1,6 @@
 #include "guests/python/python.h"
 
-#include <algorithm>
 #include <atomic>
-#include <string>
 
 #include "guests/python/frame_chain.h"
 #include "guests/python/layout.h"
@@ -75,10 +73,10 @@ class ThreadReader {
 
   // The native frame that holds an address, or else the number of frames.
   size_t OwnerOf(uintptr_t address) const {
-    const uintptr_t* sp = stack_.stack_pointers;
+    const FramePlace* places = stack_.places;
     size_t index = 0;
     while (index + 1 < stack_.frames.size() &&
-           (address < sp[index] || address >= sp[index + 1]))
+           (address < places[index].sp || address >= places[index + 1].sp))
       ++index;
     return index + 1 < stack_.frames.size() ? index : stack_.frames.size();
   }
@@ -121,19 +119,14 @@ class Python final : public Guest {
   Python(GuestSymbols& symbols, GuestMemory& memory)
       : runtime_(symbols.Find("_PyRuntime")),
         code_(symbols.CodeAround(symbols.Find("_PyEval_EvalFrameDefault"))) {
-    if (const std::string cause = FindPythonLayout(symbols, memory, &layout_);
-        !cause.empty())
-      problem_ = "only native frames are shown, since " + cause +
-                 ". tickwalk reads 64-bit CPython 3.11 to 3.15, with the GIL";
+    NoteProblem(FindPythonLayout(symbols, memory, &layout_),
+                "64-bit CPython 3.11 to 3.15, with the GIL");
   }
 
   void ReadFrames(GuestMemory& memory, const NativeStack& stack,
                   GuestFrameWriter& out) noexcept override {
-    if (std::ranges::none_of(stack.frames, [this](void* frame) {
-          return code_.Contains(ToAddress(frame));
-        }))
-      return;
-    if (!problem_.empty()) return out.Explain(problem_);
+    if (!stack.PassesThrough(code_)) return;
+    if (!problem().empty()) return out.Explain(kPython.name, problem());
     ThreadReader(layout_, memory, stack, out)
         .Read(runtime_, hints_[stack.thread % std::size(hints_)]);
   }
@@ -142,18 +135,12 @@ class Python final : public Guest {
   const uintptr_t runtime_;
   const AddressRange code_;
   PythonLayout layout_;
-  std::string problem_;
   std::atomic<uintptr_t> hints_[512] = {};
 };
 
 }  // namespace
 
-bool HasPython(GuestSymbols& symbols) {
-  return symbols.Find("_PyEval_EvalFrameDefault") != 0;
-}
-
-std::unique_ptr<Guest> OpenPython(GuestSymbols& symbols, GuestMemory& memory) {
-  return std::make_unique<Python>(symbols, memory);
-}
+constinit const GuestRuntime kPython = {"Python", "_PyEval_EvalFrameDefault",
+                                        OpenGuest<Python>};
 
 }  // namespace tickwalk::internal

@@ -17,6 +17,8 @@ void MarkInitialized(const void* /*begin*/, size_t /*size*/) noexcept {}
 
 AddressRange AttachSignalStack() noexcept { return {}; }
 void DetachSignalStack(AddressRange /*stack*/) noexcept {}
-bool HasRoomForWalk(AddressRange /*own*/) noexcept { return true; }
+bool HasRoomForWalk(AddressRange /*own*/, bool /*has_guest*/) noexcept {
+  return true;
+}
 
 }  // namespace tickwalk::internal

@@ -59,15 +59,17 @@ void DetachSignalStack(AddressRange stack) noexcept {
   munmap(ToPointer(stack.begin - GuardSize()), GuardSize() + kSize);
 }
 
-TICKWALK_NOINLINE bool HasRoomForWalk(AddressRange own) noexcept {
-  constexpr uintptr_t kNeeded = 4096;
+TICKWALK_NOINLINE bool HasRoomForWalk(AddressRange own,
+                                      bool has_guest) noexcept {
+  const uintptr_t needed = (has_guest ? 2 : 1) * kMinPageSize;
   const uintptr_t sp = TICKWALK_CALLERS_SP();
-  if (own.Contains(sp)) return sp - own.begin >= kNeeded;
+  if (own.Contains(sp)) return sp - own.begin >= needed;
   const stack_t alternate = CurrentSignalStack();
   if ((alternate.ss_flags & SS_ONSTACK) != 0)
-    return sp - ToAddress(alternate.ss_sp) >= kNeeded;
-  // A guard page is at least that large, so one probe cannot skip over it.
-  return IsReadable(sp - kNeeded);
+    return sp - ToAddress(alternate.ss_sp) >= needed;
+  // A probe for each page, so that none skips over a guard page.
+  return IsReadable(sp - kMinPageSize) &&
+         (!has_guest || IsReadable(sp - needed));
 }
 
 }  // namespace tickwalk::internal

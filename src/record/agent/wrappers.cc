@@ -11,6 +11,7 @@
 #include <new>
 
 #include "base/thread_record.h"
+#include "guests/own_guest.h"
 #include "platform/posix/host_action.h"
 #include "platform/thread.h"
 #include "record/agent/agent.h"
@@ -76,6 +77,7 @@ struct ThreadStart {
     auto* start =
         IsAgentActive() ? new (std::nothrow) ThreadStart(*this) : nullptr;
     if (start == nullptr) return create(routine, argument);
+    LookForGuestAround(reinterpret_cast<uintptr_t>(routine));
     ExpectThreads(1);
     const int error = create(Run, start);
     if (error == 0) return 0;

@@ -158,7 +158,7 @@ std::shared_ptr<const StoredModule> ModuleStore::Find(
   };
   const bool is_libc = BaseName(path).starts_with("libc.so");
   module->go = GoTable::Read(elf);
-  module->holds_a_guest = HoldsAGuest(elf);
+  module->guest_runtime = GuestRuntimeIn(elf);
   module->file.path = path;
   module->file.build_id = elf.BuildId();
   module->file.identity = static_cast<uintptr_t>(MixHash(0, ++count_));

@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "guests/guest.h"
 #include "platform/modules.h"
 #include "platform/posix/descriptor.h"
 #include "record/proc_files.h"
@@ -17,7 +18,7 @@ struct StoredModule {
   Descriptor descriptor;  // Keeps the file, so that names can be read later.
   std::shared_ptr<const ElfFile> elf;
   std::unique_ptr<GoTable> go;
-  bool holds_a_guest = false;
+  const GuestRuntime* guest_runtime = nullptr;
   ModuleFile file;  // Without its addresses.
   // The file's own address that a makecontext fiber returns to, or 0.
   uint64_t fiber_return_address = 0;

@@ -143,34 +143,35 @@ OutsideTasks::Process* OutsideTasks::SampledProcessOf(ThreadId thread) {
 }
 
 WalkedStack OutsideTasks::Walk(ThreadId thread, Snapshot snapshot) {
+  ProcessCode& code = SampledProcessOf(thread)->code;
   snapshot.read_memory = ReaderOf(thread);
-  WalkedStack stack = walker_.Walk(SampledProcessOf(thread)->code, snapshot);
-  Complete(thread, stack, /*is_still=*/false);
+  WalkedStack stack = walker_.Walk(code, snapshot);
+  stack.image = DescribeImage(thread);
+  if (code.guest() != nullptr)
+    stack.guest_frames = code.guest()->ExplainMissingFrames(stack.frames);
   return stack;
 }
 
 WalkedStack OutsideTasks::WalkStill(ThreadId thread,
                                     const RegisterFile& registers) {
-  WalkedStack stack = walker_.CopyAndWalk(SampledProcessOf(thread)->code,
-                                          registers, ReaderOf(thread));
-  Complete(thread, stack, /*is_still=*/true);
-  return stack;
-}
-
-void OutsideTasks::Complete(ThreadId thread, WalkedStack& stack,
-                            bool is_still) {
+  ProcessCode& code = SampledProcessOf(thread)->code;
+  const MemoryReader read = ReaderOf(thread);
+  std::optional<OutsideGuest::Visit> visit;
+  if (code.guest() != nullptr) visit.emplace(*code.guest(), code.space(), read);
+  WalkedStack stack =
+      walker_.CopyAndWalk(code, registers, read, visit ? &*visit : nullptr);
   stack.image = DescribeImage(thread);
-  if (OutsideGuest* guest = SampledProcessOf(thread)->code.guest())
-    stack.guest_frames = guest->ReadFrames(
-        ReaderOf(thread), {thread, stack.frames, stack.stack_pointers.data()},
-        is_still);
+  if (visit)
+    stack.guest_frames = visit->ReadFrames(
+        {thread, stack.frames, stack.places.data(), &registers});
+  return stack;
 }
 
 bool OutsideTasks::HasGuest(uint64_t process) {
   return std::ranges::any_of(
       ReadCodeMappings(process), [&](const CodeMapping& mapping) {
         const PlacedModule module = store_.Place(process, mapping);
-        return module.stored && module.stored->holds_a_guest;
+        return module.stored && module.stored->guest_runtime != nullptr;
       });
 }
 

@@ -87,7 +87,6 @@ class OutsideTasks {
   void StartImage(uint64_t id, Process& process);
   uint32_t DescribeImage(ThreadId thread);
   // Adds the image and a guest's frames.
-  void Complete(ThreadId thread, WalkedStack& stack, bool is_still);
 
   const SamplingPlan& plan_;
   const bool has_agents_;

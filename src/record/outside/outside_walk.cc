@@ -26,8 +26,8 @@ class OutsideWalker::Pass {
     walked.frames.assign(owner_.frames_.data(), owner_.frames_.data() + count_);
     walked.kinds.assign(owner_.kinds_.data(), owner_.kinds_.data() + count_);
     if (code_.guest() != nullptr)
-      walked.stack_pointers.assign(owner_.stack_pointers_.data(),
-                                   owner_.stack_pointers_.data() + count_);
+      walked.places.assign(owner_.places_.data(),
+                           owner_.places_.data() + count_);
     walked.end =
         has_guessed_ && end == WalkEnd::kComplete ? WalkEnd::kGuessed : *end;
     walked.bytes_used = std::min(frame_.sp - snapshot_.stack.range.begin,
@@ -38,12 +38,19 @@ class OutsideWalker::Pass {
  private:
   using Chain = std::vector<uintptr_t>;
 
-  bool Add(uintptr_t pc, FrameKind kind = FrameKind::kNative) {
+  bool Add(uintptr_t pc) { return Add(pc, FrameKind::kNative, {frame_.sp}); }
+  bool Add(uintptr_t pc, FrameKind kind, const FramePlace& place) {
     if (count_ == owner_.frames_.size()) return false;
     owner_.frames_[count_] = ToPointer(pc);
-    owner_.stack_pointers_[count_] = frame_.sp;
+    owner_.places_[count_] = place;
     owner_.kinds_[count_++] = kind;
     return true;
+  }
+
+  AddressSpace Space() {
+    AddressSpace space = code_.space();
+    space.runtime_code = snapshot_.runtime_code;
+    return space;
   }
 
   const PlacedModule* GoModuleAt(uintptr_t pc) const {
@@ -69,25 +76,25 @@ class OutsideWalker::Pass {
   WalkEnd WalkWithoutFramePointer() {
     SampleInfo info;
     LibraryList none;
-    WalkFromStackPointer(code_.space(), snapshot_.stack, frame_.pc,
+    WalkFromStackPointer(Space(), snapshot_.stack, frame_.pc,
                          owner_.kinds_.data(),
                          {.frames = owner_.frames_.data(),
                           .frames_limit = owner_.frames_.size(),
                           .info = info,
                           .libraries = none,
-                          .stack_pointers = owner_.stack_pointers_.data()});
+                          .places = owner_.places_.data()});
     count_ = info.frames_count;
     return info.end;
   }
 
   std::optional<WalkEnd> WalkNative() {
     LibraryList none;
-    Walker walker(code_.space(), stack_, owner_.use_tables_, none);
+    Walker walker(Space(), stack_, owner_.use_tables_, none);
     if (!(count_ == 0 ? walker.Start(snapshot_.registers)
                       : walker.Start(frame_)))
       return walker.end();
     do {
-      if (!Add(walker.frame().address(), walker.kind()))
+      if (!Add(walker.frame().address(), walker.kind(), walker.place()))
         return WalkEnd::kFrameLimit;
       if (!walker.Step()) return walker.end();
       frame_ = walker.frame();
@@ -212,7 +219,8 @@ WalkedStack OutsideWalker::Walk(ProcessCode& code, const Snapshot& snapshot) {
 
 WalkedStack OutsideWalker::CopyAndWalk(ProcessCode& code,
                                        const RegisterFile& registers,
-                                       const MemoryReader& read) {
+                                       const MemoryReader& read,
+                                       RuntimeCode* runtime_code) {
   constexpr size_t kMaxCopy = size_t{8} << 20;
   constexpr size_t kMaxFrame = 256 << 10;
   const uintptr_t sp =
@@ -220,8 +228,12 @@ WalkedStack OutsideWalker::CopyAndWalk(ProcessCode& code,
   for (size_t size = 8 << 10;; size *= 4) {
     copy_.resize(std::max(copy_.size(), size / kWordSize));
     const size_t copied = read(sp, copy_.data(), size);
-    WalkedStack walked = Walk(
-        code, {registers, {{sp, sp + copied}, copy_.data()}, {}, read, true});
+    WalkedStack walked = Walk(code, {registers,
+                                     {{sp, sp + copied}, copy_.data()},
+                                     {},
+                                     read,
+                                     true,
+                                     runtime_code});
     if (copied < size || size >= kMaxCopy ||
         size - walked.bytes_used > kMaxFrame ||
         walked.end == WalkEnd::kComplete ||

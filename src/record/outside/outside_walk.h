@@ -14,7 +14,7 @@ namespace tickwalk::internal {
 struct WalkedStack {
   std::vector<void*> frames;
   std::vector<FrameKind> kinds;
-  std::vector<uintptr_t> stack_pointers;  // Only if the process has a guest.
+  std::vector<FramePlace> places;  // Only if the process has a guest.
   WalkEnd end = WalkEnd::kNoRule;
   size_t bytes_used = 0;  // Of the stack, up to its last frame.
   uint32_t image = 0;
@@ -32,6 +32,7 @@ struct Snapshot {
   MemoryReader read_memory = {};
   // Whether the thread has stood still since the tick.
   bool is_still = false;
+  RuntimeCode* runtime_code = nullptr;  // Only if it has.
 };
 
 // Walks native frames and Go's, in any order. Nothing in a snapshot is trusted.
@@ -41,12 +42,12 @@ class OutsideWalker {
       : use_tables_(use_tables),
         frames_(max_frames),
         kinds_(max_frames),
-        stack_pointers_(max_frames) {}
+        places_(max_frames) {}
 
   WalkedStack Walk(ProcessCode& code, const Snapshot& snapshot);
   // For a thread that stands still. Copies as much of its stack as is needed.
   WalkedStack CopyAndWalk(ProcessCode& code, const RegisterFile& registers,
-                          const MemoryReader& read);
+                          const MemoryReader& read, RuntimeCode* runtime_code);
 
  private:
   class Pass;
@@ -54,7 +55,7 @@ class OutsideWalker {
   const bool use_tables_;
   std::vector<void*> frames_;
   std::vector<FrameKind> kinds_;
-  std::vector<uintptr_t> stack_pointers_;
+  std::vector<FramePlace> places_;
   std::vector<uintptr_t> copy_;
   // The Go callers that a C function was last seen to have, by that function
   // and the frame pointer on the goroutine's stack.

@@ -51,10 +51,10 @@ void ProcessCode::Add(PlacedModule module) {
   constexpr size_t kMaxMappings = 16'384;
   if (modules_.size() == kMaxMappings) return;
   has_go_ |= module.stored && module.stored->go;
-  // Of a module's segments of code, the largest is taken to hold the
-  // interpreter.
-  if (module.stored && module.stored->holds_a_guest &&
-      (!guest_ || module.segment.size() >= guest_->module().segment.size()))
+  // Of a module's mappings of code, the largest is taken to be the runtime.
+  // V8 maps a part of its own file a second time.
+  if (module.stored && module.stored->guest_runtime != nullptr &&
+      (!guest_ || module.code().size() >= guest_->module().code().size()))
     guest_ = std::make_shared<OutsideGuest>(module);
   if (space_) AddToSpace(module);
   const uintptr_t end = range.end;

@@ -1,0 +1,103 @@
+#include "guests/node/functions.h"
+
+#include <charconv>
+
+#include "base/hash.h"
+
+namespace tickwalk::internal {
+
+// Once a function is compiled its name moves to its ScopeInfo. There, after the
+// variables, come the name, an index, and the name that V8 has inferred for an
+// anonymous function. The position follows those, or else precedes the
+// variables.
+FunctionWriter::Header FunctionWriter::ReadHeader(V8Object shared) const {
+  constexpr uintptr_t kVariablesCount = 2;
+  constexpr uintptr_t kEarlyPosition = 3;
+  constexpr uintptr_t kMaxListedNames = 74;  // More get a hash table.
+  const V8Layout& layout = heap_.layout();
+  const V8Object scope = heap_.Field(shared, layout.shared_name);
+  if (scope.type != layout.type.scope_info) return {scope};
+  const auto slot = [&](uintptr_t index) {
+    return heap_.Word(scope, (1 + index) * kWordSize);
+  };
+  const auto count =
+      static_cast<uint32_t>(V8Heap::ToInteger(slot(kVariablesCount)));
+  const uintptr_t at = layout.scope_first_variable + count +
+                       (count <= kMaxListedNames ? count : 1);
+  const V8Object name = heap_.Load(slot(at));
+  // A script's own code has no inferred name, and a module's has no name slots.
+  const V8Object inferred = heap_.Load(slot(at + 2));
+  const uintptr_t start = layout.scope_first_variable > kEarlyPosition
+                              ? slot(kEarlyPosition)
+                          : inferred.is_string() ? slot(at + 3)
+                                                 : 0;
+  return {heap_.LengthOf(name) != 0 ? name : inferred,
+          V8Heap::IsInteger(start)
+              ? static_cast<uint32_t>(V8Heap::ToInteger(start))
+              : 0};
+}
+
+V8Object FunctionWriter::ScriptOf(V8Object shared) const {
+  constexpr uintptr_t kDebugInfoScript = 24;
+  const V8Layout& layout = heap_.layout();
+  V8Object script = heap_.Field(shared, layout.shared_script);
+  if (script.type == layout.type.debug_info)
+    script = heap_.Field(script, kDebugInfoScript);
+  return script.type == layout.type.script ? script : V8Object();
+}
+
+uint32_t FunctionWriter::LineAt(V8Object script, uint32_t position) {
+  const std::optional<V8Characters> source =
+      heap_.Characters(heap_.Field(script, V8Layout::kScriptSource));
+  if (!source) return 0;
+  // Each worker numbers its scripts from the start.
+  const uint64_t identity =
+      MixHash(MixHash(0, thread_),
+              heap_.Word(script, V8Layout::kScriptId) | source->count);
+  const std::optional<uint32_t> lines = lines_.CountLines(
+      identity, heap_.reader(), *source, position, out_.scratch());
+  const int32_t first =
+      V8Heap::ToInteger(heap_.Word(script, V8Layout::kScriptLineOffset));
+  return lines ? static_cast<uint32_t>(
+                     std::max<int64_t>(int64_t{*lines} + first + 1, 0))
+               : 0;
+}
+
+void FunctionWriter::WriteNumber(uint32_t number) {
+  char digits[10];
+  out_.AddUtf8({digits, std::to_chars(digits, std::end(digits), number).ptr});
+}
+
+bool FunctionWriter::Write(V8Object shared,
+                           std::optional<uint32_t> position) noexcept {
+  if (shared.type != heap_.layout().type.shared || out_.is_full()) return false;
+  const Header header = ReadHeader(shared);
+  const V8Object script = ScriptOf(shared);
+  const bool is_anonymous = heap_.LengthOf(header.name) == 0;
+  const uint32_t first_line = is_anonymous ? LineAt(script, header.start) : 0;
+  out_.StartFrame(Language::kJavaScript,
+                  LineAt(script, position.value_or(header.start)));
+  if (!is_anonymous) {
+    heap_.WriteString(header.name, out_);
+  } else {
+    out_.AddUtf8("<anonymous");
+    if (first_line != 0) {
+      out_.AddUtf8(":");
+      WriteNumber(first_line);
+    }
+    out_.AddUtf8(">");
+  }
+  out_.EndText();
+  if (!script) {
+    out_.AddUtf8("built-in");
+  } else if (script.address != last_script_) {
+    const V8Object file = heap_.Field(script, V8Layout::kScriptName);
+    heap_.LengthOf(file) != 0 ? heap_.WriteString(file, out_)
+                              : out_.AddUtf8("eval");
+  }
+  out_.EndText();
+  last_script_ = script.address;
+  return true;
+}
+
+}  // namespace tickwalk::internal

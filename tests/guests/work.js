@@ -1,0 +1,113 @@
+// Workloads for check_node.sh. Usage: node work.js NAME [SECONDS]
+'use strict';
+const childProcess = require('child_process');
+const fs = require('fs');
+const vm = require('vm');
+const {Worker, isMainThread} = require('worker_threads');
+const zlib = require('zlib');
+
+function spin(count) {
+  let x = 1;
+  for (let i = 0; i < count; ++i) x = (Math.imul(x, 1103515245) + i) | 0;
+  return x;
+}
+
+let sink = 0;
+
+function repeatFor(seconds, step) {
+  for (const end = Date.now() + 1000 * seconds; Date.now() < end;) step();
+}
+
+function ten() { sink ^= spin(10007); }
+function thirty() { sink ^= spin(30021); }
+function sixty() { sink ^= spin(60042); }
+
+// The callers are small, so the optimisers inline all three.
+function split() {
+  for (let i = 0; i < 10; ++i) {
+    ten();
+    thirty();
+    sixty();
+  }
+}
+
+const burn = () => { for (let i = 0; i < 600; ++i) sink ^= spin(100000); };
+
+function compress() {
+  const text = fs.readFileSync(__filename, 'utf8').repeat(40);
+  for (let i = 0; i < 100; ++i) zlib.deflateSync(text);
+}
+function compare(a, b) { return (sink ^= spin(3000)) * 0 + a - b; }
+function sortInBuiltin() { Array.from({length: 2000}, (_, i) => i * 7919 % 2003).sort(compare); }
+function* produce() { yield burn(); }
+function consume() { return [...produce()]; }
+async function afterAwait() { await null; burn(); }
+class Größe { 𠮷() { burn(); } }
+function match() { for (let i = 0; i < 20; ++i) /^(a|ab)*c/.test('ab'.repeat(200000)); }
+function recurse(depth) { return depth === 0 ? burn() : recurse(depth - 1) + 1; }
+function inWorker() { burn(); }
+function inChild() { burn(); }
+
+function mixed() {
+  compress();
+  sortInBuiltin();
+  consume();
+  afterAwait();
+  new Größe().𠮷();
+  match();
+  recurse(100);
+  new Worker(__filename);
+  childProcess.execFileSync(process.execPath, [__filename, 'child']);
+}
+
+// Prints the line of the loop that takes the time.
+function lines() {
+  let x = 1;
+  for (let i = 0; i < 100; ++i) x ^= i;
+  for (let i = 0; i < 3e8; ++i) x = (Math.imul(x, 31) + i) | 0;  // The hot line.
+  sink ^= x;
+  console.log(1 + fs.readFileSync(__filename, 'utf8').split('\n').findIndex(line => line.endsWith('hot line.')));
+}
+
+function sleeps() { Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 600); }
+
+// Makes functions, has them optimised, deoptimised and thrown out of, and drops them.
+// Each has the number of its file and of its caller.
+let made = 0;
+function churnOnce() {
+  const n = 10 + made++ % 90;
+  const caller = vm.runInThisContext(`(() => {  // ${made}
+    function callee_${n}(x, fails) {
+      const garbage = [];
+      for (let i = 0; i < 40; ++i) garbage.push({value: x + i});
+      if (fails) throw new RangeError('on purpose');
+      return garbage;
+    }
+    return function caller_${n}(x, count) {
+      const kept = [];
+      for (let i = 0; i < count; ++i) {
+        try { kept[i % 500] = callee_${n}(x, i % 1000 === 999); } catch { kept.length = 0; }
+      }
+    };
+  })()`, {filename: `made_${n}.js`});
+  for (const x of [1, 0.5, 'text']) caller(x, 5000);
+}
+
+const seconds = Number(process.argv[3]);
+const workloads = {
+  split: () => repeatFor(seconds, split),
+  running() {
+    fs.writeFileSync('ready', '');
+    while (!fs.existsSync('go')) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
+    repeatFor(seconds, split);
+  },
+  churn() {
+    repeatFor(seconds, churnOnce);
+    console.log('done');
+  },
+  child: inChild,
+  mixed,
+  lines,
+  sleeps,
+};
+isMainThread ? workloads[process.argv[2]]() : inWorker();
