@@ -4,7 +4,6 @@
 #include <cstring>
 #include <string>
 
-#include "base/guarded_call.h"
 #include "platform/context.h"
 #include "platform/dynamic_library.h"
 #include "platform/memory.h"
@@ -123,21 +122,19 @@ void FindGuestIn(void* library) {
 
 void FindOwnGuest() { FindGuestIn(nullptr); }
 
-void LookForGuestAround(uintptr_t thread_routine) noexcept {
+bool FindOwnGuestAround(uintptr_t thread_routine) {
   if (OwnGuest() != nullptr ||
       AddressSpace::Own().permanent_modules.Find(thread_routine) != nullptr)
-    return;
-  // Without memory, the library's next thread tries again.
-  static_cast<void>(GuardedCall([thread_routine] {
-    const auto note = std::make_unique<ModuleNote>();
-    if (!DescribeUnloadableModule(thread_routine, note.get())) return Status();
-    const std::string path(note->path, note->path_size);
-    void* library = nullptr;
-    if (path.ends_with("/libjvm.so") &&
-        LoadPrivateLibrary(path.c_str(), &library).ok())
-      FindGuestIn(library);
-    return Status();
-  }));
+    return false;
+  const auto note = std::make_unique<ModuleNote>();
+  if (!DescribeUnloadableModule(thread_routine, note.get())) return false;
+  const std::string path(note->path, note->path_size);
+  void* library = nullptr;
+  if (!path.ends_with("/libjvm.so") ||
+      !LoadPrivateLibrary(path.c_str(), &library).ok())
+    return false;
+  FindGuestIn(library);
+  return true;
 }
 
 Guest* OwnGuest() noexcept { return own_guest.load(std::memory_order_acquire); }

@@ -16,8 +16,9 @@ TICKWALK_CORE_PRIVATE void FindOwnGuest();
 
 // The same for the library whose function a new thread is about to run. A JVM
 // is loaded late, but starts a thread before it runs any Java. Any other
-// library costs no lock.
-void LookForGuestAround(uintptr_t thread_routine) noexcept;
+// library costs no lock. Returns whether this one is a runtime, which then
+// stays loaded.
+bool FindOwnGuestAround(uintptr_t thread_routine);
 
 // Null unless one has been found. Signal-safe.
 Guest* OwnGuest() noexcept;

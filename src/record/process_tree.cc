@@ -47,6 +47,10 @@ void ProcessTree::AddModule(ModuleFile file, uint64_t process, uint32_t image) {
       {.range = file.code, .module = file.identity});
   images_[image].last_used = Clock::now();
   AddProcess(process, image);
+  // A runtime's library becomes one of the image's when it is loaded.
+  if (Process& known = processes_[process];
+      known.map && known.mapped_image == image)
+    known.map->AddModule(images_[image].modules.back());
   AddLibrary(std::move(file), process);
 }
 
@@ -111,7 +115,11 @@ const AddressMap::Entry* ProcessTree::FindOutsideModules(uint64_t id,
     process.code->Update(/*has_ended=*/false);
   const uintptr_t other = process.code->mappings().OtherAddressOf(address);
   const AddressMap::Entry* module = process.map->FindModule(other, time);
-  if (module == nullptr) return process.map->FindCode(address, time);
+  if (module == nullptr) {
+    const AddressMap::Entry* code = process.map->FindCode(address, time);
+    // A runtime's library may have been described only just now.
+    return code != nullptr ? code : process.map->FindModule(address, time);
+  }
   second_mapping_ = {.range = {address, address + 1},
                      .module = module->module,
                      .module_offset = other - module->range.begin};

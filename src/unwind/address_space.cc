@@ -165,4 +165,15 @@ void PrepareModules() noexcept {
   RefreshModules();
 }
 
+void MakeModulePermanent(uintptr_t pc) {
+  const ModuleTable* old = own_modules.load(std::memory_order_acquire);
+  IndexedModule module;
+  if (old->Find(pc) != nullptr || !FindUnloadableModule(pc, &module)) return;
+  module.permanent = true;
+  auto table = std::make_unique<ModuleTable>(*old);
+  table->Add(module);
+  if (own_modules.compare_exchange_strong(old, table.get()))
+    static_cast<void>(table.release());
+}
+
 }  // namespace tickwalk::internal

@@ -90,6 +90,9 @@ struct AddressSpace {
 // Lists and indexes this process's permanent modules. It runs as tickwalk is
 // loaded, so that a walk needs no call before it. Idempotent, not signal-safe.
 void PrepareModules() noexcept;
+// Adds the library at `pc`, which the caller has loaded for good. Samples then
+// have no marks for it. Not signal-safe.
+void MakeModulePermanent(uintptr_t pc);
 
 }  // namespace tickwalk::internal
 

@@ -8,7 +8,7 @@ const zlib = require('zlib');
 
 function spin(count) {
   let x = 1;
-  for (let i = 0; i < count; ++i) x = (Math.imul(x, 1103515245) + i) | 0;
+  for (let i = 0; i < count; ++i) x = x << 5 ^ x >> 7 ^ i;
   return x;
 }
 
@@ -31,7 +31,7 @@ function split() {
   }
 }
 
-const burn = () => { for (let i = 0; i < 600; ++i) sink ^= spin(100000); };
+const burn = () => { for (let i = 0; i < 1000; ++i) sink ^= spin(100000); };
 
 function compress() {
   const text = fs.readFileSync(__filename, 'utf8').repeat(40);
@@ -64,7 +64,7 @@ function mixed() {
 function lines() {
   let x = 1;
   for (let i = 0; i < 100; ++i) x ^= i;
-  for (let i = 0; i < 3e8; ++i) x = (Math.imul(x, 31) + i) | 0;  // The hot line.
+  for (let i = 0; i < 3e8; ++i) x = x << 5 ^ x >> 7 ^ i;  // The hot line.
   sink ^= x;
   console.log(1 + fs.readFileSync(__filename, 'utf8').split('\n').findIndex(line => line.endsWith('hot line.')));
 }

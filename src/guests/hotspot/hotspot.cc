@@ -150,8 +150,7 @@ class FrameNamer {
 
 class HotSpot final : public Guest {
  public:
-  HotSpot(GuestSymbols& symbols, GuestMemory& memory)
-      : code_(symbols.CodeAround(symbols.Find("JNI_CreateJavaVM"))) {
+  HotSpot(GuestSymbols& symbols, GuestMemory& memory) {
     NoteProblem(FindHotSpotLayout(symbols, memory, &layout_),
                 "HotSpot 17, 21 and 25");
   }
@@ -179,11 +178,11 @@ class HotSpot final : public Guest {
   void ReadFrames(GuestMemory& memory, const NativeStack& stack,
                   GuestFrameWriter& out) noexcept override {
     if (problem().empty()) return FrameNamer(layout_, memory, stack, out).Run();
-    if (stack.PassesThrough(code_)) out.Explain(kHotSpot.name, problem());
+    if (stack.PassesThrough(layout_.vm_code))
+      out.Explain(kHotSpot.name, problem());
   }
 
  private:
-  const AddressRange code_;
   Layout layout_ = {};
 };
 

@@ -97,6 +97,7 @@ uintptr_t FindUntouchedFlag(VmTables& vm, GuestReader reader,
 
 std::string FindHotSpotLayout(GuestSymbols& symbols, GuestMemory& memory,
                               HotSpotLayout* layout) {
+  layout->vm_code = symbols.CodeAround(symbols.Find("JNI_CreateJavaVM"));
   VmTables vm(symbols, memory);
   const GuestReader reader(memory, GuestReader::Access::kHeld);
   const int32_t version = layout->version =

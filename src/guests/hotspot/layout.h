@@ -24,6 +24,7 @@ struct HotSpotLayout {
   bool has_split_blobs() const { return version >= 23; }
 
   int32_t version;
+  AddressRange vm_code;  // Its own, compiled from C++.
   // The addresses of static variables.
   uintptr_t code_begin, code_end, heaps, interpreter, call_stub_return;
   // The address of the flag DebugNonSafepoints, or 0 if the user has set it.

@@ -34,7 +34,7 @@ class Stepper {
     if (cache_.IsCallStub(frame_.pc)) return ToNative();
     const std::optional<CodeBlob> blob = cache_.Find(frame_.lookup_address());
     if (!blob) return std::nullopt;
-    if (blob->frame_size == 0) return AsGuess(FromStub());
+    if (blob->frame_size == 0) return AsGuess(FromStub(*blob));
     if (frame_.interrupted) return FromInterrupted(*blob);
     if (!blob->is_method) return FromSizedStub(*blob);
     const Result step = Above(frame_.sp + blob->frame_size);
@@ -70,13 +70,16 @@ class Stepper {
   // The same, where the frame pointer was saved below that.
   Result Above(uintptr_t sp) { return To(sp, Slot(sp - 2 * kWordSize)); }
 
-  // By the frame pointer. The walker checks a native return address.
-  Result ToNative() {
-    const uintptr_t pc = Slot(frame_.fp + kWordSize);
+  // The walker checks a native return address.
+  Result ToNative(uintptr_t sp, uintptr_t fp) {
+    const uintptr_t pc = Slot(sp - kWordSize);
     if (pc == 0 || cache_.range().Contains(pc)) return std::nullopt;
-    RuntimeStep step = StepTo(pc, frame_.fp + 2 * kWordSize, Slot(frame_.fp));
+    RuntimeStep step = StepTo(pc, sp, fp);
     step.is_runtimes = false;
     return step;
+  }
+  Result ToNative() {
+    return ToNative(frame_.fp + 2 * kWordSize, Slot(frame_.fp));
   }
 
   // Arguments and locals lie between the frame and its caller's own sp, which a
@@ -131,17 +134,14 @@ class Stepper {
   Result FromSizedStub(const CodeBlob& blob) {
     const uintptr_t sp = frame_.sp + blob.frame_size;
     const uintptr_t pc = Slot(sp - kWordSize);
-    char room[16];
-    if (cache_.IsInterpreter(pc) || cache_.IsCallStub(pc)) {
-      const std::string_view name = cache_.NameOf(blob, room);
-      if (name.starts_with("Deopt") || name.starts_with("Uncommon"))
-        return std::nullopt;
-    }
+    if ((cache_.IsInterpreter(pc) || cache_.IsCallStub(pc)) &&
+        Deoptimises(blob))
+      return std::nullopt;
     if (const std::optional<CodeBlob> caller = cache_.Find(pc - 1);
         caller && caller->is_method)
       return StepTo(pc, sp, Slot(sp - 2 * kWordSize));
     const Result step = Above(sp);
-    return step ? step : AsGuess(FromStub());
+    return step ? step : AsGuess(FromStub(blob));
   }
 
   Result FromInterrupted(const CodeBlob& blob) {
@@ -153,7 +153,7 @@ class Stepper {
               To(sp, rule->fp_slot != 0 ? Slot(sp - rule->fp_slot) : frame_.fp))
         return step;
     }
-    if (!blob.is_method) return AsGuess(FromStub(blob.frame_size));
+    if (!blob.is_method) return AsGuess(FromStub(blob));
     if (is_in_prologue) return AsGuess(SearchFromSp());
     if (Result step = Above(frame_.sp + blob.frame_size)) return step;
     // Some slow paths run after the epilogue, and others push registers.
@@ -203,21 +203,42 @@ class Stepper {
   }
 
   // A stub has no frame, or a frame pointer, or a few pushed registers.
-  Result FromStub(uintptr_t frame_size = 0) {
+  Result FromStub(const CodeBlob& blob) {
     if (frame_.interrupted) {
+      char room[48];
+      const std::string_view name = cache_.NameOf(blob, room);
+      // Only the VM calls this one.
+      if (name.starts_with("flush_icache"))
+        return ToNative(frame_.sp + kWordSize, frame_.fp);
+      // Its caller pushes two arguments, outside its own frame.
+      if (name.find("slow_subtype_check") != std::string_view::npos) {
+        Result step = SearchFromSp();
+        if (step) step->caller.sp += 2 * kWordSize;
+        return step;
+      }
       if (Result step = To(frame_.sp + kWordSize, frame_.fp)) return step;
+      if (Result step = blob.frame_size != 0
+                            ? Above(frame_.sp + blob.frame_size)
+                            : Result())
+        return step;
     }
-    if (Result step =
-            frame_size != 0 ? Above(frame_.sp + frame_size) : Result())
+    const uintptr_t height = frame_.fp - frame_.sp;
+    if (height >= 2 * kMinPageSize ||
+        (height >= Layout::kFixedFrameSize && HasMethod()))
+      return SearchFromSp();
+    // The barrier at a method's entry pushes -1 before it makes its frame.
+    const uintptr_t extra =
+        Slot(frame_.fp + kWordSize) == UINTPTR_MAX ? kWordSize : 0;
+    if (Result step = To(frame_.fp + 2 * kWordSize + extra, Slot(frame_.fp)))
       return step;
-    const bool may_own_frame_pointer =
-        frame_.fp - frame_.sp < kMinPageSize &&
-        (frame_.fp - frame_.sp < Layout::kFixedFrameSize || !HasMethod());
-    if (Result step =
-            may_own_frame_pointer ? Above(frame_.fp + 2 * kWordSize) : Result())
-      return step;
-    if (Result step = SearchFromSp()) return step;
-    return may_own_frame_pointer ? ToNative() : std::nullopt;
+    const Result step = SearchFromSp();
+    return step ? step : ToNative();
+  }
+
+  bool Deoptimises(const CodeBlob& blob) const {
+    char room[16];
+    const std::string_view name = cache_.NameOf(blob, room);
+    return name.starts_with("Deopt") || name.starts_with("UncommonTrap");
   }
 
   // Beyond these few words, a return address is more likely another frame's.

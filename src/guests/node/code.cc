@@ -6,6 +6,9 @@
 namespace tickwalk::internal {
 namespace {
 
+using Key = AnswerCache::Key;
+using Question = AnswerCache::Question;
+
 // Seven bits a byte, lowest first.
 uint64_t ReadNumber(GuestBytes& bytes) {
   uint64_t number = 0;
@@ -17,14 +20,15 @@ uint64_t ReadNumber(GuestBytes& bytes) {
   return number;
 }
 
-// Both fields count from 1. The lowest bit marks a line of V8's own C++.
+std::optional<uint32_t> FromOne(uint64_t value) {
+  return value != 0 ? std::optional(static_cast<uint32_t>(value - 1))
+                    : std::nullopt;
+}
+
+// The lowest bit marks a line of V8's own C++. Then come 30 and 16 bits.
 V8Position Unpack(uint64_t bits) {
-  const auto field = [bits](int shift, int width) {
-    const auto value =
-        static_cast<uint32_t>(bits >> shift) & ((1U << width) - 1);
-    return value != 0 ? std::optional(value - 1) : std::nullopt;
-  };
-  return {(bits & 1) == 0 ? field(1, 30) : std::nullopt, field(31, 16)};
+  return {FromOne((bits & 1) == 0 ? bits >> 1 & 0x3fffffff : 0),
+          FromOne(bits >> 31 & 0xffff)};
 }
 
 // A header starts with its map, and then in newer versions points to its Code.
@@ -38,22 +42,23 @@ V8Object CodeOfHeader(const V8Heap& heap, uintptr_t header, const char* bytes) {
     return word % kWordSize == 1 && word > UINT16_MAX && word >> 47 == 0;
   };
   if (!std::ranges::all_of(words, may_be_reference)) return {};
-  const V8Heap careful(layout, heap.reader().With(GuestReader::Access::kAny));
-  if (layout.version == 102) {
-    const V8Object code = careful.Load(header + 1);
-    return code.type == layout.type.code ? code : V8Object();
+  const bool is_code = layout.version == 102;
+  const Key is_header_map(Question::kIsHeaderMap, heap.IdentityOf(words[0]));
+  if (!heap.answers().Find(is_header_map)) {
+    const V8Heap careful = heap.Careful();
+    if (is_code ? careful.Load(header + 1).type != layout.type.code
+                : careful.reader().Read(words[1] - 1 + kCodeInstructions) !=
+                      header + 1)
+      return {};
+    heap.answers().Insert(is_header_map, 1);
   }
-  if (careful.reader().Read(words[1] - 1 + kCodeInstructions) != header + 1)
-    return {};
-  return heap.Load(words[1]);
+  return heap.Load(is_code ? header + 1 : words[1]);
 }
-
-}  // namespace
 
 // An entry is two changes: of the offset, with flags in its lowest bits, and of
 // the position, with its sign there.
-V8Position FindPosition(const V8Heap& heap, V8Object table,
-                        uintptr_t offset) noexcept {
+V8Position SearchPositions(const V8Heap& heap, V8Object table,
+                           uintptr_t offset) {
   const int flag_bits = heap.layout().version >= 146 ? 2 : 1;
   GuestBytes bytes(heap.reader(), heap.Bytes(table));
   uint64_t at = 0;
@@ -63,6 +68,26 @@ V8Position FindPosition(const V8Heap& heap, V8Object table,
     position += (change >> 1) ^ (0 - (change & 1));
   }
   return Unpack(position);
+}
+
+}  // namespace
+
+// The cache holds each number plus one, and 0 for none.
+V8Position FindPosition(const V8Heap& heap, V8Object table, uintptr_t offset,
+                        uint64_t identity) noexcept {
+  const Key in_source(Question::kPositionInSource, identity, offset);
+  const Key inlined(Question::kInlinedFunction, identity, offset);
+  const std::optional<uint32_t> known[] = {heap.answers().Find(in_source),
+                                           heap.answers().Find(inlined)};
+  if (known[0] && known[1]) return {FromOne(*known[0]), FromOne(*known[1])};
+  const V8Position position = SearchPositions(heap, table, offset);
+  // Bytecode gets its table only when V8 first needs it.
+  if (position.in_source) {
+    heap.answers().Insert(in_source, *position.in_source + 1);
+    heap.answers().Insert(inlined,
+                          position.inlined ? *position.inlined + 1 : 0);
+  }
+  return position;
 }
 
 V8Code::V8Code(const V8Heap& heap, V8Object code, uintptr_t start)
@@ -90,7 +115,20 @@ std::optional<V8Code> V8Code::Around(const V8Heap& heap, GuestReader page,
   constexpr uintptr_t kAlignment = 32;  // Of a first instruction.
   const uintptr_t header_size = heap.layout().instructions_header_size;
   const uintptr_t page_start = AlignDown(pc, kPageSize);
-  uintptr_t header = AlignDown(pc, kAlignment) - header_size;
+  const uintptr_t nearest = AlignDown(pc, kAlignment) - header_size;
+  uintptr_t header = nearest;
+  // The distance is only a hint, since other code may lie there by now.
+  const Key distance(Question::kDistanceToHeader, nearest);
+  const auto covers = [&](const V8Code& code) {
+    return Key(Question::kCoversAddress, code.Identity(), nearest);
+  };
+  if (const std::optional<uint32_t> known = heap.answers().Find(distance);
+      known && page.Copy(nearest - *known, scratch.data(), 2 * kWordSize)) {
+    const V8Code code(heap,
+                      CodeOfHeader(heap, nearest - *known, scratch.data()),
+                      nearest - *known + header_size);
+    if (code.shared() && heap.answers().Find(covers(code))) return code;
+  }
   // Most functions are short, so the first copy is too.
   for (uintptr_t size = 512; header >= page_start && header < pc;
        size = std::min(2 * size, kMinPageSize)) {
@@ -99,12 +137,24 @@ std::optional<V8Code> V8Code::Around(const V8Heap& heap, GuestReader page,
                                      AlignDown(header, kMinPageSize));
     if (begin > header || !page.Copy(begin, scratch.data(), end - begin)) break;
     for (; header >= begin && header < pc; header -= kAlignment) {
-      if (const V8Object code =
-              CodeOfHeader(heap, header, &scratch[header - begin]))
-        return V8Code(heap, code, header + header_size);
+      const V8Object found =
+          CodeOfHeader(heap, header, &scratch[header - begin]);
+      if (!found) continue;
+      const V8Code code(heap, found, header + header_size);
+      if (code.shared()) {
+        heap.answers().Insert(distance, nearest - header);
+        heap.answers().Insert(covers(code), 1);
+      }
+      return code;
     }
   }
   return std::nullopt;
+}
+
+uint64_t V8Code::Identity() const {
+  return heap_->IdentityOf(
+      heap_->Word(deopt_data_,
+                  V8Layout::kArrayData + heap_->layout().deopt_id * kWordSize));
 }
 
 // The list of inlined functions gives the position of each one's call, and its
@@ -116,8 +166,8 @@ bool V8Code::WriteFrames(uintptr_t pc, FunctionWriter& out) const noexcept {
   };
   const V8Heap& heap = *heap_;
   const V8Layout& layout = heap.layout();
-  V8Position position =
-      FindPosition(heap, heap.Field(code_, layout.code_positions), pc - start_);
+  V8Position position = FindPosition(
+      heap, heap.Field(code_, layout.code_positions), pc - start_, Identity());
   while (position.inlined) {
     const AddressRange calls =
         heap.Bytes(heap.Element(deopt_data_, layout.deopt_inlining));

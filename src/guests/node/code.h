@@ -16,9 +16,10 @@ struct V8Position {
   std::optional<uint32_t> inlined;  // An index in the code's list of those.
 };
 
-// The entry of a source position table that covers `offset`.
-V8Position FindPosition(const V8Heap& heap, V8Object table,
-                        uintptr_t offset) noexcept;
+// The entry of a source position table that covers `offset`. `identity` tells
+// the table from all others.
+V8Position FindPosition(const V8Heap& heap, V8Object table, uintptr_t offset,
+                        uint64_t identity) noexcept;
 
 // What one of V8's compilers has made.
 class V8Code {
@@ -38,6 +39,7 @@ class V8Code {
 
  private:
   V8Code(const V8Heap& heap, V8Object code, uintptr_t start);
+  uint64_t Identity() const;  // Only optimised code has one.
 
   const V8Heap* heap_;
   V8Object code_;

@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include "base/hash.h"
+#include "guests/node/lines.h"
 
 namespace tickwalk::internal {
 
@@ -29,8 +29,8 @@ FunctionWriter::Header FunctionWriter::ReadHeader(V8Object shared) const {
   const V8Object inferred = heap_.Load(slot(at + 2));
   const uintptr_t start = layout.scope_first_variable > kEarlyPosition
                               ? slot(kEarlyPosition)
-                          : inferred.is_string() ? slot(at + 3)
-                                                 : 0;
+                          : inferred ? slot(at + 3)
+                                     : 0;
   return {heap_.LengthOf(name) != 0 ? name : inferred,
           V8Heap::IsInteger(start)
               ? static_cast<uint32_t>(V8Heap::ToInteger(start))
@@ -46,21 +46,11 @@ V8Object FunctionWriter::ScriptOf(V8Object shared) const {
   return script.type == layout.type.script ? script : V8Object();
 }
 
-uint32_t FunctionWriter::LineAt(V8Object script, uint32_t position) {
-  const std::optional<V8Characters> source =
-      heap_.Characters(heap_.Field(script, V8Layout::kScriptSource));
-  if (!source) return 0;
-  // Each worker numbers its scripts from the start.
-  const uint64_t identity =
-      MixHash(MixHash(0, thread_),
-              heap_.Word(script, V8Layout::kScriptId) | source->count);
-  const std::optional<uint32_t> lines = lines_.CountLines(
-      identity, heap_.reader(), *source, position, out_.scratch());
-  const int32_t first =
-      V8Heap::ToInteger(heap_.Word(script, V8Layout::kScriptLineOffset));
-  return lines ? static_cast<uint32_t>(
-                     std::max<int64_t>(int64_t{*lines} + first + 1, 0))
-               : 0;
+uint64_t FunctionWriter::IdentityOf(V8Object shared) const noexcept {
+  const Header header = ReadHeader(shared);
+  return MixHash(
+      heap_.IdentityOf(heap_.Word(ScriptOf(shared), V8Layout::kScriptId)),
+      uint64_t{header.start} + 1);
 }
 
 void FunctionWriter::WriteNumber(uint32_t number) {
@@ -74,9 +64,11 @@ bool FunctionWriter::Write(V8Object shared,
   const Header header = ReadHeader(shared);
   const V8Object script = ScriptOf(shared);
   const bool is_anonymous = heap_.LengthOf(header.name) == 0;
-  const uint32_t first_line = is_anonymous ? LineAt(script, header.start) : 0;
-  out_.StartFrame(Language::kJavaScript,
-                  LineAt(script, position.value_or(header.start)));
+  const uint32_t first_line =
+      is_anonymous ? FindLine(heap_, script, header.start, out_.scratch()) : 0;
+  out_.StartFrame(
+      Language::kJavaScript,
+      FindLine(heap_, script, position.value_or(header.start), out_.scratch()));
   if (!is_anonymous) {
     heap_.WriteString(header.name, out_);
   } else {

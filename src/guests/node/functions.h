@@ -5,7 +5,6 @@
 #include <optional>
 
 #include "guests/node/heap.h"
-#include "guests/node/line_cache.h"
 
 namespace tickwalk::internal {
 
@@ -13,13 +12,15 @@ namespace tickwalk::internal {
 // have one SharedFunctionInfo, and so one name. Signal-safe.
 class FunctionWriter {
  public:
-  FunctionWriter(const V8Heap& heap, LineCache& lines, ThreadId thread,
-                 GuestFrameWriter& out)
-      : heap_(heap), lines_(lines), thread_(thread), out_(out) {}
+  FunctionWriter(const V8Heap& heap, GuestFrameWriter& out)
+      : heap_(heap), out_(out) {}
 
   // Without a `position` in the source, the line is the function's first. False
   // if `shared` is no SharedFunctionInfo, or there is no room.
   bool Write(V8Object shared, std::optional<uint32_t> position) noexcept;
+
+  // Tells the function from all others, wherever it is moved.
+  uint64_t IdentityOf(V8Object shared) const noexcept;
 
  private:
   struct Header {
@@ -29,12 +30,9 @@ class FunctionWriter {
 
   Header ReadHeader(V8Object shared) const;
   V8Object ScriptOf(V8Object shared) const;
-  uint32_t LineAt(V8Object script, uint32_t position);
   void WriteNumber(uint32_t number);
 
   const V8Heap& heap_;
-  LineCache& lines_;
-  const ThreadId thread_;
   GuestFrameWriter& out_;
   uintptr_t last_script_ = 0;
 };

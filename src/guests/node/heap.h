@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "guests/node/answer_cache.h"
 #include "guests/node/layout.h"
 
 namespace tickwalk::internal {
@@ -30,8 +31,14 @@ struct V8Characters {
 // can be reached from an interrupted stack counts as held. Signal-safe.
 class V8Heap {
  public:
-  V8Heap(const V8Layout& layout, GuestReader reader)
-      : layout_(layout), reader_(reader) {}
+  V8Heap(const V8Layout& layout, GuestReader reader, AnswerCache& answers,
+         ThreadId thread)
+      : layout_(layout), reader_(reader), answers_(answers), thread_(thread) {}
+  // The same, for objects that may not be held.
+  V8Heap Careful() const {
+    return {layout_, reader_.With(GuestReader::Access::kAny), answers_,
+            thread_};
+  }
 
   static bool IsInteger(uintptr_t value) { return (value & 1) == 0; }
   static int32_t ToInteger(uintptr_t value) {
@@ -40,6 +47,11 @@ class V8Heap {
 
   const V8Layout& layout() const { return layout_; }
   GuestReader reader() const { return reader_; }
+  AnswerCache& answers() const { return answers_; }
+  // V8 numbers scripts and optimised code, but each worker starts again.
+  uint64_t IdentityOf(uintptr_t number) const {
+    return MixHash(MixHash(0, thread_), number);
+  }
 
   V8Object Load(uintptr_t value) const noexcept;
   uintptr_t Word(V8Object object, uintptr_t offset) const {
@@ -65,6 +77,8 @@ class V8Heap {
 
   const V8Layout& layout_;
   const GuestReader reader_;
+  AnswerCache& answers_;
+  const ThreadId thread_;
 };
 
 }  // namespace tickwalk::internal

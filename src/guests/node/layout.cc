@@ -72,6 +72,7 @@ void ReadOffsets(DebugConstants& v8, V8Layout& out) {
   out.code_deopt_data = has_trusted_space ? 8 : 16;
   out.code_positions = has_trusted_space ? 16 : 24;
   out.deopt_literals = v8.Get({"DeoptimizationDataLiteralArrayIndex"}, 2);
+  out.deopt_id = v8.Get({"DeoptimizationDataOptimizationIdIndex"}, 5);
   out.deopt_shared = v8.Get({"DeoptimizationDataWrappedSharedFunctionInfoIndex",
                              "DeoptimizationDataSharedFunctionInfoIndex"},
                             6);

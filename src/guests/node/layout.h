@@ -43,7 +43,7 @@ struct V8Layout {
   uintptr_t instructions_header_size;
   uintptr_t code_deopt_data, code_positions;
   // Indexes in the deoptimisation data.
-  uintptr_t deopt_literals, deopt_shared, deopt_inlining;
+  uintptr_t deopt_literals, deopt_id, deopt_shared, deopt_inlining;
 };
 
 // Returns why there is none, or nothing.

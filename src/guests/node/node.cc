@@ -17,14 +17,14 @@ using Layout = V8Layout;
 // Write returns false if the stack must be cut there.
 class FrameNamer {
  public:
-  FrameNamer(const Layout& layout, V8Builtins& builtins, LineCache& lines,
+  FrameNamer(const Layout& layout, V8Builtins& builtins, AnswerCache& answers,
              GuestMemory& memory, const NativeStack& stack,
              GuestFrameWriter& out)
       : layout_(layout),
         builtins_(builtins),
         held_(memory, Access::kHeld),
-        heap_(layout, held_),
-        functions_(heap_, lines, stack.thread, out),
+        heap_(layout, held_, answers, stack.thread),
+        functions_(heap_, out),
         stack_(stack),
         out_(out) {}
 
@@ -135,12 +135,16 @@ class FrameNamer {
     if (bytecode.type != layout_.type.bytecode || !V8Heap::IsInteger(offset) ||
         held_.Read(place.fp - Layout::kBytecode) != bytecode.address + 1)
       return std::nullopt;
-    // It counts from the tagged address, and so does the table but for its
-    // first entry, which is for the function's start.
-    return FindPosition(heap_,
-                        heap_.Field(bytecode, layout_.bytecode_positions),
+    const V8Object table = heap_.Field(bytecode, layout_.bytecode_positions);
+    const uintptr_t size = heap_.Bytes(table).size();
+    if (size == 0) return std::nullopt;
+    // The slot counts from the array's tagged address, and the table from just
+    // before the first bytecode. A script's own code may start where its first
+    // function does, so the size is a part of the identity.
+    return FindPosition(heap_, table,
                         Displace(2 - layout_.bytecode_header_size,
-                                 V8Heap::ToInteger(offset)))
+                                 V8Heap::ToInteger(offset)),
+                        MixHash(functions_.IdentityOf(shared), size))
         .in_source;
   }
 
@@ -249,7 +253,8 @@ class Node final : public Guest {
   void ReadFrames(GuestMemory& memory, const NativeStack& stack,
                   GuestFrameWriter& out) noexcept override {
     if (problem().empty())
-      return FrameNamer(layout_, *builtins_, lines_, memory, stack, out).Run();
+      return FrameNamer(layout_, *builtins_, answers_, memory, stack, out)
+          .Run();
     if (stack.PassesThrough(code_)) out.Explain(kNode.name, problem());
   }
 
@@ -257,7 +262,7 @@ class Node final : public Guest {
   AddressRange code_;
   Layout layout_ = {};
   std::optional<V8Builtins> builtins_;
-  LineCache lines_;
+  AnswerCache answers_;
 };
 
 }  // namespace

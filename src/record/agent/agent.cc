@@ -25,6 +25,7 @@
 #include "sampling/process_sampler.h"
 #include "sampling/sample_record.h"
 #include "sampling/tick_sender.h"
+#include "unwind/address_space.h"
 
 namespace tickwalk::internal {
 namespace {
@@ -115,13 +116,15 @@ SamplingPlan OwnPlan() {
   return plan;
 }
 
-void DescribeModules() {
+// With `only`, just the module whose code has that address.
+void DescribeModules(uintptr_t only = 0) {
   uint64_t version = 0;
   std::vector<ModuleFile> files;
   ListModuleFiles(&version, &files);
   const SamplingPlan plan = OwnPlan();
   int patience_ms = 200;
   for (const ModuleFile& file : files) {
+    if (only != 0 && !file.code.Contains(only)) continue;
     while (!WriteModuleRecord(*descriptions, plan, file) && --patience_ms > 0)
       std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
@@ -205,6 +208,19 @@ extern "C" [[gnu::visibility("default")]] void TICKWALK_LINK_FUNCTION(
 bool IsAgentActive() noexcept { return sampled_process.load() != 0; }
 bool IsAgentsOwnProcess() noexcept {
   return sampled_process.load() == getpid();
+}
+
+// Nearly every stack of a JVM passes through its library, and a permanent
+// module is far cheaper to walk.
+void LookForGuestAround(uintptr_t thread_routine) noexcept {
+  const ErrnoSaver errno_saver;
+  Report(GuardedCall([thread_routine] {
+    if (FindOwnGuestAround(thread_routine)) {
+      DescribeModules(thread_routine);
+      MakeModulePermanent(thread_routine);
+    }
+    return Status();
+  }));
 }
 
 void ExpectThreads(int change) noexcept { host_threads.fetch_add(change); }

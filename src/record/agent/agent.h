@@ -4,6 +4,7 @@
 #define TICKWALK_RECORD_AGENT_AGENT_H_
 
 #include <csignal>
+#include <cstdint>
 
 namespace tickwalk::internal {
 
@@ -20,6 +21,9 @@ void ExpectThreads(int change) noexcept;
 
 // Samples the calling thread until it exits.
 void AdoptThread() noexcept;
+
+// For a thread that is about to be started, with its function.
+void LookForGuestAround(uintptr_t thread_routine) noexcept;
 
 }  // namespace tickwalk::internal
 

@@ -11,7 +11,6 @@
 #include <new>
 
 #include "base/thread_record.h"
-#include "guests/own_guest.h"
 #include "platform/posix/host_action.h"
 #include "platform/thread.h"
 #include "record/agent/agent.h"

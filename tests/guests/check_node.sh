@@ -1,0 +1,64 @@
+#!/usr/bin/env bash
+# JavaScript's frames, as an ordinary user. Usage: [NODE=PATH] check_node.sh CHECK BUILD
+set -euo pipefail
+# shellcheck source=tests/guests/lib.sh
+source "$(dirname "$0")/lib.sh"
+declare -a node=("${NODE:-node}")
+cp "$here/work.js" .
+need "${as_user[@]}" "${node[@]}" --version
+# This version's middle tier does not note what it has inlined.
+[[ $("${node[@]}" --version) != v24.* ]] || node+=(--no-maglev-inlining)
+
+chain() { printf ';%s \\(work.js\\)' "$@"; }
+printf '%s\n' 'ten 10' 'thirty 30' 'sixty 60' >truth
+
+case $check in
+  split)
+    record --rate 4000 -- "${node[@]}" work.js split 1.5
+    expect_split
+    ./tickwalk report out.pb.gz -o out.html
+    grep -q '"sixty (work.js)","",[0-9]*,4\]' out.html || fail "the page does not know the language"
+    record --rate 4000 -- "${node[@]}" --no-opt --no-sparkplug --max-lazy work.js split 1.5
+    expect_split
+    ;;
+  running)
+    record_running "${node[@]}" work.js running 4
+    expect_split
+    ;;
+  mixed)
+    record -- "${node[@]}" work.js mixed
+    for stack in "$(chain mixed compress);.*\(node:zlib\);.*deflate" "$(chain sortInBuiltin);sort \(built-in\).*$(chain compare)" \
+      "$(chain mixed consume);.*$(chain produce burn)" "$(chain afterAwait burn)" "$(chain mixed 𠮷 burn)" \
+      "$(chain mixed match);.*\[regular expression\]" "$(chain mixed recurse recurse)" "$(chain inWorker burn)" "$(chain inChild burn)"; do
+      expect_time "^[^[].*$stack" 15 5000
+    done
+    grep -E ';recurse .*;burn ' out.folded | awk -F ';recurse ' 'NF != 102 { exit 1 }' || fail "the depth of a recursion"
+    expect_whole
+    ./tickwalk report out.pb.gz --hide-runtime -o out.folded
+    expect_time "Module._compile \(node:internal/modules/cjs/loader\);<anonymous:1> \(work.js\)$(chain mixed 𠮷)" 15 5000
+    ;;
+  lines)
+    record -- "${node[@]}" work.js lines >truth
+    ./tickwalk report out.pb.gz --focus '^lines' --lines '^lines' >found
+    grep -Eq "^ +[89][0-9]\.[0-9]% .*/work.js:$(<truth) |100.0% .*/work.js:$(<truth) " found || { cat found && fail "the hot line"; }
+    ;;
+  waits)
+    record --clock wall -- "${node[@]}" work.js sleeps
+    expect_time "^_start.*$(chain sleeps);.*pthread_cond_" 550 800
+    ;;
+  churn)
+    expect '^done$' record --rate 10000 -- "${node[@]}" work.js churn "${CHURN_SECONDS:-4}"
+    expect_right_names churnOnce
+    ;;
+  real_program)
+    # TypeScript's compiler, which also checks its own declarations of the language.
+    need cp -r "$here/../../build/node/node_modules/typescript" .
+    echo 'export const answer: number = 42;' >a.ts
+    program=("$PWD/typescript/lib/tsc.js" --noEmit --listFiles --lib "es2022,dom" "$PWD/a.ts")
+    expect_usual "${node[@]}" "${program[@]}"
+    expect_whole
+    record -- "${node[@]}" --cpu-prof --cpu-prof-name own.cpuprofile "${program[@]}" >/dev/null
+    python3 "$here/compare_with_own_profiler.py" out.folded own.cpuprofile
+    ;;
+  *) fail "no check '$check'" ;;
+esac

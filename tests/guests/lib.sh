@@ -1,0 +1,67 @@
+# shellcheck shell=bash
+# Shared by the checks of each runtime, which take the arguments CHECK and BUILD.
+# They run as an ordinary user, and define `chain`: a pattern for functions that call each other.
+here=$(realpath "$(dirname "$0")")
+build=$(realpath "$2")
+# shellcheck disable=SC2034
+readonly check=$1 build here
+export TMPDIR=/tmp  # Another user must be able to reach the scratch folder.
+# shellcheck source=tests/support/lib.sh
+source "$here/../support/lib.sh"
+trap 'jobs -p | xargs -r kill -KILL 2>/dev/null || true; rm -rf "$scratch"' EXIT
+cp "$build"/{tickwalk,libtickwalk-agent.so} .
+chmod 777 .
+declare -a as_user=()
+((EUID != 0)) || as_user=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+
+record() { "${as_user[@]}" ./tickwalk record -q -o out.folded -o out.pb.gz "$@" 2>errors || { cat errors && fail "record $*"; }; }
+
+# Attaches to a program, which makes the file `ready` and then waits for the file `go`.
+record_running() {
+  "${as_user[@]}" "$@" &
+  local -ri target=$!
+  await test -e ready
+  "${as_user[@]}" ./tickwalk record --paused -o out.folded -p $target >&2 2>errors &
+  await grep -qs paused errors
+  kill -USR1 $!
+  touch go
+  wait $!
+}
+
+expect_whole() {
+  local -ri all=$(count out.folded .) cut=$(count out.folded '^\[')
+  echo "$cut of $all periods are in stacks that were cut short"
+  ((all > 200 && cut <= all / 100 + 3)) || { grep '^\[' out.folded | head -c 3000 && exit 1; }
+}
+
+# The file `truth` has each function's share, in percent.
+expect_split() {
+  local name share
+  local -ri all=$(count out.folded "$(chain split '(ten|thirty|sixty)')")
+  [[ $(wc -l <truth) == 3 ]] || fail "the program printed no split"
+  while read -r name share; do
+    awk -v name="$name" -v truth="$share" -v all="$all" -v own="$(count out.folded "^[^[].*$(chain split "$name" spin)")" '
+      BEGIN { share = 100 * own / all; printf "%s: %.1f%%, truly %.1f%%\n", name, share, truth
+              exit own == 0 || (share - truth) ^ 2 > 9 }' || fail "the share of $name"
+  done <truth
+  expect_whole
+}
+
+# Each made function has the number of its file and of its caller. The argument is what calls them.
+expect_right_names() {
+  expect_whole
+  awk -v maker="$1" '
+    { delete seen; kinds = 0; line = $0
+      while (match(line, /(caller|callee|made)_[0-9][0-9]/)) {
+        kinds += !seen[substr(line, RSTART + RLENGTH - 2, 2)]++; line = substr(line, RSTART + RLENGTH) }
+      if (kinds > 1 || (kinds && !index($0, maker) && !/^\[/)) { print; wrong += $NF } else if (/callee_/) right += $NF }
+    END { print right + 0, "periods in made code,", wrong + 0, "with a wrong name"; exit wrong || right < 50 }' out.folded
+}
+
+# Records a program, which must print what it does alone, and leave no file.
+expect_usual() {
+  mkdir -m 777 run
+  "$@" >usual
+  (cd run && "${as_user[@]}" ../tickwalk record -q --rate 5000 -o ../out.pb.gz -o ../out.folded -- "$@") | cmp usual -
+  [[ -z $(ls -A run) ]] || fail "a file was left behind"
+}
