@@ -145,9 +145,8 @@ std::vector<std::string> Summarize(const ProfileData& data) {
       unknown > 5) {
     lines.push_back(fmt::format(
         "Hint: {:.0f}% of the profile passes through [unknown] code, which is "
-        "usually a JIT's. Have it write a perf map (node --perf-basic-prof, "
-        "java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit), or "
-        "report it with CodeCreated.",
+        "usually a JIT's. Have it write a perf map or a jitdump, or report it "
+        "with CodeCreated.",
         unknown));
   }
   for (const std::string& warning : Warnings(data))

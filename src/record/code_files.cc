@@ -10,14 +10,50 @@
 
 #include "formats/named_stacks.h"
 #include "platform/posix/cpu_clock.h"
+#include "runtime/code_info.h"
 
 namespace tickwalk::internal {
 
-CodeFiles::CodeFiles(uint64_t process, timespec not_before, AddressMap& map)
+namespace {
+
+// Code whose table is missing or malformed is walked by its frame pointer.
+void PostRules(RuleBoard& board, uintptr_t process, AddressRange range,
+               const CodeDescription& code) {
+  constexpr int kMaxRows = 1000;
+  if (board.Find(process, range.begin) || board.Find(process, range.end - 1))
+    board.Post(process, range, PackedRule());
+  CodeDescription tables;
+  tables.name = "?";
+  tables.size = range.size();
+  tables.eh_frame = code.eh_frame;
+  std::shared_ptr<const CodeInfo> info;
+  if (code.eh_frame.empty() || !CodeInfo::Create(std::move(tables), &info).ok())
+    return;
+  int rows = 0;
+  for (const Fde& function : info->functions) {
+    UnwindRow row;
+    for (uintptr_t offset = function.code.begin;
+         offset < function.code.end && ++rows <= kMaxRows &&
+         info->FindRow(offset, &row) && row.code.end > offset;
+         offset = row.code.end) {
+      board.Post(process, {range.begin + offset, range.begin + row.code.end},
+                 PackedRule::Pack(ToRule(row)));
+    }
+  }
+}
+
+}  // namespace
+
+CodeFiles::CodeFiles(uint64_t process, timespec not_before, AddressMap& map,
+                     RuleBoard& rules)
     : process_(process),
       id_in_names_(std::to_string(process)),
       not_before_(ToNanos(not_before)),
       files_{{MakeJitDumpReader(map)}, {MakePerfMapReader(map)}} {
+  files_[0].reader->on_code = [&rules, process](AddressRange range,
+                                                const CodeDescription& code) {
+    PostRules(rules, static_cast<uintptr_t>(process), range, code);
+  };
   // A process in a container has its own root, and knows itself by another id.
   const std::string ids = ReadStatusField(process, "NSpid");
   if (!ids.empty()) id_in_names_ = ids.substr(ids.rfind('\t') + 1);

@@ -12,16 +12,18 @@
 #include "platform/posix/descriptor.h"
 #include "record/code_mappings.h"
 #include "symbols/code_file_reader.h"
+#include "unwind/rule_board.h"
 
 namespace tickwalk::internal {
 
 // Finds one process's jitdump and perf map, and reads them into its address map
-// as they grow.
+// as they grow. It posts the jitdump's unwind rules too.
 class CodeFiles {
  public:
   // A file last changed before both `not_before` and the process's start is an
   // earlier process's.
-  CodeFiles(uint64_t process, timespec not_before, AddressMap& map);
+  CodeFiles(uint64_t process, timespec not_before, AddressMap& map,
+            RuleBoard& rules);
 
   // Reads what has been added. With `has_ended`, for the last time.
   void Update(bool has_ended);

@@ -52,7 +52,17 @@ void CopiedAddressSpace::AddCode(std::shared_ptr<const ElfFile> elf,
     if (segment.type == PT_GNU_EH_FRAME) module.eh_frame_hdr = range;
     if (segment.type != PT_NULL && segment.type == Cpu::kOwnTableSegment)
       module.own_table = range;
-    if (segment.type != PT_LOAD || count == Module::kMaxRanges) continue;
+    if (segment.type != PT_LOAD || bytes.empty()) continue;
+    // There may be more segments than ranges, so neighbours that lie the same
+    // way in the file become one.
+    if (count != 0 && range.begin >= module.readable[count - 1].end &&
+        ToAddress(bytes.data()) - range.begin ==
+            ToAddress(kept.bytes[count - 1]) -
+                module.readable[count - 1].begin) {
+      module.readable[count - 1].end = range.end;
+      continue;
+    }
+    if (count == Module::kMaxRanges) continue;
     module.readable[count] = range;
     kept.bytes[count++] = bytes.data();
   }

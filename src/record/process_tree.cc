@@ -16,8 +16,8 @@ bool IsGone(uint64_t id) {
   return kill(static_cast<pid_t>(id), 0) != 0 && errno == ESRCH;
 }
 
-ProcessTree::ProcessTree(const SampleBuffer& descriptions)
-    : descriptions_(descriptions) {
+ProcessTree::ProcessTree(const SampleBuffer& descriptions, RuleBoard& rules)
+    : descriptions_(descriptions), rules_(rules) {
   clock_gettime(CLOCK_REALTIME_COARSE,
                 &started_at_);  // The clock of file times.
   // The vDSO is in no file, but every process has the same.
@@ -109,7 +109,8 @@ const AddressMap::Entry* ProcessTree::FindOutsideModules(uint64_t id,
   if (!process.map) return nullptr;
   DrainRecords(descriptions_, *this);
   if (!process.code)
-    process.code = std::make_unique<CodeFiles>(id, started_at_, *process.map);
+    process.code =
+        std::make_unique<CodeFiles>(id, started_at_, *process.map, rules_);
   if (!process.has_ended &&
       std::exchange(process.updated_in_round, round_) != round_)
     process.code->Update(/*has_ended=*/false);

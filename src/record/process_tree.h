@@ -24,8 +24,8 @@ bool IsGone(uint64_t id);
 class ProcessTree final : public Target, private SampleSink {
  public:
   // Agents write to `descriptions` what each image started with, and its
-  // generated code.
-  explicit ProcessTree(const SampleBuffer& descriptions);
+  // generated code. They read from `rules` what the jitdumps say of unwinding.
+  ProcessTree(const SampleBuffer& descriptions, RuleBoard& rules);
 
   void StartRound() override;
   void AddProcess(uint64_t id, uint32_t image) override;
@@ -44,6 +44,9 @@ class ProcessTree final : public Target, private SampleSink {
                 std::string_view command);
   void ForgetImage(uint64_t id, uint32_t image);
   void AddFile(const ModuleFile& file) { catalog_.Add(file); }
+  PostedRules RulesOf(uint64_t id) const {
+    return {&rules_, static_cast<uintptr_t>(id)};
+  }
   // False if the kernel hides the addresses of its functions.
   bool ReadKernelSymbols() { return kernel_.Read(); }
 
@@ -79,6 +82,7 @@ class ProcessTree final : public Target, private SampleSink {
   void AddCode(uint64_t id, CodeDescription&& code, TimePoint since) override;
 
   const SampleBuffer descriptions_;
+  RuleBoard& rules_;
   timespec started_at_ = {};
   uint64_t round_ = 1;
   uint32_t last_outside_image_ = UINT32_MAX;  // Agents count up from 1.

@@ -135,7 +135,7 @@ class Recording {
     if (status.ok() && has_agents_)
       status = MakeAgentVariables(recording, variables);
     if (!status.ok()) return status;
-    tree_.emplace(memory_.descriptions());
+    tree_.emplace(memory_.descriptions(), memory_.rules());
     session_.emplace(sampling, aggregation, memory_.samples(), *tree_);
     outside_.emplace(sampling, has_agents_, request_.wants_kernel_frames,
                      *tree_, session_->aggregator());

@@ -1,6 +1,7 @@
 // The memory that `tickwalk record` shares with every process that it profiles:
 //
-//   [ RecordingHeader | buffer of descriptions | buffer of samples ]
+//   [ RecordingHeader | buffer of descriptions | buffer of samples | RuleBoard
+//   ]
 //
 // It is a file in memory that the command holds open. An agent reaches it
 // through /proc and keeps only the mapping, which a forked child inherits. An
@@ -18,6 +19,7 @@
 #include "record/agent/recording_names.h"
 #include "sampling/sample_buffer.h"
 #include "sampling/sampling_plan.h"
+#include "unwind/rule_board.h"
 
 namespace tickwalk::internal {
 
@@ -32,7 +34,12 @@ struct RecordingLayout {
   SampleBuffer::Shape samples;
 
   size_t bytes() const {
-    return kHeaderSize + descriptions.bytes() + samples.bytes();
+    return kHeaderSize + descriptions.bytes() + samples.bytes() +
+           sizeof(RuleBoard);
+  }
+  RuleBoard& RulesIn(void* memory) const {
+    return *ToPointer<RuleBoard>(ToAddress(memory) + bytes() -
+                                 sizeof(RuleBoard));
   }
   SampleBuffer DescriptionsIn(void* memory) const {
     return {static_cast<std::byte*>(memory) + kHeaderSize, descriptions};

@@ -19,6 +19,7 @@ class RecordingMemory {
 
   // Makes the memory, paused, and gives the variable that leads to it.
   Status Open(const SamplingPlan& plan, std::string* variable);
+  RuleBoard& rules() const { return layout_.RulesIn(header_); }
   SampleBuffer samples() const { return layout_.SamplesIn(header_); }
   SampleBuffer descriptions() const { return layout_.DescriptionsIn(header_); }
 

@@ -3,6 +3,7 @@
 #ifndef TICKWALK_SYMBOLS_CODE_FILE_READER_H_
 #define TICKWALK_SYMBOLS_CODE_FILE_READER_H_
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -26,6 +27,9 @@ class CodeFileReader {
   // The first fault and its place, or empty. The rest is still read if it can
   // be.
   const std::string& fault() const { return fault_; }
+
+  // If set, a jitdump's reader calls it for code that is made or moved.
+  std::function<void(AddressRange, const CodeDescription&)> on_code;
 
  protected:
   AddressMap& map_;

@@ -154,6 +154,7 @@ class JitDumpReader final : public CodeFileReader {
   void ReadRecord(RecordKind kind, ByteCursor& in, TimePoint time) {
     if (kind == RecordKind::kDebugInfo)
       debug_record_.assign(unread_, in.position(), in.rest().size());
+    if (kind == RecordKind::kUnwindingInfo) ReadUnwindingInfo(in);
     if (kind != RecordKind::kLoad && kind != RecordKind::kMove) return;
     in.Skip(16);  // The process id, the thread id and a copy of the address.
     const auto old_start = in.Read<uint64_t>();
@@ -169,9 +170,25 @@ class JitDumpReader final : public CodeFileReader {
                                  TimePoint::max())) {
       code = moved->code;
     }
-    if (in.ok() && code)
-      map_.AddCode(kSource, start, size,
-                   {.range = {}, .since = time, .code = std::move(code)});
+    if (!in.ok() || !code) return;
+    map_.AddCode(kSource, start, size,
+                 {.range = {}, .since = time, .code = code});
+    if (on_code && size != 0)
+      on_code(
+          {static_cast<uintptr_t>(start), static_cast<uintptr_t>(start + size)},
+          *code);
+  }
+
+  // The specification puts the index first. Writers follow perf, and put it
+  // last.
+  void ReadUnwindingInfo(ByteCursor& in) {
+    const auto size = in.Read<uint64_t>();
+    const auto index_size = in.Read<uint64_t>();
+    in.Skip(8);
+    eh_frame_.clear();
+    if (!in.ok() || index_size > size || size > in.rest().size()) return;
+    const char* first = unread_.data() + in.position();
+    eh_frame_.assign(first, first + (size - index_size));
   }
 
   std::shared_ptr<const CodeDescription> Describe(std::string_view name,
@@ -182,6 +199,7 @@ class JitDumpReader final : public CodeFileReader {
     AddLines(*code, ReadLineEntries(debug_record_, start, size, is_v8_), size,
              is_v8_);
     debug_record_.clear();
+    code->eh_frame = std::exchange(eh_frame_, {});
     return code;
   }
 
@@ -189,7 +207,9 @@ class JitDumpReader final : public CodeFileReader {
   uint64_t offset_ = 0;
   bool has_times_ = true;
   bool is_v8_ = false;
-  std::string debug_record_;  // A line table comes before the code it is for.
+  // These come before the code that they are for.
+  std::string debug_record_;
+  std::vector<uint8_t> eh_frame_;
 };
 
 }  // namespace

@@ -125,8 +125,12 @@ const IndexedModule* ModuleTable::Find(uintptr_t pc) const noexcept {
 }
 
 AddressSpace AddressSpace::Own() noexcept {
-  return {*own_modules.load(std::memory_order_acquire), code_index, rule_cache,
-          true, own_runtime_code.load(std::memory_order_acquire)};
+  return {*own_modules.load(std::memory_order_acquire),
+          code_index,
+          rule_cache,
+          true,
+          own_runtime_code.load(std::memory_order_acquire),
+          own_posted_rules.load(std::memory_order_acquire)};
 }
 
 const IndexedModule* AddressSpace::FindModule(

@@ -12,6 +12,7 @@
 #include "dwarf/unwind_row.h"
 #include "platform/modules.h"
 #include "runtime/code_index.h"
+#include "unwind/rule_board.h"
 #include "unwind/rule_cache.h"
 #include "unwind/runtime_code.h"
 
@@ -39,6 +40,9 @@ struct IndexedModule : Module {
   // The longest stretch between two of the table's functions. It reads the
   // whole index.
   TICKWALK_CORE_PRIVATE AddressRange LongestUncoveredCode() const noexcept;
+
+  // Another process's generated code counts as a module with nothing to read.
+  bool has_file() const { return !readable[0].empty(); }
 
   FdeIndex fde_index;
   // The index's entries, if they can be read in place.
@@ -85,6 +89,7 @@ struct AddressSpace {
   // the files of its modules can.
   bool is_live;
   RuntimeCode* runtime_code = nullptr;
+  const PostedRules* posted_rules = nullptr;
 };
 
 // Lists and indexes this process's permanent modules. It runs as tickwalk is

@@ -146,11 +146,21 @@ TICKWALK_ALWAYS_INLINE UnwindRule GuessUncached(const AddressSpace& space,
   return ScanCode(space, nullptr, frame).value_or(frame_record);
 }
 
+std::optional<UnwindRule> PostedRule(const AddressSpace& space,
+                                     const Frame& frame) {
+  const PostedRules* posted = space.posted_rules;
+  return posted != nullptr
+             ? posted->board->Find(posted->process, frame.lookup_address())
+             : std::nullopt;
+}
+
 TICKWALK_NOINLINE std::optional<UnwindRule> DeriveOutsideModules(
     const AddressSpace& space, const Frame& frame) {
   if (frame.address() < kMinPageSize) return std::nullopt;
   const Site site = InspectSite(space, nullptr, frame);
   if (!site.is_plausible || site.rule) return site.rule;
+  if (const std::optional<UnwindRule> rule = PostedRule(space, frame))
+    return rule;
   return GuessUncached(space, frame);
 }
 
@@ -173,11 +183,10 @@ TICKWALK_NOINLINE UnwindRule DeriveInGeneratedCode(const AddressSpace& space,
 
 constexpr UnwindRule kByRuntime = {.kind = Kind::kByRuntime};
 
-// Another process's generated code counts as a module with nothing to read.
 TICKWALK_NOINLINE bool IsRuntimes(const AddressSpace& space,
                                   const IndexedModule* module,
                                   uintptr_t address) {
-  const bool is_in_file = module != nullptr && !module->readable[0].empty();
+  const bool is_in_file = module != nullptr && module->has_file();
   return space.runtime_code != nullptr &&
          (!is_in_file || module->FindFunction(address).empty()) &&
          space.runtime_code->Holds(address, is_in_file);
@@ -257,6 +266,11 @@ TICKWALK_NOINLINE std::optional<UnwindRule> RuleFinder::FindUncached(
 
   if (module->permanent && IsRuntimes(space_, module, address))
     return kByRuntime;
+  if (!module->has_file()) {
+    if (const std::optional<UnwindRule> rule = PostedRule(space_, frame))
+      return rule;
+    is_cacheable = false;  // Its rule may yet be posted.
+  }
   AddressRange holds_for;
   const std::optional<UnwindRule> rule = Derive(frame, *module, &holds_for);
   if (!rule) return rule;

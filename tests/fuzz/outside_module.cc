@@ -31,7 +31,8 @@ void tickwalk::internal::Fuzz(std::string_view bytes) {
             AlignDown(bytes.size() - std::min<size_t>(bytes.size(), 256), 8));
     if (offset % 2 == 0)
       registers.Set(Cpu::kFp, kBase + AlignDown(bytes.size() - 64, 8));
-    Check(walker.CopyAndWalk(code, registers, read, nullptr).frames.size() <=
-          64);
+    Check(
+        walker.CopyAndWalk(code, {.registers = registers, .read_memory = read})
+            .frames.size() <= 64);
   }
 }

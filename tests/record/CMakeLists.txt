@@ -45,6 +45,11 @@ if(NOT CMAKE_CROSSCOMPILING)
   set_tests_properties(outside.true_times PROPERTIES PROCESSORS 2)
   list(APPEND checks names_generated_code refuses_clearly real_programs many_libraries thread_states node_lines
                      misses_a_32_bit_child)
+  if(TICKWALK_CPU STREQUAL "x64")
+    add_program(jit_tables tickwalk::core)
+    target_compile_options(jit_tables PRIVATE -fno-omit-frame-pointer)
+    list(APPEND checks jit_tables)
+  endif()
 endif()
 
 foreach(check ${checks})

@@ -177,6 +177,13 @@ END
     rm "/tmp/perf-${dump#jit-}.map"
     expect 'program.tiny:23  in frameless' tickwalk report vm.pb.gz --lines '^frameless$'
     ;;
+  jit_tables)
+    # The first samples are taken before the command has read the table.
+    for way in --quiet --outside; do
+      record $way -- jit_tables
+      expect_time 'main;Middle[^;]*;generated;Inner' 350 700
+    done
+    ;;
   keeps_a_schedule)
     expect 'ended before the delay' record --delay 60 -- guest burns 50
     expect_time . 0 0

@@ -34,6 +34,7 @@ namespace {
 constinit RecordingHeader* recording = nullptr;
 constinit uint32_t image = 0;
 constinit std::optional<SampleBuffer> descriptions;
+constinit PostedRules posted_rules;
 constinit ProcessSampler* sampler = nullptr;
 constinit std::atomic<pid_t> sampled_process{0};
 
@@ -140,6 +141,9 @@ void UnblockTicks() {
 }
 
 Status StartSampling() {
+  posted_rules = {&recording->layout.RulesIn(recording),
+                  static_cast<uintptr_t>(getpid())};
+  own_posted_rules.store(&posted_rules, std::memory_order_release);
   std::unique_ptr<ProcessSampler> started;
   if (Status status = StartProcessSampler(
           OwnPlan(), recording->layout.SamplesIn(recording), &started);

@@ -144,7 +144,9 @@ OutsideTasks::Process* OutsideTasks::SampledProcessOf(ThreadId thread) {
 
 WalkedStack OutsideTasks::Walk(ThreadId thread, Snapshot snapshot) {
   ProcessCode& code = SampledProcessOf(thread)->code;
+  const PostedRules rules = tree_.RulesOf(threads_.at(thread).process);
   snapshot.read_memory = ReaderOf(thread);
+  snapshot.posted_rules = &rules;
   WalkedStack stack = walker_.Walk(code, snapshot);
   stack.image = DescribeImage(thread);
   if (code.guest() != nullptr)
@@ -158,8 +160,12 @@ WalkedStack OutsideTasks::WalkStill(ThreadId thread,
   const MemoryReader read = ReaderOf(thread);
   std::optional<OutsideGuest::Visit> visit;
   if (code.guest() != nullptr) visit.emplace(*code.guest(), code.space(), read);
+  const PostedRules rules = tree_.RulesOf(threads_.at(thread).process);
   WalkedStack stack =
-      walker_.CopyAndWalk(code, registers, read, visit ? &*visit : nullptr);
+      walker_.CopyAndWalk(code, {.registers = registers,
+                                 .read_memory = read,
+                                 .runtime_code = visit ? &*visit : nullptr,
+                                 .posted_rules = &rules});
   stack.image = DescribeImage(thread);
   if (visit)
     stack.guest_frames = visit->ReadFrames(

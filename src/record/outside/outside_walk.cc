@@ -50,6 +50,7 @@ class OutsideWalker::Pass {
   AddressSpace Space() {
     AddressSpace space = code_.space();
     space.runtime_code = snapshot_.runtime_code;
+    space.posted_rules = snapshot_.posted_rules;
     return space;
   }
 
@@ -217,23 +218,17 @@ WalkedStack OutsideWalker::Walk(ProcessCode& code, const Snapshot& snapshot) {
   return Pass(*this, code, snapshot).Run();
 }
 
-WalkedStack OutsideWalker::CopyAndWalk(ProcessCode& code,
-                                       const RegisterFile& registers,
-                                       const MemoryReader& read,
-                                       RuntimeCode* runtime_code) {
+WalkedStack OutsideWalker::CopyAndWalk(ProcessCode& code, Snapshot snapshot) {
+  snapshot.is_still = true;
   constexpr size_t kMaxCopy = size_t{8} << 20;
   constexpr size_t kMaxFrame = 256 << 10;
   const uintptr_t sp =
-      AlignDown(registers.Get(Cpu::kSp).value_or(0), kWordSize);
+      AlignDown(snapshot.registers.Get(Cpu::kSp).value_or(0), kWordSize);
   for (size_t size = 8 << 10;; size *= 4) {
     copy_.resize(std::max(copy_.size(), size / kWordSize));
-    const size_t copied = read(sp, copy_.data(), size);
-    WalkedStack walked = Walk(code, {registers,
-                                     {{sp, sp + copied}, copy_.data()},
-                                     {},
-                                     read,
-                                     true,
-                                     runtime_code});
+    const size_t copied = snapshot.read_memory(sp, copy_.data(), size);
+    snapshot.stack = {{sp, sp + copied}, copy_.data()};
+    WalkedStack walked = Walk(code, snapshot);
     if (copied < size || size >= kMaxCopy ||
         size - walked.bytes_used > kMaxFrame ||
         walked.end == WalkEnd::kComplete ||

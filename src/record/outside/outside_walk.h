@@ -33,6 +33,7 @@ struct Snapshot {
   // Whether the thread has stood still since the tick.
   bool is_still = false;
   RuntimeCode* runtime_code = nullptr;  // Only if it has.
+  const PostedRules* posted_rules = nullptr;
 };
 
 // Walks native frames and Go's, in any order. Nothing in a snapshot is trusted.
@@ -45,9 +46,9 @@ class OutsideWalker {
         places_(max_frames) {}
 
   WalkedStack Walk(ProcessCode& code, const Snapshot& snapshot);
-  // For a thread that stands still. Copies as much of its stack as is needed.
-  WalkedStack CopyAndWalk(ProcessCode& code, const RegisterFile& registers,
-                          const MemoryReader& read, RuntimeCode* runtime_code);
+  // For a thread that stands still. Copies as much of its stack as is needed,
+  // with `read_memory`.
+  WalkedStack CopyAndWalk(ProcessCode& code, Snapshot snapshot);
 
  private:
   class Pass;
