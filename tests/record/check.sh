@@ -224,10 +224,8 @@ END
 function fibonacci(n) { return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2); }
 const words = Array.from({ length: 300000 }, (_, i) => `${(i * 7919) % 10007}`);
 console.log(fibonacci(36), words.sort((a, b) => (a < b ? -1 : 1))[5]);
-require('fs').appendFileSync('maps', `/tmp/perf-${process.pid}.map\n`);
 END
-    expect_usual node --perf-basic-prof fib.js
-    xargs rm -f <maps
+    expect_usual node fib.js
     expect_time 'fibonacci .*fib.js' 20 100000
     expect_time '\[unknown\]' 0 $(($(count out.folded .) / 20 + 10))
     ;;
@@ -303,8 +301,13 @@ function hot(count) {
 }
 for (const end = Date.now() + 1000; Date.now() < end;) hot(100000);
 END
+    # With perf events from outside, only Node's own files can name its code.
+    record() { tickwalk record --outside --source perf -o out.folded -o tickwalk.pb.gz "$@"; }
     expect 'Hint: [0-9]+% of the profile passes through \[unknown\]' record -- node hot.js
-    tickwalk record -q -- node --perf-prof --no-turbo-inlining hot.js
+    record -q -- sh -c 'echo $$ >id && exec node --perf-basic-prof hot.js'
+    rm "/tmp/perf-$(<id).map"
+    expect_time ':.hot .*hot.js' 500 5000
+    record -q -- node --perf-prof --no-turbo-inlining hot.js
     tickwalk report tickwalk.pb.gz --lines ':.hot ' | sed '1,/  line$/d' >lines
     cat lines
     grep -Eq "^ +[89][0-9]\.[0-9]% .* $PWD/hot.js:6 " lines || fail "line 6 does not have the time"
