@@ -26,7 +26,9 @@ void SampledThread::TakeSampleWithGuest(const Interruption& tick,
   if (start < rest_end_) return;
   TakeSample(tick, {std::exchange(carried_weight_, {}), charge.state});
   const TimePoint end = Clock::now();
-  const Nanos cost = std::min<Nanos>(end - start, kLongestRead);
+  // One slow read among quick ones was a preemption too.
+  const Nanos read = std::min<Nanos>(end - start, kLongestRead);
+  const Nanos cost = std::min(read, std::exchange(last_read_, read));
   if (5 * cost > plan_.period)
     rest_end_ = end + std::chrono::duration_cast<Clock::duration>(4 * cost);
 }

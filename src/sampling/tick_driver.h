@@ -90,6 +90,7 @@ class SampledThread {
   // The handler's own: until when it takes no sample, and what that leaves for
   // the next.
   TimePoint rest_end_;
+  Nanos last_read_{};
   Nanos carried_weight_{};
 };
 

@@ -85,7 +85,8 @@ class PtraceSource final : public OutsideSource {
   std::string Describe() override {
     tasks_.Warn(
         "running threads were stopped with ptrace at each tick, for some tens "
-        "of microseconds. A system call that was under way can be cut short or "
+        "of microseconds, or some hundreds to read a runtime's frames. A "
+        "system call that was under way can be cut short or "
         "fail with EINTR, and short threads are missed");
     return "ptrace";
   }
