@@ -1,4 +1,6 @@
 // Workloads for check_java.sh. Usage: java Work NAME [SECONDS]
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadMXBean;
 import java.lang.reflect.Method;
 import java.net.URL;
 import java.net.URLClassLoader;
@@ -25,16 +27,27 @@ public final class Work {
     return x;
   }
 
-  static void ten() { sink ^= spin(10007); }
-  static void thirty() { sink ^= spin(30021); }
-  static void sixty() { sink ^= spin(60042); }
+  static void ten() { sink ^= spin(10000); }
+  static void thirty() { sink ^= spin(30000); }
+  static void sixty() { sink ^= spin(60000); }
 
-  static void split() {
-    for (int i = 0; i < 10; ++i) {
-      ten();
-      thirty();
-      sixty();
+  // Prints the shares that it measures. The compilers inline `spin`.
+  static void split(double seconds) {
+    ThreadMXBean clock = ManagementFactory.getThreadMXBean();
+    double ten = 0, thirty = 0, sixty = 0;
+    for (int calls = 10; ten + thirty + sixty < 1e9 * seconds; calls = Math.min(2 * calls, 2000)) {
+      long first = clock.getCurrentThreadCpuTime();
+      for (int i = 0; i < calls; ++i) ten();
+      long second = clock.getCurrentThreadCpuTime();
+      for (int i = 0; i < calls; ++i) thirty();
+      long third = clock.getCurrentThreadCpuTime();
+      for (int i = 0; i < calls; ++i) sixty();
+      ten += second - first;
+      thirty += third - second;
+      sixty += clock.getCurrentThreadCpuTime() - third;
     }
+    double percent = (ten + thirty + sixty) / 100;
+    System.out.println("ten " + ten / percent + "\nthirty " + thirty / percent + "\nsixty " + sixty / percent);
   }
 
   // Straight code with no safepoint. Only the compiler's notes tell it from its caller.
@@ -100,14 +113,14 @@ public final class Work {
   public static void main(String[] arguments) throws Exception {
     double seconds = arguments.length > 1 ? Double.parseDouble(arguments[1]) : 0;
     switch (arguments[0]) {
-      case "split" -> repeatFor(seconds, Work::split);
+      case "shares" -> split(seconds);
       case "straight" -> repeatFor(seconds, Work::straight);
       case "mixed" -> mixed();
       case "sleeps" -> sleeps();
       case "running" -> {
         Files.createFile(Path.of("ready"));
         while (!Files.exists(Path.of("go"))) Thread.sleep(10);
-        repeatFor(seconds, Work::split);
+        split(seconds);
       }
       case "churn" -> {
         repeatFor(seconds, Work::churnOnce);

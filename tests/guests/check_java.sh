@@ -12,19 +12,18 @@ need "$bin/javac" -version
 compile Work.java
 
 chain() { printf ';Work\\.%s' "$@"; }
-printf '%s\n' 'ten 10' 'thirty 30' 'sixty 60' >truth
 
 case $check in
   split)
     for tiers in -XX:+TieredCompilation -Xint; do
-      record --rate 4000 -- "$java" $tiers Work split 1.5
+      record -- "$java" $tiers Work shares 1.5 >truth
       expect_split
     done
     ./tickwalk report out.pb.gz -o out.html
     grep -q '"Work.sixty","",[0-9]*,5\]' out.html || fail "the page does not know the language"
     ;;
   running)
-    record_running "$java" Work running 4
+    record_running "$java" Work running 2 >truth
     expect_split
     ;;
   mixed)

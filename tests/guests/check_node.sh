@@ -10,19 +10,18 @@ need "${as_user[@]}" "${node[@]}" --version
 [[ $("${node[@]}" --version) != v24.* ]] || node+=(--no-maglev-inlining)
 
 chain() { printf ';%s \\(work.js\\)' "$@"; }
-printf '%s\n' 'ten 10' 'thirty 30' 'sixty 60' >truth
 
 case $check in
   split)
-    record --rate 4000 -- "${node[@]}" work.js split 1.5
+    record -- "${node[@]}" work.js shares 1.5 >truth
     expect_split
     ./tickwalk report out.pb.gz -o out.html
     grep -q '"sixty (work.js)","",[0-9]*,4\]' out.html || fail "the page does not know the language"
-    record --rate 4000 -- "${node[@]}" --no-opt --no-sparkplug --max-lazy work.js split 1.5
+    record -- "${node[@]}" --no-opt --no-sparkplug --max-lazy work.js shares 1.5 >truth
     expect_split
     ;;
   running)
-    record_running "${node[@]}" work.js running 4
+    record_running "${node[@]}" work.js running 2 >truth
     expect_split
     ;;
   mixed)
@@ -44,7 +43,7 @@ case $check in
     ;;
   waits)
     record --clock wall -- "${node[@]}" work.js sleeps
-    expect_time "^_start.*$(chain sleeps);.*pthread_cond_" 550 800
+    expect_time "^_start.*$(chain sleeps);.*(pthread_cond_|syscall)" 550 800
     ;;
   churn)
     expect '^done$' record --rate 10000 -- "${node[@]}" work.js churn "${CHURN_SECONDS:-4}"

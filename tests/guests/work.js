@@ -18,17 +18,31 @@ function repeatFor(seconds, step) {
   for (const end = Date.now() + 1000 * seconds; Date.now() < end;) step();
 }
 
-function ten() { sink ^= spin(10007); }
-function thirty() { sink ^= spin(30021); }
-function sixty() { sink ^= spin(60042); }
+function ten() { sink ^= spin(10000); }
+function thirty() { sink ^= spin(30000); }
+function sixty() { sink ^= spin(60000); }
 
-// The callers are small, so the optimisers inline all three.
-function split() {
-  for (let i = 0; i < 10; ++i) {
-    ten();
-    thirty();
-    sixty();
+function cpuTime() {
+  const {user, system} = process.cpuUsage();
+  return (user + system) / 1e6;
+}
+
+// Prints the shares that it measures. The optimisers inline all three.
+function split(seconds) {
+  const times = {ten: 0, thirty: 0, sixty: 0};
+  const end = cpuTime() + seconds;
+  for (let calls = 10; cpuTime() < end; calls = Math.min(2 * calls, 2000)) {
+    const first = cpuTime();
+    for (let i = 0; i < calls; ++i) ten();
+    const second = cpuTime();
+    for (let i = 0; i < calls; ++i) thirty();
+    const third = cpuTime();
+    for (let i = 0; i < calls; ++i) sixty();
+    times.ten += second - first;
+    times.thirty += third - second;
+    times.sixty += cpuTime() - third;
   }
+  for (const [name, time] of Object.entries(times)) console.log(name, 100 * time / (times.ten + times.thirty + times.sixty));
 }
 
 const burn = () => { for (let i = 0; i < 1000; ++i) sink ^= spin(100000); };
@@ -95,11 +109,11 @@ function churnOnce() {
 
 const seconds = Number(process.argv[3]);
 const workloads = {
-  split: () => repeatFor(seconds, split),
+  shares: () => split(seconds),
   running() {
     fs.writeFileSync('ready', '');
     while (!fs.existsSync('go')) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
-    repeatFor(seconds, split);
+    split(seconds);
   },
   churn() {
     repeatFor(seconds, churnOnce);
