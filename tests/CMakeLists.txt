@@ -106,6 +106,9 @@ target_link_libraries(unit_tests PRIVATE frame_shapes other_cpus tiny_vm_library
 target_compile_definitions(unit_tests PRIVATE LUA_PROFILE="$<TARGET_FILE:lua_profile>"
                                               FIXTURE_SOURCES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 add_dependencies(unit_tests lua_profile)
+if(TICKWALK_OS STREQUAL "linux" AND TICKWALK_CPU STREQUAL "x64")
+  target_sources(unit_tests PRIVATE guests/versions_test.cc)
+endif()
 
 if(TICKWALK_SANITIZER)
   add_subdirectory(fuzz)

@@ -110,6 +110,8 @@ std::string FindHotSpotLayout(GuestSymbols& symbols, GuestMemory& memory,
   ReadMethodLayout(vm, *layout);
   layout->precise_debug_flag =
       FindUntouchedFlag(vm, reader, "DebugNonSafepoints");
+  if (vm.missing().empty() && layout->pc_desc.size == 0)
+    return "this JVM's tables are damaged";
   return vm.missing().empty() ? ""
                               : "this JVM does not describe " + vm.missing();
 }
