@@ -150,6 +150,7 @@ add_library(tickwalk_objects OBJECT
   session/profiler.cc
   session/profiler_run.cc
   session/session.cc
+  session/unsampled_time.cc
   c_api/profile.cc
   c_api/profiler.cc)
 

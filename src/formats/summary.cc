@@ -37,9 +37,10 @@ std::string Headline(const ProfileData& data) {
     line += fmt::format(": {} samples", stats.samples);
   line += ". Source: " + Printable(data.source);
   if (quantity.is_time() && data.period != 0) {
+    const double sampled = Amount(data, stats.sampled_time.count());
     line += fmt::format(
         ", {:.0f} Hz asked, {:.0f} Hz reached", 1 / Amount(data, data.period),
-        total > 0 ? static_cast<double>(stats.samples) / total : 0);
+        sampled > 0 ? static_cast<double>(stats.samples) / sampled : 0);
   }
   return line;
 }
@@ -66,7 +67,7 @@ Weight UnknownWeight(const ProfileData& data) {
 
 void AddLossLines(const ProfileData& data, std::vector<std::string>& lines) {
   const ProfileStats& stats = data.stats;
-  const double total = Amount(data, data.total_weight);
+  const double sampled = Amount(data, stats.sampled_time.count());
   const double missed = Amount(data, stats.missed_time.count());
   const auto share = [&](uint64_t count) {
     return Percent(count, stats.samples);
@@ -88,13 +89,13 @@ void AddLossLines(const ProfileData& data, std::vector<std::string>& lines) {
   hint_if(share(stats.truncated_samples) > 2,
           "stacks were cut short. Raise max_frames, or give the code under "
           "[truncated] unwind tables.");
-  hint_if(missed > 0.05 && missed > 0.1 * total,
+  hint_if(missed > 0.05 && missed > 0.1 * sampled,
           "some CPU time was missed. Threads blocked the signal or ended "
           "before they were found (call RegisterThread as each starts), or "
           "child processes were static or very short.");
   hint_if(stats.samples > 100 &&
               static_cast<double>(stats.samples) * Amount(data, data.period) <
-                  0.7 * total,
+                  0.7 * sampled,
           "this source gave fewer ticks than asked, so each weighs more. The "
           "totals hold; profile for longer to see finer detail.");
 }

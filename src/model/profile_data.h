@@ -36,6 +36,7 @@ struct ProfileData {
 
   // Frames that stand for what is missing.
   static constexpr char kLostName[] = "[lost]";
+  static constexpr char kUnsampledName[] = "[unsampled]";
   static constexpr char kSpoiledName[] = "[spoiled]";
   static constexpr char kTruncatedName[] = "[truncated]";
   static constexpr char kCollectingName[] = "[garbage collection]";

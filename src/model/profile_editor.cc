@@ -85,6 +85,7 @@ void RecountStats(ProfileData& data) noexcept {
   stats.samples = stats.lost_samples = stats.spoiled_samples =
       stats.truncated_samples = 0;
   data.total_weight = 0;
+  Weight unsampled = 0;
   for (const ProfileData::Sample& sample : data.samples) {
     stats.samples += sample.ticks;
     data.total_weight += sample.weight;
@@ -92,6 +93,7 @@ void RecountStats(ProfileData& data) noexcept {
         data.locations[data.stacks[sample.stack].back()].lines;
     if (outermost.empty()) continue;
     const std::string& name = data.functions[outermost.back().function].name;
+    if (name == ProfileData::kUnsampledName) unsampled += sample.weight;
     if (name == ProfileData::kLostName) stats.lost_samples += sample.ticks;
     if (name == ProfileData::kSpoiledName)
       stats.spoiled_samples += sample.ticks;
@@ -99,7 +101,8 @@ void RecountStats(ProfileData& data) noexcept {
       stats.truncated_samples += sample.ticks;
   }
   stats.guessed_samples = std::min(stats.guessed_samples, stats.samples);
-  stats.sampled_time = Nanos(data.quantity.is_time() ? data.total_weight : 0);
+  stats.sampled_time =
+      Nanos(data.quantity.is_time() ? data.total_weight - unsampled : 0);
 }
 
 }  // namespace tickwalk::internal

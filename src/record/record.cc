@@ -137,6 +137,11 @@ class Recording {
     if (!status.ok()) return status;
     tree_.emplace(memory_.descriptions(), memory_.rules());
     session_.emplace(sampling, aggregation, memory_.samples(), *tree_);
+    // A thread's clock also counts the time in which nothing was sampled on
+    // purpose.
+    if (has_agents_ && !sampling.is_wall() && !request_.starts_paused &&
+        request_.delay == 0)
+      session_->ChargeUnsampledTime();
     outside_.emplace(sampling, has_agents_, request_.wants_kernel_frames,
                      *tree_, session_->aggregator());
     return has_agents_ ? session_->OpenSource(/*is_in_host=*/false) : Status();

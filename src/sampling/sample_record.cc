@@ -45,6 +45,7 @@ struct ThreadNote {
   RecordHeader record;
   uint32_t thread;
   ShortName name;
+  int64_t cpu_time_ns;
 };
 
 std::string_view ToText(const ShortName& name) {
@@ -273,8 +274,10 @@ void ReadSample(std::span<const std::byte> record, SampleSink& sink) {
 void ReadThread(std::span<const std::byte> record, SampleSink& sink) {
   ThreadNote note = {};
   std::memcpy(&note, record.data(), std::min(record.size(), sizeof note));
-  sink.AddThread(note.record.process, note.record.image, note.thread,
-                 ToText(note.name));
+  constexpr Nanos kMaxTime = std::chrono::days(365);
+  sink.AddThread({note.record.process, note.record.image, note.thread,
+                  std::string(ToText(note.name)),
+                  std::clamp(Nanos(note.cpu_time_ns), Nanos(), kMaxTime)});
 }
 
 void ReadModule(std::span<const std::byte> record, SampleSink& sink) {
@@ -376,7 +379,8 @@ void WriteThreadRecord(const SampleBuffer& buffer, const SamplingPlan& plan,
   buffer.Write(thread, sizeof(ThreadNote), [&](std::byte* place) {
     new (place) ThreadNote{{RecordHeader::kThread, plan.process, plan.image},
                            static_cast<uint32_t>(thread),
-                           last_name};
+                           last_name,
+                           ThreadCpuTime(thread).value_or(Nanos()).count()};
     return sizeof(ThreadNote);
   });
 }

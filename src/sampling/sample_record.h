@@ -11,6 +11,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -54,14 +55,21 @@ struct SampleView {
   std::string_view guest_frames = {};  // As GuestFrameWriter writes them.
 };
 
+// A process has forked, or a thread is about to end.
+struct ThreadNews {
+  uint64_t process = 0;
+  uint32_t image = 0;
+  ThreadId thread = 0;
+  std::string last_name;  // Empty unless it is about to end.
+  Nanos cpu_time{};       // All that it has used.
+};
+
 // What receives records on an ordinary thread.
 class SampleSink {
  public:
   virtual void AddSample(const SampleView& /*sample*/) {}
   virtual void AddLost(uint64_t /*samples*/, Nanos /*weight*/) {}
-  // A process has forked, or a thread is about to end.
-  virtual void AddThread(uint64_t /*process*/, uint32_t /*image*/,
-                         ThreadId /*thread*/, std::string_view /*last_name*/) {}
+  virtual void AddThread(const ThreadNews& /*news*/) {}
   virtual void AddCommand(uint32_t /*image*/, std::string_view /*command*/) {}
   // Generated code or bytecode of a program that links tickwalk.
   virtual void AddCode(uint64_t /*process*/, CodeDescription&& /*code*/,

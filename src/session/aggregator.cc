@@ -240,6 +240,23 @@ void Aggregator::AddLost(uint64_t samples, Nanos weight) noexcept {
   batch_->lost_weight += weight;
 }
 
+// The inner frame names the program, for formats that have no labels.
+void Aggregator::AddUnsampled(const UnsampledTime::Share& share) {
+  ProfileEditor& editor = batch_->editor;
+  stack_.clear();
+  if (!share.program.empty())
+    stack_.push_back(
+        editor.LocationNamed("[unsampled in " + share.program + ']'));
+  stack_.push_back(editor.LocationNamed(ProfileData::kUnsampledName));
+  batch_->thread_names.try_emplace(share.thread, share.thread_name);
+  editor.AddSample(stack_,
+                   {.thread = share.thread,
+                    .thread_name = {},
+                    .process = share.process,
+                    .command = share.command},
+                   0, share.time.count());
+}
+
 // Gives each location its address and mapping. It may be repeated.
 void Aggregator::PlaceLocations(std::vector<SymbolSource>& sources) {
   ProfileData& data = *batch_->data;

@@ -15,6 +15,7 @@
 #include "model/profile_editor.h"
 #include "sampling/sample_record.h"
 #include "session/target.h"
+#include "session/unsampled_time.h"
 #include "symbols/symbolize.h"
 
 namespace tickwalk::internal {
@@ -62,6 +63,11 @@ class Aggregator {
   // If it throws, the sample has not been added.
   void AddSample(const SampleView& sample);
   void AddLost(uint64_t samples, Nanos weight) noexcept;
+  void AddUnsampled(const UnsampledTime::Share& share);
+  // Of all that has been added since the last Take.
+  Nanos weight() const {
+    return Nanos(batch_->data->total_weight) + batch_->lost_weight;
+  }
   // For a thread that has samples. The latest name counts.
   void RenameThread(ThreadId thread, std::string_view name);
 

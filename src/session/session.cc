@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/guarded_call.h"
+#include "model/text.h"
 #include "platform/thread_wait.h"
 #include "sampling/linked_runtime.h"
 
@@ -71,11 +72,23 @@ void Session::Poll() {
 
 void Session::Drain() {
   target_.StartRound();
-  const std::ptrdiff_t from_last_round = std::ssize(last_names_);
+  const size_t from_last_round = ended_.size();
   DrainRecords(buffer_, *this);
-  for (const auto& [thread, name] : last_names_)
-    aggregator_.RenameThread(thread, name);
-  last_names_.erase(last_names_.begin(), last_names_.begin() + from_last_round);
+  for (const ThreadNews& thread : ended_)
+    aggregator_.RenameThread(thread.thread, thread.last_name);
+  for (const ThreadNews& thread : std::span(ended_).first(from_last_round))
+    NoteEnd(thread);
+  ended_.erase(ended_.begin(),
+               ended_.begin() + static_cast<std::ptrdiff_t>(from_last_round));
+}
+
+void Session::NoteEnd(const ThreadNews& thread) {
+  if (!unsampled_) return;
+  const std::string command(target_.CommandOf(thread.image));
+  unsampled_->NoteEnd({thread.process, thread.thread, thread.last_name, command,
+                       BaseName(command.substr(0, command.find(' '))),
+                       thread.cpu_time,
+                       thread.thread == thread.process ? 1 : 0});
 }
 
 void Session::AddSample(const SampleView& sample) {
@@ -85,14 +98,15 @@ void Session::AddSample(const SampleView& sample) {
   }
   has_hidden_waits_ |=
       sample.thread_state == ThreadState::kWaiting && sample.frames.empty();
-  // This comes last, since the same sample is read again after a throw.
+  if (unsampled_) unsampled_->NoteSample(sample.thread, Nanos());
+  // Nothing after this may throw, since the sample would then be read again.
   aggregator_.AddSample(sample);
+  if (unsampled_) unsampled_->NoteSample(sample.thread, sample.weight);
 }
 
-void Session::AddThread(uint64_t process, uint32_t image, ThreadId thread,
-                        std::string_view last_name) {
-  target_.AddProcess(process, image);
-  if (!last_name.empty()) last_names_.emplace_back(thread, last_name);
+void Session::AddThread(const ThreadNews& news) {
+  target_.AddProcess(news.process, news.image);
+  if (!news.last_name.empty()) ended_.push_back(news);
 }
 
 void Session::StartPeriod(Nanos cpu_time) {
@@ -132,6 +146,13 @@ void Session::DescribeWallClock(std::string* source,
 
 RawProfile Session::MakeProfile(Nanos cpu_time, TimePoint end, bool is_copy) {
   Drain();
+  const Nanos used = cpu_time - cpu_time_before_;
+  if (unsampled_ && !is_copy) {
+    Drain();  // A thread's end counts one round after it is read.
+    for (const UnsampledTime::Share& share :
+         unsampled_->Take(std::max(used - aggregator_.weight(), Nanos())))
+      aggregator_.AddUnsampled(share);
+  }
   std::vector<std::string> warnings;
   std::string source =
       DriverOf(plan_.source).describe(plan_, has_attached_, &warnings);
@@ -143,7 +164,6 @@ RawProfile Session::MakeProfile(Nanos cpu_time, TimePoint end, bool is_copy) {
   data.stats.duration = end - period_start_;
   data.start_time = std::chrono::system_clock::now().time_since_epoch() -
                     (Clock::now() - period_start_);
-  const Nanos used = cpu_time - cpu_time_before_;
   if (plan_.is_wall()) {
     data.quantity.type = "wall";
   } else {

@@ -2,12 +2,14 @@
 #define TICKWALK_SESSION_SESSION_H_
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "sampling/tick_driver.h"
 #include "session/aggregator.h"
+#include "session/unsampled_time.h"
 
 namespace tickwalk::internal {
 
@@ -41,6 +43,10 @@ class Session final : private SampleSink {
     if (attacher_) attacher_->NoteActive(process, thread, image);
   }
 
+  // From now on, missed CPU time goes into the profile, under a frame that says
+  // so.
+  void ChargeUnsampledTime() { unsampled_.emplace(); }
+
   // For a sample that came by another way than the buffer.
   Aggregator& aggregator() { return aggregator_; }
 
@@ -53,6 +59,7 @@ class Session final : private SampleSink {
 
  private:
   void Drain();
+  void NoteEnd(const ThreadNews& thread);
   RawProfile MakeProfile(Nanos cpu_time, TimePoint end, bool is_copy);
   void DescribeWallClock(std::string* source,
                          std::vector<std::string>* warnings) const;
@@ -60,8 +67,7 @@ class Session final : private SampleSink {
   void AddLost(uint64_t samples, Nanos weight) override {
     aggregator_.AddLost(samples, weight);
   }
-  void AddThread(uint64_t process, uint32_t image, ThreadId thread,
-                 std::string_view last_name) override;
+  void AddThread(const ThreadNews& news) override;
   void AddModule(ModuleFile file, uint64_t process,
                  uint32_t /*image*/) override {
     target_.AddLibrary(std::move(file), process);
@@ -71,9 +77,10 @@ class Session final : private SampleSink {
   const SampleBuffer buffer_;
   Target& target_;
   Aggregator aggregator_;
-  // Of threads that have just ended. Their earlier samples, with older names,
-  // may be in other rings, and so be read later in that round or in the next.
-  std::vector<std::pair<ThreadId, std::string>> last_names_;
+  // Threads that have just ended. Their earlier samples may be in other rings,
+  // and so be read later in that round or in the next.
+  std::vector<ThreadNews> ended_;
+  std::optional<UnsampledTime> unsampled_;
   std::unique_ptr<TickAttacher> attacher_;
   bool has_attached_ = false;
   TimePoint last_run_ = Clock::now();  // Of any thread, on a CPU.

@@ -44,7 +44,7 @@ if(NOT CMAKE_CROSSCOMPILING)
   endforeach()
   set_tests_properties(outside.true_times PROPERTIES PROCESSORS 2)
   list(APPEND checks names_generated_code refuses_clearly real_programs many_libraries thread_states node_lines
-                     misses_a_32_bit_child)
+                     misses_a_32_bit_child adds_up)
   if(TICKWALK_CPU STREQUAL "x64")
     add_program(jit_tables tickwalk::core)
     target_compile_options(jit_tables PRIVATE -fno-omit-frame-pointer)

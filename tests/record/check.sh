@@ -184,6 +184,18 @@ END
       expect_time 'main;Middle[^;]*;generated;Inner' 350 700
     done
     ;;
+  adds_up)
+    # Each of these ends before its first tick is due. The shell prints what it and they have used.
+    record -q -o out.pb.gz -- bash -c 'for _ in {1..500}; do /bin/true; sed -n 1p /dev/null; done; times' >used
+    used=$(awk -F '[ms ]+' '{ sum += 60 * ($1 + $3) + $2 + $4 } END { printf "%d", 1000 * sum }' used)
+    expect_time . $((used * 97 / 100)) $((used * 103 / 100 + 20))
+    (($(count out.folded '^\[unsampled\] ') < used / 10)) || fail "too much time is nobody's"
+    for program in true sed; do
+      tickwalk report out.pb.gz --process "^(/bin/)?$program" -o part.folded
+      expect_time . $((used / 6)) "$used" part.folded
+    done
+    expect 'unsampled in sed' tickwalk report out.pb.gz
+    ;;
   keeps_a_schedule)
     expect 'ended before the delay' record --delay 60 -- guest burns 50
     expect_time . 0 0

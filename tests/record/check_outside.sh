@@ -43,7 +43,7 @@ attach() {
 }
 
 expect_whole() {
-  local -ri all=$(count out.folded .) cut=$(count out.folded '^\[')
+  local -ri all=$(count out.folded .) cut=$(count out.folded '^\[(truncated|spoiled|lost|no frames)')
   echo "$1 by $way: $cut of $all ms are in stacks that were cut short"
   ((all > 200 && cut <= all / 100 + 3)) || { grep '^\[' out.folded | tail -c 3000 && exit 1; }
 }

@@ -197,9 +197,12 @@ Status Start() {
   if (recording != nullptr) Report(status);
 }
 
-[[gnu::destructor]] void ChargeLastWaits() {
+[[gnu::destructor]] void ChargeLastTime() {
   const ErrnoSaver errno_saver;
-  if (IsAgentsOwnProcess()) sampler->ChargeWaits();
+  if (!IsAgentsOwnProcess()) return;
+  sampler->ChargeWaits();
+  WriteThreadRecord(recording->layout.SamplesIn(recording), OwnPlan(),
+                    SampledThreadName());
 }
 
 }  // namespace
