@@ -15,8 +15,7 @@ namespace tickwalk {
 using namespace internal;
 
 bool RegisterThread() noexcept {
-  static constinit std::atomic<bool> had_first_thread{false};
-  if (!had_first_thread.exchange(true)) rule_cache.Touch();
+  if (wants_rule_cache_touched.exchange(false)) rule_cache.Touch();
   PrepareModules();
   WarmUpLibunwind();
   ThreadRecord* record = OwnThreadRecord();

@@ -252,6 +252,10 @@ class RuleCache {
 
 inline constinit RuleCache rule_cache;
 
+// Whether the next thread to register should call Touch. The agent clears this:
+// most programs that it is loaded into end before their first tick.
+inline constinit std::atomic<bool> wants_rule_cache_touched{true};
+
 }  // namespace tickwalk::internal
 
 #endif  // TICKWALK_UNWIND_RULE_CACHE_H_

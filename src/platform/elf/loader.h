@@ -30,6 +30,8 @@ struct ProcessStart {
 ProcessStart QueryProcessStart() noexcept;
 // Opens the running executable, whatever has become of its name.
 std::string ExecutableLink();
+// Its absolute path, if that is quick to find. Else empty.
+std::string ExecutablePath();
 // The absolute path of the file mapped at `address`, or empty.
 std::string MappedFilePath(uintptr_t address);
 

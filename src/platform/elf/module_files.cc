@@ -52,8 +52,9 @@ bool ListModuleFiles(uint64_t* version, std::vector<ModuleFile>* files) {
       file.path = "[vdso]";
       file.image = CopyVdso(vdso_base);
     } else if (name[0] != '/') {
-      if (std::string path = MappedFilePath(module.code.begin); !path.empty())
-        file.path = std::move(path);
+      std::string path = file.is_program ? ExecutablePath() : "";
+      if (path.empty()) path = MappedFilePath(module.code.begin);
+      if (!path.empty()) file.path = std::move(path);
       if (file.path.empty()) file.path = file.stable_path;
     }
   });

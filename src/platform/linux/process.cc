@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cinttypes>
+#include <climits>
 #include <cstdio>
 #include <string_view>
 
@@ -27,6 +28,27 @@ ProcessStart QueryProcessStart() noexcept {
 
 std::string ExecutableLink() { return "/proc/self/exe"; }
 
+namespace {
+
+std::string WithoutDeletedMark(std::string_view path) {
+  constexpr std::string_view kDeleted = " (deleted)";
+  if (path.ends_with(kDeleted)) path.remove_suffix(kDeleted.size());
+  return std::string(path);
+}
+
+}  // namespace
+
+// Where the loader was run as a command, the link leads to that.
+std::string ExecutablePath() {
+  std::string path(PATH_MAX, '\0');
+  const ssize_t size =
+      getauxval(AT_BASE) != 0
+          ? readlink("/proc/self/exe", path.data(), path.size())
+          : 0;
+  return WithoutDeletedMark(
+      {path.data(), static_cast<size_t>(std::max<ssize_t>(size, 0))});
+}
+
 std::string MappedFilePath(uintptr_t address) {
   const ProcFile maps("/proc/thread-self/maps");
   std::string unread;
@@ -38,10 +60,9 @@ std::string MappedFilePath(uintptr_t address) {
       const int fields = std::sscanf(unread.c_str(), "%" SCNxPTR "-%" SCNxPTR,
                                      &range.begin, &range.end);
       if (fields != 2 || !range.Contains(address)) continue;
-      std::string_view line(unread.data(), end);
-      constexpr std::string_view kDeleted = " (deleted)";
-      if (line.ends_with(kDeleted)) line.remove_suffix(kDeleted.size());
-      return std::string(line.substr(std::min(line.find('/'), line.size())));
+      const std::string_view line(unread.data(), end);
+      return WithoutDeletedMark(
+          line.substr(std::min(line.find('/'), line.size())));
     }
   }
   return {};

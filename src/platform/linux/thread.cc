@@ -1,7 +1,9 @@
 #include "platform/thread.h"
 
 #include <pthread.h>
+#include <sys/auxv.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -13,6 +15,10 @@
 #include "platform/posix/stack_attributes.h"
 #include "platform/posix/system.h"
 
+// Only glibc has this. It is an address in the program's first frame.
+extern "C"
+    [[gnu::weak]] const uintptr_t kFirstFrame __asm__("__libc_stack_end");
+
 namespace tickwalk {
 
 ThreadId CurrentThreadId() noexcept {
@@ -21,15 +27,41 @@ ThreadId CurrentThreadId() noexcept {
 
 namespace internal {
 
+namespace {
+
+// The kernel keeps only this much of the space below the main stack free of
+// other mappings.
+constexpr uintptr_t kMaxMainStack = uintptr_t{128} << 20;
+
+// glibc would read /proc/self/maps for this, which is slow. The program's name
+// lies at the very top of that stack. Empty if the caller is on another one.
+AddressRange MainStackBounds() {
+  rlimit limit = {};
+  if (&kFirstFrame == nullptr || getrlimit(RLIMIT_STACK, &limit) != 0 ||
+      limit.rlim_cur > kMaxMainStack)
+    return {};
+  const uintptr_t top = AlignUp(getauxval(AT_EXECFN) + 1, kMinPageSize);
+  const AddressRange stack = {
+      AlignUp(top - static_cast<uintptr_t>(limit.rlim_cur), kMinPageSize),
+      AlignUp(kFirstFrame + 1, kMinPageSize)};
+  return top >= stack.end &&
+                 stack.Contains(ToAddress(__builtin_frame_address(0)))
+             ? stack
+             : AddressRange();
+}
+
+}  // namespace
+
 std::optional<AddressRange> CurrentStackBounds() noexcept {
   const ErrnoSaver errno_saver;
+  const bool is_main = CurrentThreadId() == static_cast<ThreadId>(getpid());
+  if (const AddressRange stack = is_main ? MainStackBounds() : AddressRange();
+      !stack.empty())
+    return stack;
   pthread_attr_t attributes;
   if (pthread_getattr_np(pthread_self(), &attributes) != 0) return std::nullopt;
   std::optional<AddressRange> stack = TakeStackBounds(&attributes);
-  // An unlimited main stack is reported down to the next mapping, but the
-  // kernel keeps only this much of that space free of others.
-  constexpr uintptr_t kMaxMainStack = uintptr_t{128} << 20;
-  const bool is_main = CurrentThreadId() == static_cast<ThreadId>(getpid());
+  // An unlimited main stack is reported down to the next mapping.
   if (stack && is_main)
     stack->begin = stack->end - std::min(stack->size(), kMaxMainStack);
   return stack;

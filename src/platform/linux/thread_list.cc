@@ -8,13 +8,23 @@
 #include <ctime>
 #include <system_error>
 
+#include "base/address.h"
 #include "platform/linux/proc_file.h"
 #include "platform/linux/thread_clock.h"
 #include "platform/posix/cpu_clock.h"
 
+// From glibc 2.32. It spares a short program the cost of looking in /proc.
+extern "C" [[gnu::weak]] const char kIsSingleThreaded __asm__(
+    "__libc_single_threaded");
+
 namespace tickwalk::internal {
 
 Status ListThreads(std::vector<ThreadId>* threads) {
+  if (&kIsSingleThreaded != nullptr &&
+      LoadForeign<char>(ToAddress(&kIsSingleThreaded)) != 0) {
+    threads->assign(1, CurrentThreadId());
+    return {};
+  }
   const ProcFile tasks(kOwnTasks);
   if (!tasks.is_open()) {
     return {StatusCode::kSystemError,

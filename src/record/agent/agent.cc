@@ -81,12 +81,15 @@ RecordingHeader* MapRecording() {
              : nullptr;
 }
 
-bool IsWanted() {
-  // Ids from another namespace would mean other threads to the command.
+bool IsRecordingOpen() {
+  return recording->layout.SamplesIn(recording).state() !=
+         SampleBuffer::State::kClosed;
+}
+
+// Ids from another namespace would mean other threads to the command.
+bool IsInCommandsNamespace() {
   const uint64_t pid_namespace = PidNamespace();
-  return (pid_namespace == 0 || pid_namespace == recording->pid_namespace) &&
-         recording->layout.SamplesIn(recording).state() !=
-             SampleBuffer::State::kClosed;
+  return pid_namespace == 0 || pid_namespace == recording->pid_namespace;
 }
 
 // Go's linker leaves a note whose owner is "Go". The command samples such a
@@ -169,15 +172,21 @@ void Report(const Status& status) {
 
 void RestartInChild() {
   const ErrnoSaver errno_saver;
-  sampled_process.store(0);
-  if (!IsWanted()) return;
+  // A child that sees its parent by the same id is in the same namespace, and
+  // that is far quicker to ask.
+  const bool knows_parent =
+      sampled_process.exchange(0) == getppid() && getppid() != 0;
+  if (!IsRecordingOpen() || !(knows_parent || IsInCommandsNamespace())) return;
   WriteThreadRecord(recording->layout.SamplesIn(recording), OwnPlan(), {});
   Report(GuardedCall(StartSampling));
 }
 
 Status Start() {
   recording = MapRecording();
-  if (recording == nullptr || !IsWanted() || IsInGoProgram()) return {};
+  if (recording == nullptr || !IsRecordingOpen() || !IsInCommandsNamespace() ||
+      IsInGoProgram())
+    return {};
+  wants_rule_cache_touched.store(false);
   image = recording->images.fetch_add(1) + 1;
   descriptions = recording->layout.DescriptionsIn(recording);
   DescribeModules();
