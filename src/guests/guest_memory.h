@@ -84,7 +84,7 @@ class GuestBytes {
   AddressRange rest_;
   size_t used_ = 0;
   size_t count_ = 0;
-  uint8_t window_[128];
+  uint8_t window_[128] = {};
 };
 
 }  // namespace tickwalk::internal

@@ -1,9 +1,11 @@
 #include "guests/own_guest.h"
 
+#include <algorithm>
 #include <atomic>
 #include <cstring>
 #include <string>
 
+#include "base/hash.h"
 #include "platform/context.h"
 #include "platform/dynamic_library.h"
 #include "platform/memory.h"
@@ -74,18 +76,27 @@ class HeldMemory final : public OwnMemory {
     if (from < kMinPageSize || from + size < from) return false;
     for (uintptr_t page = from / kMinPageSize;
          page <= (from + size - 1) / kMinPageSize; ++page) {
-      uintptr_t& known = readable_pages_[page % std::size(readable_pages_)];
       // Protection keys hide a JIT's code from a handler, but not from a copy.
-      if (known != page && !IsReadable(page * kMinPageSize))
-        return Copy(from, to, size);
-      known = page;
+      if (!Probe(page)) return Copy(from, to, size);
     }
     CopyInPlace(from, to, size);
     return true;
   }
 
  private:
-  uintptr_t readable_pages_[61] = {};
+  // Probes are most of a guest's cost. With four places for each page, those
+  // that every frame needs seldom push each other out.
+  bool Probe(uintptr_t page) {
+    auto& places =
+        readable_pages_[MixHash(0, page) % std::size(readable_pages_)];
+    if (std::ranges::find(places, page) != std::end(places)) return true;
+    if (!IsReadable(page * kMinPageSize)) return false;
+    std::shift_right(std::begin(places), std::end(places), 1);
+    places[0] = page;
+    return true;
+  }
+
+  uintptr_t readable_pages_[32][4] = {};
 };
 
 class OwnRuntimeCode final : public RuntimeCode {
