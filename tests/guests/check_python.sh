@@ -55,7 +55,7 @@ case $check in
   real_program)
     # The standard library's tokenizer, as a command, on a large file of its own.
     program=(-m tokenize -e "$("$python" -c 'import _pydecimal; print(_pydecimal.__file__)')")
-    expect_usual "$python" "${program[@]}"
+    rate=5000 expect_usual "$python" "${program[@]}"
     "$python" -m cProfile -o own.stats "${program[@]}" >/dev/null
     "$python" "$here/compare_with_cprofile.py" ./tickwalk out.pb.gz own.stats
     ;;

@@ -58,10 +58,10 @@ expect_right_names() {
     END { print right + 0, "periods in made code,", wrong + 0, "with a wrong name"; exit wrong || right < 50 }' out.folded
 }
 
-# Records a program, which must print what it does alone, and leave no file.
+# Records a program, which must print what it does alone, and leave no file. `rate` may be set.
 expect_usual() {
   mkdir -m 777 run
   "$@" >usual
-  (cd run && "${as_user[@]}" ../tickwalk record -q --rate 5000 -o ../out.pb.gz -o ../out.folded -- "$@") | cmp usual -
+  (cd run && "${as_user[@]}" ../tickwalk record -q --rate "${rate:-1000}" -o ../out.pb.gz -o ../out.folded -- "$@") | cmp usual -
   [[ -z $(ls -A run) ]] || fail "a file was left behind"
 }
