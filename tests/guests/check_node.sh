@@ -49,6 +49,26 @@ case $check in
     expect '^done$' record --rate 10000 -- "${node[@]}" work.js churn "${CHURN_SECONDS:-4}"
     expect_right_names churnOnce
     ;;
+  moved_code)
+    # Each collection moves the code of `outer`, which has inlined `middle`, while it is on the stack.
+    cat >moved.js <<'END'
+function inner() { gc(); }
+function middle(collects) { if (collects) inner(); }
+function outer(collects) { middle(collects); }
+%PrepareFunctionForOptimization(middle);
+%PrepareFunctionForOptimization(outer);
+%NeverOptimizeFunction(inner);
+outer(true);
+outer(false);
+%OptimizeFunctionOnNextCall(outer);
+outer(false);
+for (let i = 0; i < 100; ++i) outer(true);
+END
+    record --rate 4000 -- "${node[@]}" --allow-natives-syntax --expose-gc --stress-compaction --compact-on-every-full-gc moved.js
+    expect_time ';outer \(moved.js\);middle \(moved.js\);inner ' 200 1000000
+    expect_time ';outer \(moved.js\);inner ' 0 0
+    expect_whole
+    ;;
   real_program)
     # TypeScript's compiler, which also checks its own declarations of the language.
     need cp -r "$here/../../build/node/node_modules/typescript" .

@@ -41,8 +41,21 @@ V8Object CodeOfHeader(const V8Heap& heap, uintptr_t header, const char* bytes) {
   const auto may_be_reference = [](uintptr_t word) {
     return word % kWordSize == 1 && word > UINT16_MAX && word >> 47 == 0;
   };
-  if (!std::ranges::all_of(words, may_be_reference)) return {};
+  if (!may_be_reference(words[1])) return {};
   const bool is_code = layout.version == 102;
+  // Code that the collector has moved has its new address in place of its map,
+  // while return addresses still lead to the old one.
+  if (may_be_reference(words[0] + 1)) {
+    const V8Heap careful = heap.Careful();
+    const V8Object code = careful.Load(is_code ? header + 1 : words[1]);
+    const bool is_moved =
+        code.type == layout.type.code &&
+        (is_code ||
+         careful.Load(careful.reader().Read(words[0] + kWordSize)).address ==
+             code.address);
+    return is_moved ? code : V8Object();
+  }
+  if (!may_be_reference(words[0])) return {};
   const Key is_header_map(Question::kIsHeaderMap, heap.IdentityOf(words[0]));
   if (!heap.answers().Find(is_header_map)) {
     const V8Heap careful = heap.Careful();

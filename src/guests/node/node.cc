@@ -111,8 +111,8 @@ class FrameNamer {
       return functions_.Write(shared, site.code
                                           ? std::nullopt
                                           : InterpretedPosition(shared, place));
-    if (site.code->shared().address != shared.address || IsDeoptExit(site.pc))
-      return functions_.Write(shared, std::nullopt);
+    if (site.code->shared().address != shared.address) return false;
+    if (IsDeoptExit(site.pc)) return functions_.Write(shared, std::nullopt);
     return site.code->WriteFrames(site.pc - 1, functions_);
   }
 
