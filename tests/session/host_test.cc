@@ -36,19 +36,21 @@ TEST(Host, KeepsItsHandlersMaskTimerAndAlternateStack) {
                 pthread_sigmask(SIG_SETMASK, &mask, nullptr);
 
                 Profiler profiler({.signal = SIGPROF, .source = source});
-                if (!profiler.Start().ok()) return false;
+                EXPECT_TRUE(profiler.Start().ok());
                 Burn(300ms);
-                const int ticks_meanwhile = own_ticks;
-                if (profiler.Stop().stats().samples == 0) return false;
+                EXPECT_LT(own_ticks, 50);
+                EXPECT_GT(profiler.Stop().stats().samples, 0U);
                 own_ticks = 0;
                 Burn(200ms);
+                EXPECT_GT(own_ticks, 0);
                 stack_t stack = {};
                 sigaltstack(nullptr, &stack);
+                EXPECT_EQ(stack.ss_sp, memory);
+                EXPECT_EQ(stack.ss_flags, 0);
                 pthread_sigmask(SIG_SETMASK, nullptr, &mask);
-                return ticks_meanwhile < 50 && own_ticks > 0 &&
-                       stack.ss_sp == memory && stack.ss_flags == 0 &&
-                       sigismember(&mask, SIGUSR1) == 1 &&
-                       sigismember(&mask, SIGPROF) == 0;
+                EXPECT_EQ(sigismember(&mask, SIGUSR1), 1);
+                EXPECT_EQ(sigismember(&mask, SIGPROF), 0);
+                return !HasFailure();
               }),
               0);
   }
