@@ -242,6 +242,11 @@ TEST_F(SamplerTest, StartsAndStopsRaceSafelyWithTicksAndThreadExits) {
 TEST_F(SamplerTest, IsStoppedInAForkedChildWhichMayStartItAgain) {
   Sampler sampler(DoNothing, {.interval = 100us});
   ASSERT_OK(sampler.Start());
+#ifdef SANITIZED
+  // A fork that finds the starting sender in a sanitizer's allocator leaves
+  // that locked in the child.
+  ASSERT_TRUE(AwaitTicks(sampler, 3));
+#endif
   for (int i = 0; i < 10; ++i) {
     EXPECT_EQ(InChild([&] {
                 const bool was_reset = !sampler.IsActive() &&

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <atomic>
+#include <csignal>
 #include <fstream>
 #include <thread>
 
@@ -115,7 +116,12 @@ TEST(FlightRecorder, HoldsTheLastMomentsWhateverAProfilerDoesMeanwhile) {
   }
   std::this_thread::sleep_for(1100ms);
   const auto start = std::chrono::steady_clock::now();
-  Profiler profiler({.symbolize = false});
+  ProfilerOptions options = {.symbolize = false};
+#ifdef SANITIZED
+  // ThreadSanitizer keeps only one of two timers' signals that come together.
+  options.signal = SIGPROF;
+#endif
+  Profiler profiler(options);
   ASSERT_OK(profiler.Start());
   nanoseconds used = Burn(240ms);
   EXPECT_GT(profiler.Stop().stats().sampled_time, 120ms);
