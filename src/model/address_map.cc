@@ -1,6 +1,7 @@
 #include "model/address_map.h"
 
 #include <algorithm>
+#include <iterator>
 #include <stdexcept>
 
 namespace tickwalk::internal {

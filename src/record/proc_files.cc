@@ -6,6 +6,7 @@
 #include <sys/uio.h>
 
 #include <charconv>
+#include <iterator>
 #include <memory>
 
 #include "platform/linux/proc_file.h"

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <exception>
+#include <iterator>
 #include <memory>
 
 #include "dwarf/cfi_program.h"

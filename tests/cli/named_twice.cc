@@ -3,6 +3,7 @@
 #include <tickwalk/tickwalk.h>
 
 #include <cstdlib>
+#include <iterator>
 
 namespace {
 

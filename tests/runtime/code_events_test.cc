@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <iterator>
 #include <random>
 #include <regex>
 #include <sstream>

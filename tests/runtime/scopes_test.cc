@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <csetjmp>
+#include <iterator>
 #include <thread>
 
 #include "base/compiler.h"

@@ -1,5 +1,7 @@
 #include "guests/node/builtins.h"
 
+#include <iterator>
+
 namespace tickwalk::internal {
 
 V8Builtins::V8Builtins(const V8Layout& layout, GuestMemory& memory,

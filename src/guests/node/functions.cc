@@ -1,6 +1,7 @@
 #include "guests/node/functions.h"
 
 #include <charconv>
+#include <iterator>
 
 #include "guests/node/lines.h"
 

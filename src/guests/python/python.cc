@@ -1,6 +1,7 @@
 #include "guests/python/python.h"
 
 #include <atomic>
+#include <iterator>
 
 #include "guests/python/frame_chain.h"
 #include "guests/python/layout.h"

@@ -8,6 +8,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <iterator>
 #include <new>
 
 #include "base/thread_record.h"
