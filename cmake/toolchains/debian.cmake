@@ -11,8 +11,9 @@ elseif(QEMU)
   set(CMAKE_CROSSCOMPILING_EMULATOR qemu-${QEMU} -L /usr/${TRIPLE})
 else()
   set(CMAKE_CROSSCOMPILING_EMULATOR env)
-  set(CMAKE_EXE_LINKER_FLAGS_INIT
-      "-Wl,--dynamic-linker=/usr/${TRIPLE}/lib/ld-linux.so.2,--disable-new-dtags,-rpath=/usr/${TRIPLE}/lib")
+  # ROOT has the libraries that tests load with dlopen.
+  set(CMAKE_EXE_LINKER_FLAGS_INIT "-Wl,--dynamic-linker=/usr/${TRIPLE}/lib/ld-linux.so.2,--disable-new-dtags \
+      -Wl,-rpath=/usr/${TRIPLE}/lib:${ROOT}/lib/i386-linux-gnu")
 endif()
 
 if(ROOT)

@@ -129,6 +129,10 @@ case $check in
         echo "Skipped fiber: this C library has no makecontext"
         continue
       fi
+      if [[ $case == dlopen && $(splits dlopen 1 >/dev/null || echo $?) == 77 ]]; then
+        echo "Skipped dlopen: no libz.so.1 is installed for this C library"
+        continue
+      fi
       record -q -- splits $case 2 >truth
       error=$(worst_error truth out.folded)
       echo "$case: $error%"

@@ -111,7 +111,11 @@ void Fiber() {
 }
 
 void Loading() {
-  Alternate([] { dlclose(dlopen("libz.so.1", RTLD_NOW)); });
+  Alternate([] {
+    void* const library = dlopen("libz.so.1", RTLD_NOW);
+    if (library == nullptr) std::exit(77);
+    dlclose(library);
+  });
 }
 
 void Throwing() {
