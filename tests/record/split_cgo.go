@@ -8,7 +8,7 @@ static volatile unsigned sum;
 // It takes the frame pointer's register, as optimised C often does.
 __attribute__((noinline)) static void spin_in_c(void) {
 	__asm__ volatile("xor %%ebp, %%ebp" ::: "rbp");
-	for (int i = 0; i < 20000000; ++i) sum += 1;
+	for (int i = 0; i < 2000000; ++i) sum += 1;
 }
 
 static void work_in_c(void) {
@@ -20,12 +20,10 @@ static void work_in_c(void) {
 import "C"
 
 //export calledBack
-func calledBack() {
-	for i := 0; i < 10; i++ {
-		compute()
-	}
-}
+func calledBack() { compute() }
 
+// A call is short, because repeat overruns its time by up to one call.
+//
 //go:noinline
 func throughC() { C.work_in_c() }
 
