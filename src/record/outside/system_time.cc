@@ -63,7 +63,8 @@ void SystemTime::ChargeWaiting() {
 }
 
 void SystemTime::Flush(TimePoint time, Nanos gap) {
-  if (gap > Nanos()) waiting_.push_back({caller_.stack, time, gap});
+  const Recent& near = caller_.stack.frames.empty() ? gap_end_ : caller_;
+  if (gap > Nanos()) waiting_.push_back({near.stack, time, gap});
   ChargeWaiting();
 }
 

@@ -25,7 +25,8 @@ class SystemTime {
                Nanos gap);
   // Whether it is worth some cost, now, to catch the thread as a call returns.
   bool WantsCaller(TimePoint now);
-  // Charges all that waits, and a gap that no tick has ended yet.
+  // Charges all that waits, and a gap that no tick has ended yet. That gap has
+  // no frames if no tick has shown a caller or ended another gap.
   void Flush(TimePoint time, Nanos gap);
 
  private:
