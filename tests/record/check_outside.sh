@@ -42,8 +42,11 @@ attach() {
   sleep 0.1
 }
 
+# Usage: expect_whole WHAT [PERCENT], where a further PERCENT of the time may have no frames.
 expect_whole() {
-  local -ri all=$(count out.folded .) cut=$(count out.folded '^\[(truncated|spoiled|lost|no frames)')
+  local -ri all=$(count out.folded .) empty=$(count out.folded '^\[no frames')
+  local -ri allowed=$((all * ${2:-0} / 100))
+  local -ri cut=$(($(count out.folded '^\[(truncated|spoiled|lost)') + (empty > allowed ? empty - allowed : 0)))
   echo "$1 by $way: $cut of $all ms are in stacks that were cut short"
   ((all > 200 && cut <= all / 100 + 3)) || { grep '^\[' out.folded | tail -c 3000 && exit 1; }
 }
@@ -143,7 +146,8 @@ case $check in
       for way in perf ptrace; do
         use $way
         record -- ./split 500 >/dev/null
-        expect_whole "Go with '$flags'"
+        # Go has threads that run almost only in the kernel: see docs/outside.md.
+        expect_whole "Go with '$flags'" 2
         root='^runtime.goexit;runtime.main;main.main;main.repeat'
         expect_time "$root;main.compute;main.inlined " 10 550
         expect_time "$root;main.readClock;time.Now;.*clock_gettime" 10 550
