@@ -156,6 +156,10 @@ case $check in
         expect "split.go:$line " tickwalk report out.pb.gz --lines '^main.inlined$'
       done
     done
+    use ptrace
+    ALLOCATE_IN_CALLBACK=1 record -- ./split 500 >/dev/null
+    expect_time "$root;main.throughC;.*;main.calledBack;main.allocate;.*runtime.systemstack;" 1 550
+    expect_time '^\[truncated\];crosscall2' 0 5
     ;;
   true_times)
     use perf

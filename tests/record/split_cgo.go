@@ -19,8 +19,18 @@ static void work_in_c(void) {
 */
 import "C"
 
+import "os"
+
+// Allocating takes the callback to the thread's own stack.
+var allocatesInCallback = os.Getenv("ALLOCATE_IN_CALLBACK") != ""
+
 //export calledBack
-func calledBack() { compute() }
+func calledBack() {
+	compute()
+	for i := 0; allocatesInCallback && i < 50; i++ {
+		allocate()
+	}
+}
 
 // A call is short, because repeat overruns its time by up to one call.
 //

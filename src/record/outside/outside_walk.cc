@@ -104,6 +104,14 @@ class OutsideWalker::Pass {
     return std::nullopt;
   }
 
+  std::optional<uintptr_t> ReadGoStack(uintptr_t address) {
+    if (!has_left_copy_) return stack_.Read(address);
+    uintptr_t word = 0;
+    return snapshot_.read_memory(address, &word, kWordSize) == kWordSize
+               ? std::optional(word)
+               : std::nullopt;
+  }
+
   std::optional<WalkEnd> StepInGo() {
     const PlacedModule& module = *GoModuleAt(frame_.pc);
     const uint64_t address = frame_.pc - module.bias;
@@ -128,12 +136,15 @@ class OutsideWalker::Pass {
     Frame caller = {frame_.lr, kHasLinkRegister ? top : top + kWordSize,
                     frame_.fp, Frame::kUnknown,
                     0,         false};
-    if ((!kHasLinkRegister || *size != 0) &&
-        !stack_.Read(kHasLinkRegister ? frame_.sp : top, &caller.pc))
-      return WalkEnd::kBadStack;
+    const uintptr_t return_slot = kHasLinkRegister ? frame_.sp : top;
+    if (!kHasLinkRegister || *size != 0) {
+      const std::optional<uintptr_t> pc = ReadGoStack(return_slot);
+      if (!pc) return WalkEnd::kBadStack;
+      caller.pc = *pc;
+    }
     if (*size != 0)
-      caller.fp = stack_.Read((kHasLinkRegister ? frame_.sp : top) - kWordSize)
-                      .value_or(Frame::kUnknown);
+      caller.fp =
+          ReadGoStack(return_slot - kWordSize).value_or(Frame::kUnknown);
     if (!frame_.MayHaveCallerAt(caller.sp)) return WalkEnd::kBadStack;
     frame_ = caller;
     return std::nullopt;
@@ -141,7 +152,7 @@ class OutsideWalker::Pass {
 
   // The runtime has left the goroutine's stack for the thread's own, and only
   // that one was copied. The frame pointer still leads back.
-  WalkEnd CrossToGoroutine(bool is_from_c) {
+  std::optional<WalkEnd> CrossToGoroutine(bool is_from_c) {
     std::optional<Chain> chain = ChainOfKernel();
     if (!chain) {
       chain = ChainInMemory();
@@ -151,10 +162,31 @@ class OutsideWalker::Pass {
     for (const uintptr_t pc : *chain) {
       const std::optional<GoTable::Function> function = GoFunctionAt(pc);
       if (!function) return WalkEnd::kBadAddress;
+      if (function->name == "runtime.cgocallback" && MoveToCallback(pc))
+        return std::nullopt;
       if (!Add(pc)) return WalkEnd::kFrameLimit;
       if (EndsStack(*function)) return WalkEnd::kComplete;
     }
     return WalkEnd::kBadStack;
+  }
+
+  // At a callback the frame pointers lead off into C, so the walk goes on by
+  // frame sizes in the goroutine's stack. That needs a thread that stands
+  // still.
+  bool MoveToCallback(uintptr_t pc) {
+    if (kHasLinkRegister || !snapshot_.is_still) return false;
+    uintptr_t record[2] = {frame_.fp, 0};
+    for (size_t depth = 0; depth < owner_.frames_.size(); ++depth) {
+      const uintptr_t address = record[0];
+      if (snapshot_.read_memory(address, record, sizeof record) !=
+          sizeof record)
+        break;
+      if (record[1] != pc) continue;
+      frame_ = {pc,   address + sizeof record, record[0], Frame::kUnknown, 0,
+                false};
+      return has_left_copy_ = true;
+    }
+    return false;
   }
 
   // Unset if the kernel's chase did not pass through this frame's pointer.
@@ -212,6 +244,7 @@ class OutsideWalker::Pass {
   Frame frame_;
   size_t count_ = 0;
   bool has_guessed_ = false;
+  bool has_left_copy_ = false;  // The frame is then in the process's memory.
 };
 
 WalkedStack OutsideWalker::Walk(ProcessCode& code, const Snapshot& snapshot) {
