@@ -65,6 +65,8 @@ install_platform_tools() {
         "${as_root[@]}" dpkg --add-architecture i386
       fi
       install_missing g++-mingw-w64-i686-posix libz-mingw-w64-dev wine wine64 wine32:i386
+      # A prefix made before 32-bit Wine was installed cannot run its programs.
+      [[ -d $tools/wine/drive_c/windows/syswow64 ]] || rm -rf "$tools/wine"
       ;;
     windows-*)
       install_missing g++-mingw-w64-x86-64-posix libz-mingw-w64-dev wine wine64
