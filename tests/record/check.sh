@@ -125,15 +125,10 @@ case $check in
     ;;
   true_times)
     for case in threads system_calls fiber dlopen throws crowds; do
-      if [[ $case == fiber && $(splits fiber 0 >/dev/null || echo $?) == 77 ]]; then
-        echo "Skipped fiber: this C library has no makecontext"
-        continue
-      fi
-      if [[ $case == dlopen && $(splits dlopen 1 >/dev/null || echo $?) == 77 ]]; then
-        echo "Skipped dlopen: no libz.so.1 is installed for this C library"
-        continue
-      fi
-      record -q -- splits $case 2 >truth
+      record -q -- splits $case 2 >truth || {
+        (($? == 77)) || fail "recording $case"
+        continue  # splits has said why it skips this case.
+      }
       error=$(worst_error truth out.folded)
       echo "$case: $error%"
       bound=10

@@ -90,10 +90,15 @@ void LockedPeriod() {
   }
 }
 
+[[noreturn]] void Skip(const char* what_and_why) {
+  std::fprintf(stderr, "Skipped %s\n", what_and_why);
+  std::exit(77);
+}
+
 template <int kThreadMicroseconds, int kFiberMicroseconds>
 void Fiber() {
   // musl declares these functions but lacks them.
-  if (&makecontext == nullptr) std::exit(77);
+  if (&makecontext == nullptr) Skip("fiber: this C library has no makecontext");
   static ucontext_t thread;
   static ucontext_t fiber;
   static char stack[1 << 17];
@@ -113,7 +118,8 @@ void Fiber() {
 void Loading() {
   Alternate([] {
     void* const library = dlopen("libz.so.1", RTLD_NOW);
-    if (library == nullptr) std::exit(77);
+    if (library == nullptr)
+      Skip("dlopen: no libz.so.1 is installed for this C library");
     dlclose(library);
   });
 }
