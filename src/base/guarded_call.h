@@ -30,6 +30,8 @@ Status GuardedCall(Body&& body) noexcept {
       throw;
     } catch (const std::length_error& error) {
       return Refusal(error.what());
+    } catch (const std::invalid_argument& error) {
+      return Refusal(error.what());
     } catch (const std::exception& error) {
       return {StatusCode::kSystemError,
               std::string("the system refused: ") + error.what()};

@@ -224,15 +224,4 @@ bool ReadAllFdes(MemoryView& frames, std::vector<Fde>* fdes) {
   });
 }
 
-std::vector<AddressRange> ListFdeRanges(AddressRange section,
-                                        const void* bytes) {
-  MemoryView frames(section, bytes);
-  std::vector<AddressRange> ranges;
-  ForEachFde(frames, section,
-             [&](uintptr_t, const Fde& fde) { ranges.push_back(fde.code); });
-  std::sort(ranges.begin(), ranges.end(),
-            [](const auto& a, const auto& b) { return a.begin < b.begin; });
-  return ranges;
-}
-
 }  // namespace tickwalk::internal

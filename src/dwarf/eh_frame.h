@@ -28,7 +28,8 @@ struct Fde {
 // Reads a pointer in one of the DW_EH_PE encodings that tables use.
 uintptr_t ReadEncodedPointer(ByteCursor& cursor, uint8_t encoding) noexcept;
 
-bool ReadFde(MemoryView& frames, uintptr_t address, Fde* fde) noexcept;
+TICKWALK_CORE_PRIVATE bool ReadFde(MemoryView& frames, uintptr_t address,
+                                   Fde* fde) noexcept;
 
 struct FdeIndex {
   struct Entry {  // Both from `base`.
@@ -40,24 +41,22 @@ struct FdeIndex {
 };
 
 // Empty if the header has no table in the form that linkers write.
-FdeIndex ReadFdeIndex(MemoryView& header, uintptr_t address) noexcept;
+TICKWALK_CORE_PRIVATE FdeIndex ReadFdeIndex(MemoryView& header,
+                                            uintptr_t address) noexcept;
 
 // The address of the only record that can cover `pc`, or 0.
 uintptr_t SearchFdeIndex(MemoryView& entries, const FdeIndex& index,
                          uintptr_t pc) noexcept;
 // The same for an index that can be read in place.
-uintptr_t SearchFdeIndex(const FdeIndex& index, uintptr_t pc) noexcept;
+TICKWALK_CORE_PRIVATE uintptr_t SearchFdeIndex(const FdeIndex& index,
+                                               uintptr_t pc) noexcept;
 
 // Indexes a section that has no header, from its own start. Not signal-safe.
-std::vector<FdeIndex::Entry> BuildFdeIndex(MemoryView& frames,
-                                           AddressRange section);
+TICKWALK_CORE_PRIVATE std::vector<FdeIndex::Entry> BuildFdeIndex(
+    MemoryView& frames, AddressRange section);
 
 // All of the functions' records. False if any cannot be read. Not signal-safe.
 bool ReadAllFdes(MemoryView& frames, std::vector<Fde>* fdes);
-
-// The code that each record of a section covers, sorted. Not signal-safe.
-TICKWALK_CORE_PRIVATE std::vector<AddressRange> ListFdeRanges(
-    AddressRange section, const void* bytes);
 
 }  // namespace tickwalk::internal
 

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <stdexcept>
-#include <unordered_map>
 
 #include "formats/json_formats.h"
 #include "formats/json_writer.h"
@@ -14,16 +13,14 @@ namespace {
 // Chrome's tools take a time of 0 to mean that there is none.
 constexpr int64_t kStartMicroseconds = 1'000'000;
 // The format spells each call out, and its readers load all of it at once.
-constexpr double kMaxBytes = 64 << 20;
+constexpr uint64_t kMaxBytes = 64 << 20;
 
 struct Node {
   std::string_view name;
   std::string_view file;
   std::vector<uint32_t> children = {};  // Their ids: each is an index plus one.
 
-  double bytes() const {
-    return static_cast<double>(130 + name.size() + file.size());
-  }
+  uint64_t bytes() const { return 130 + name.size() + file.size(); }
 };
 
 struct Tree {
@@ -38,28 +35,30 @@ struct Tree {
   std::vector<uint32_t> samples;
   std::vector<int64_t> deltas = {0};  // A sample lasts until the next one.
   int64_t microseconds = 0;
-  double bytes = 0;
+  uint64_t bytes = 0;
 };
 
 // Unset if it would take more than `max_bytes`.
 std::optional<Tree> BuildTree(const ProfileData& data, NamedStacks& stacks,
                               const SamplesByThread& threads,
-                              double max_bytes) {
+                              uint64_t max_bytes) {
   // The format knows only time, so any other weight is shown as microseconds.
   const Weight per_microsecond = data.quantity.is_time() ? 1000 : 1;
   Tree tree;
-  std::unordered_map<uint64_t, uint32_t> children;  // By parent and name.
+
   Weight elapsed = 0;
   for (const auto& [title, samples] : threads) {
     const uint32_t thread = tree.Add(1, {title, ""});
+    SequenceTable
+        calls;  // Each is a parent and a name, in the order of their nodes.
     for (const TimedSample& sample : samples) {
       uint32_t node = thread;
       for (const uint32_t name : stacks.Expand(sample.stack)) {
-        uint32_t& child = children[uint64_t{node} << 32 | name];
-        if (child == 0)
-          child = tree.Add(
-              node, {stacks.names()[name].text, stacks.names()[name].file});
-        node = child;
+        const uint32_t call[] = {node, name};
+        node = thread + 1 + calls.Intern(call);
+        if (node > tree.nodes.size())
+          tree.Add(call[0],
+                   {stacks.names()[name].text, stacks.names()[name].file});
       }
       if (tree.bytes > max_bytes) return std::nullopt;
       tree.samples.push_back(node);
@@ -91,12 +90,12 @@ std::string WriteCpuProfile(const ProfileData& data) {
   SamplesByThread threads = InTimeOrderByThread(data);
   std::optional<Tree> tree = BuildTree(data, stacks, threads, kMaxBytes);
   if (!tree) {
+    const std::vector<uint64_t> sizes =
+        stacks.LocationCosts([](const NamedStacks::Name& name) {
+          return Node{name.text, name.file}.bytes();
+        });
     const std::string note = ThinOut(threads, kMaxBytes, [&](uint32_t stack) {
-      double bytes = 0;
-      for (const uint32_t name : stacks.Expand(stack))
-        bytes +=
-            Node{stacks.names()[name].text, stacks.names()[name].file}.bytes();
-      return bytes;
+      return static_cast<double>(SumOver(data.stacks[stack], sizes));
     });
     // A title is the only place for a note that a viewer will show.
     SamplesByThread noted;

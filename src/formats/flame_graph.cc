@@ -117,8 +117,12 @@ class PageWriter {
     CoarsenTimes(timeline, kMaxEntries * 3 / 4);
     SamplesByThread by_context;
     std::vector<uint32_t> uses(data.stacks.size());
+    std::vector<std::vector<TimedSample>*> of_context(data.contexts.size());
     for (const TimedSample& entry : InTimeOrder(data.samples, timeline)) {
-      by_context[std::to_string(entry.context)].push_back(entry);
+      std::vector<TimedSample>*& entries = of_context[entry.context];
+      if (entries == nullptr)
+        entries = &by_context[std::to_string(entry.context)];
+      entries->push_back(entry);
       ++uses[entry.stack];
     }
     const std::string note =

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <stdexcept>
 #include <string_view>
 #include <vector>
 
@@ -20,18 +21,26 @@ namespace {
 struct Entry {
   std::string_view extension;
   Format format;
-  std::string (*write)(const ProfileData&);
+  void (*write)(const ProfileData&, const ByteSink&);
 };
+
+// For a format whose size has a bound.
+template <std::string (*kWrite)(const ProfileData&)>
+void InOnePiece(const ProfileData& data, const ByteSink& sink) {
+  sink(kWrite(data));
+}
 
 constexpr Entry kFormats[] = {
     {".folded", Format::kFolded, WriteFolded},
-    {".txt", Format::kText, WriteTextReport},
+    {".txt", Format::kText, InOnePiece<WriteTextReport>},
     {".pb.gz", Format::kPprof, WritePprof},
     {".pprof", Format::kPprof, WritePprof},
     {".speedscope.json", Format::kSpeedscope, WriteSpeedscope},
-    {".cpuprofile", Format::kCpuProfile, WriteCpuProfile},
+    {".cpuprofile", Format::kCpuProfile, InOnePiece<WriteCpuProfile>},
     {".html", Format::kHtml,
-     [](const ProfileData& data) { return WriteFlameGraph(data, nullptr); }},
+     [](const ProfileData& data, const ByteSink& sink) {
+       sink(WriteFlameGraph(data, nullptr));
+     }},
 };
 
 const Entry* EntryFor(const std::filesystem::path& path) {
@@ -78,17 +87,15 @@ void WithNames(const ProfileData& data,
   use(named);
 }
 
-Status WriteFormat(const ProfileData& data, Format format, std::string* out) {
-  for (const Entry& entry : kFormats) {
-    if (entry.format != format) continue;
-    const auto write = [&](const ProfileData& named) {
-      *out = entry.write(named);
-    };
-    format == Format::kPprof ? write(data) : WithNames(data, write);
-    return {};
-  }
-  return {StatusCode::kInvalidArgument,
-          fmt::format("unknown format {}", static_cast<int>(format))};
+void WriteFormat(const ProfileData& data, Format format, const ByteSink& sink) {
+  const Entry* entry = std::ranges::find(kFormats, format, &Entry::format);
+  if (entry == std::end(kFormats))
+    throw std::invalid_argument(
+        fmt::format("unknown format {}", static_cast<int>(format)));
+  const auto write = [&](const ProfileData& named) {
+    entry->write(named, sink);
+  };
+  format == Format::kPprof ? write(data) : WithNames(data, write);
 }
 
 }  // namespace tickwalk::internal

@@ -5,6 +5,7 @@
 #include <functional>
 #include <string>
 
+#include "base/byte_sink.h"
 #include "model/profile_data.h"
 #include "tickwalk/profile.h"
 #include "tickwalk/status.h"
@@ -21,7 +22,9 @@ std::string_view ExtensionOf(const std::filesystem::path& path);
 void WithNames(const ProfileData& data,
                const std::function<void(const ProfileData&)>& use);
 
-Status WriteFormat(const ProfileData& data, Format format, std::string* out);
+// Throws std::invalid_argument if there is no such format, and
+// std::length_error if the profile is too large for it.
+void WriteFormat(const ProfileData& data, Format format, const ByteSink& sink);
 
 }  // namespace tickwalk::internal
 

@@ -54,20 +54,37 @@ Status Inflate(std::string_view bytes, size_t limit, Take take) {
 
 }  // namespace
 
-std::string Gzip(std::string_view bytes) {
-  z_stream stream = {};
-  if (bytes.size() > UINT32_MAX ||
-      deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, kGzipWindow, 8,
-                   Z_DEFAULT_STRATEGY) != Z_OK) {
+GzipWriter::GzipWriter(const ByteSink& sink)
+    : sink_(sink), stream_(std::make_unique<z_stream>()) {
+  if (deflateInit2(stream_.get(), Z_BEST_SPEED, Z_DEFLATED, kGzipWindow, 8,
+                   Z_DEFAULT_STRATEGY) != Z_OK)
     throw std::bad_alloc();
-  }
-  const std::unique_ptr<z_stream, decltype(&deflateEnd)> owner(&stream,
-                                                               deflateEnd);
-  std::string out;
+}
+
+GzipWriter::~GzipWriter() { deflateEnd(stream_.get()); }
+
+// zlib is slowest on bytes that hardly pack. After such a piece the next few
+// are stored as they are, which makes them at most a half larger.
+void GzipWriter::Write(std::string_view piece) {
+  constexpr int kPiecesToStore = 15;
+  z_stream& stream = *stream_;
+  const uLong before = stream.total_out;
   Pump(
-      stream, bytes, SIZE_MAX, [&] { return deflate(&stream, Z_FINISH); },
-      [&](std::string_view piece) { out += piece; });
-  return out;
+      stream, piece, SIZE_MAX, [&] { return deflate(&stream, Z_BLOCK); },
+      sink_);
+  const bool packs_badly = 3 * (stream.total_out - before) > 2 * piece.size();
+  pieces_to_store_ = pieces_to_store_ > 0 ? pieces_to_store_ - 1
+                     : packs_badly        ? kPiecesToStore
+                                          : 0;
+  deflateParams(&stream, pieces_to_store_ > 0 ? Z_NO_COMPRESSION : Z_BEST_SPEED,
+                Z_DEFAULT_STRATEGY);
+}
+
+void GzipWriter::Finish(std::string_view last_piece) {
+  if (last_piece.size() > UINT32_MAX) throw std::bad_alloc();
+  Pump(
+      *stream_, last_piece, SIZE_MAX,
+      [this] { return deflate(stream_.get(), Z_FINISH); }, sink_);
 }
 
 Status Gunzip(std::string_view bytes, size_t limit, std::string* out) {

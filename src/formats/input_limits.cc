@@ -22,8 +22,8 @@ void LimitedEditor::Charge(size_t bytes) {
              " MiB");
 }
 
-const LimitedEditor::Size& LimitedEditor::SizeOf(uint32_t location) {
-  while (location >= location_sizes_.size()) {
+void LimitedEditor::MeasureNewLocations() {
+  while (location_sizes_.size() < data().locations.size()) {
     const auto& lines = data().locations[location_sizes_.size()].lines;
     Size& size =
         location_sizes_.emplace_back(Size{std::max<size_t>(lines.size(), 1)});
@@ -32,7 +32,6 @@ const LimitedEditor::Size& LimitedEditor::SizeOf(uint32_t location) {
       size.name_bytes += function.name.size() + function.file.size();
     }
   }
-  return location_sizes_[location];
 }
 
 void LimitedEditor::AddChecked(std::vector<uint32_t>& stack,
@@ -40,10 +39,11 @@ void LimitedEditor::AddChecked(std::vector<uint32_t>& stack,
                                uint64_t ticks, Weight weight,
                                std::optional<Nanos> time) {
   if (stack.empty()) stack.push_back(LocationNamed(ProfileData::kEmptyName));
+  MeasureNewLocations();
   Size sum;
   for (const uint32_t location : stack) {
-    sum.frames += SizeOf(location).frames;
-    sum.name_bytes += SizeOf(location).name_bytes;
+    sum.frames += location_sizes_[location].frames;
+    sum.name_bytes += location_sizes_[location].name_bytes;
   }
   CheckStackDepth(sum.frames);
   CheckLimit(sum.name_bytes >> 20, 32, "the names in one stack take more",
@@ -52,8 +52,9 @@ void LimitedEditor::AddChecked(std::vector<uint32_t>& stack,
   if (weight > INT64_MAX / 2 - data().total_weight)
     throw std::runtime_error("the total is too large");
   const size_t contexts = data().contexts.size();
+  const size_t samples = data().samples.size();
   if (AddSample(stack, context, ticks, weight,
-                ticks <= UINT32_MAX ? time : std::nullopt))
+                ticks <= UINT32_MAX ? time : std::nullopt) == samples)
     total_frames_ += sum.frames;
   CheckLimit(total_frames_, 1 << 28, "its stacks hold more", " frames");
   if (data().contexts.size() == contexts) return;

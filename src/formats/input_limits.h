@@ -37,7 +37,7 @@ class LimitedEditor : public ProfileEditor {
     size_t frames = 0;
     uint64_t name_bytes = 0;
   };
-  const Size& SizeOf(uint32_t location);
+  void MeasureNewLocations();
 
   std::vector<Size> location_sizes_;
   uint64_t total_frames_ = 0;

@@ -4,11 +4,12 @@
 
 #include <string>
 
+#include "base/byte_sink.h"
 #include "model/profile_data.h"
 
 namespace tickwalk::internal {
 
-std::string WriteSpeedscope(const ProfileData& data);
+void WriteSpeedscope(const ProfileData& data, const ByteSink& sink);
 // The format has one thread, so each is an outermost frame, one after another.
 std::string WriteCpuProfile(const ProfileData& data);
 

@@ -3,9 +3,12 @@
 
 #include <rapidjson/writer.h>
 
+#include <charconv>
 #include <concepts>
+#include <cstdint>
 #include <cstdlib>
 #include <new>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -47,6 +50,8 @@ class JsonWriter {
       writer_.Int64(static_cast<int64_t>(value));
     } else if constexpr (std::floating_point<T>) {
       writer_.Double(value);
+    } else if constexpr (std::same_as<typename T::value_type, uint32_t>) {
+      WriteNumbers(value);
     } else {
       Array([&] {
         for (const auto& item : value) Value(item);
@@ -55,6 +60,23 @@ class JsonWriter {
   }
 
  private:
+  // Most of a large file is such lists, and RapidJSON writes a byte at a time.
+  void WriteNumbers(std::span<const uint32_t> numbers) {
+    constexpr size_t kMaxDigits = 10;
+    writer_.StartArray();
+    std::string& out = sink_.out;
+    const size_t start = out.size();
+    out.resize(start + numbers.size() * (kMaxDigits + 1));
+    char* at = out.data() + start;
+    for (const uint32_t number : numbers) {
+      at = std::to_chars(at, at + kMaxDigits, number).ptr;
+      *at++ = ',';
+    }
+    out.resize(static_cast<size_t>(at - out.data()) -
+               (numbers.empty() ? 0 : 1));
+    writer_.EndArray();
+  }
+
   struct Sink {
     using Ch = char;
     // Only a '<' could end a script element that holds the JSON.

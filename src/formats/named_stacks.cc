@@ -49,6 +49,9 @@ NamedStacks::NamedStacks(const ProfileData& data) : data_(data) {
     name_of_function_[order[i]] = static_cast<uint32_t>(names_.size() - 1);
   }
   for (const ProfileData::Location& location : data.locations) {
+    for (size_t i = location.lines.size(); i-- > 0;)
+      location_names_.push_back(NameOf(location.lines[i].function));
+    location_starts_.push_back(location_names_.size());
     if (location.mapping == ProfileData::kNoMapping) continue;
     for (const ProfileData::Line& line : location.lines) {
       std::string& module = names_[name_of_function_[line.function]].module;
@@ -58,15 +61,17 @@ NamedStacks::NamedStacks(const ProfileData& data) : data_(data) {
   }
 }
 
-const std::vector<uint32_t>& NamedStacks::Expand(uint32_t stack) {
-  expanded_.clear();
-  for (const uint32_t location : data_.stacks[stack]) {
-    for (const ProfileData::Line& line : data_.locations[location].lines) {
-      expanded_.push_back(name_of_function_[line.function]);
+std::span<const uint32_t> NamedStacks::Expand(uint32_t stack) {
+  const SequenceTable::Sequence locations = data_.stacks[stack];
+  size_t count = 0;
+  for (size_t i = locations.size(); i-- > 0;) {
+    for (const uint32_t name : NamesAt(locations[i])) {
+      if (count == expanded_.size()) [[unlikely]]
+        expanded_.resize(2 * count + 64);
+      expanded_[count++] = name;
     }
   }
-  std::reverse(expanded_.begin(), expanded_.end());
-  return expanded_;
+  return std::span(expanded_).first(count);
 }
 
 }  // namespace tickwalk::internal

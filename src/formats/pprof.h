@@ -6,11 +6,12 @@
 #include <string>
 #include <string_view>
 
+#include "base/byte_sink.h"
 #include "model/profile_data.h"
 
 namespace tickwalk::internal {
 
-std::string WritePprof(const ProfileData& data);  // Gzipped.
+void WritePprof(const ProfileData& data, const ByteSink& sink);  // Gzipped.
 Status ReadPprof(std::string_view unpacked, ProfileData* data);
 // Refuses a file whose first part is already past a limit, or is damaged.
 Status CheckPprofStart(std::string_view unpacked);

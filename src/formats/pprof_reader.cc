@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <unordered_map>
 
+#include "base/address.h"
 #include "formats/input_limits.h"
 #include "formats/named_stacks.h"
 #include "formats/pprof.h"
@@ -24,17 +25,29 @@ pbf_reader Message(pbf_reader& in) {
   return in.get_message();
 }
 
+// Most ids take two bytes, for which protozero makes a call.
+uint64_t TakeVarint(const char*& at, const char* end) {
+  const auto* bytes = reinterpret_cast<const uint8_t*>(at);
+  if (end - at < 2 || bytes[0] < 0x80 || bytes[1] >= 0x80)
+    return protozero::decode_varint(&at, end);
+  at += 2;
+  return (bytes[0] & 0x7fU) | uint64_t{bytes[1]} << 7;
+}
+
 // A repeated number, packed or not.
 void AppendNumbers(pbf_reader& in, std::vector<uint64_t>& numbers) {
   CheckStackDepth(numbers.size());
   if (in.wire_type() == pbf_wire_type::varint)
     return numbers.push_back(in.get_uint64());
   const protozero::data_view packed = Message(in).data();
-  for (const char* at = packed.data(); at != packed.data() + packed.size();) {
-    CheckStackDepth(numbers.size());
-    numbers.push_back(
-        protozero::decode_varint(&at, packed.data() + packed.size()));
-  }
+  // Each takes a byte or more.
+  size_t count = numbers.size();
+  numbers.resize(count + std::min(packed.size(), kMaxStackDepth + 1));
+  const char* const end = packed.data() + packed.size();
+  for (const char* at = packed.data(); at != end && count < numbers.size();)
+    numbers[count++] = TakeVarint(at, end);
+  numbers.resize(count);
+  CheckStackDepth(count);
 }
 
 // A message's plain numbers, by field.
@@ -68,9 +81,13 @@ std::string FromHex(std::string_view text) {
   return bytes;
 }
 
+// For each top-level field, the offsets that hold every instance of it.
+using FieldSpans = std::array<AddressRange, kDefaultSampleType + 1>;
+
 // Counts the top-level fields without storing any, and throws at a limit.
 // `*offset` follows them.
-void CheckFieldCounts(std::string_view bytes, size_t* offset) {
+FieldSpans SurveyFields(std::string_view bytes, size_t* offset) {
+  FieldSpans spans;
   // Unknown fields all go to index 0.
   std::array<uint64_t, kStringTable + 1> counts = {};
   for (pbf_reader in(bytes.data(), bytes.size()); in.next();
@@ -91,8 +108,11 @@ void CheckFieldCounts(std::string_view bytes, size_t* offset) {
       CheckLimit(protozero::decode_varint(&at, at + length.length()) >> 20, 16,
                  "a field is larger", " MiB");
     }
+    AddressRange& span = spans[in.tag() < spans.size() ? in.tag() : 0];
     in.skip();
+    span = {span.empty() ? *offset : span.begin, bytes.size() - in.length()};
   }
+  return spans;
 }
 
 // Takes the number that starts the text, or gives 0.
@@ -113,7 +133,7 @@ class Reader {
 
   // Fields come in any order, so each pass reads only what earlier ones allow.
   void Read() {
-    CheckFieldCounts(bytes_, &offset_);
+    spans_ = SurveyFields(bytes_, &offset_);
     ForEach(kStringTable, [this](pbf_reader& in) {
       const protozero::data_view text = Message(in).data();
       strings_.emplace_back(text.data(), text.size());
@@ -130,6 +150,8 @@ class Reader {
           String(fields[kFile])};
     });
     ForEach(kLocation, [this](pbf_reader& in) { ReadLocation(Message(in)); });
+    // An id takes a byte or more, and most take two.
+    data_.stacks.Reserve(spans_[kSample].size() / 2);
     ForEach(kSample, [this](pbf_reader& in) { ReadSample(Message(in)); });
     RecountStats(data_);
   }
@@ -137,9 +159,10 @@ class Reader {
  private:
   template <typename Visitor>
   void ForEach(ProfileField field, Visitor visit) {
-    offset_ = 0;
-    for (pbf_reader in(bytes_.data(), bytes_.size()); in.next();
-         offset_ = bytes_.size() - in.length()) {
+    const AddressRange span = spans_[field];
+    offset_ = span.begin;
+    for (pbf_reader in(bytes_.data() + span.begin, span.size()); in.next();
+         offset_ = span.end - in.length()) {
       in.tag() == field ? visit(in) : in.skip();
     }
   }
@@ -273,7 +296,12 @@ class Reader {
       location.lines.push_back({*id, static_cast<uint32_t>(line[kLineNumber])});
       CheckStackDepth(location.lines.size());
     }
-    locations_[fields[kId]] = static_cast<uint32_t>(data_.locations.size());
+    // Most writers number them from 1, and then an id needs no search.
+    if (fields[kId] == locations_in_order_ + 1 && locations_.empty()) {
+      ++locations_in_order_;
+    } else {
+      locations_[fields[kId]] = static_cast<uint32_t>(data_.locations.size());
+    }
     data_.locations.push_back(std::move(location));
   }
 
@@ -327,9 +355,11 @@ class Reader {
     const uint64_t weight = values_[weight_column_];
     if (weight > static_cast<uint64_t>(INT64_MAX / weight_of_value_))
       throw std::runtime_error("a value is negative or too large");
-    stack_.clear();
-    for (const uint64_t id : ids_)
-      stack_.push_back(Find(locations_, id, "location"));
+    stack_.resize(ids_.size());
+    std::ranges::transform(ids_, stack_.begin(), [this](uint64_t id) {
+      return id - 1 < locations_in_order_ ? static_cast<uint32_t>(id - 1)
+                                          : Find(locations_, id, "location");
+    });
     const Weight total = static_cast<Weight>(weight) * weight_of_value_;
     const uint64_t ticks = ticks_column_ ? values_[*ticks_column_]
                            : data_.quantity.is_time() && data_.period != 0
@@ -350,6 +380,7 @@ class Reader {
   };
 
   std::string_view bytes_;
+  FieldSpans spans_;
   size_t offset_ = 0;  // Of the field being read.
   ProfileData& data_;
   LimitedEditor editor_;
@@ -361,7 +392,8 @@ class Reader {
   size_t label_bytes_ = 0;  // Of the sample being read.
   std::unordered_map<uint64_t, Place> places_;
   std::unordered_map<uint64_t, Function> functions_;
-  std::unordered_map<uint64_t, uint32_t> locations_;
+  uint64_t locations_in_order_ = 0;
+  std::unordered_map<uint64_t, uint32_t> locations_;  // Those after them.
   std::vector<uint64_t> ids_;
   std::vector<uint64_t> values_;
   std::vector<uint32_t> stack_;
@@ -379,7 +411,7 @@ constexpr char kNotPprof[] = "it is cut short, or is not a pprof profile";
 Status CheckPprofStart(std::string_view unpacked) {
   size_t offset = 0;
   try {
-    CheckFieldCounts(unpacked, &offset);
+    SurveyFields(unpacked, &offset);
   } catch (const protozero::end_of_buffer_exception&) {
     return {};  // The rest of the file has not been read yet.
   } catch (const protozero::exception&) {

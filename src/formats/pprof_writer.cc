@@ -18,9 +18,12 @@ using protozero::pbf_writer;
 
 class Writer {
  public:
-  explicit Writer(const ProfileData& data) : data_(data) { String(""); }
+  Writer(const ProfileData& data, const ByteSink& sink)
+      : data_(data), gzip_(sink) {
+    String("");
+  }
 
-  std::string Write() && {
+  void Write() && {
     const ProfileData::Quantity& quantity = data_.quantity;
     if (has_ticks_) WriteValueType(kSampleType, "samples", "count");
     WriteValueType(kSampleType, quantity.type, quantity.unit);
@@ -31,13 +34,19 @@ class Writer {
     profile_.add_int64(kStartTime, data_.start_time.count());
     profile_.add_int64(kDuration, data_.stats.duration.count());
     WriteComments();
-    for (const TimedSample& sample : InTimeOrder(data_)) WriteSample(sample);
+    const ByteSink pack = [this](std::string_view piece) {
+      gzip_.Write(piece);
+    };
+    for (const TimedSample& sample : InTimeOrder(data_)) {
+      WriteSample(sample);
+      PassOnIfLarge(bytes_, pack);
+    }
     WriteMappings();
     WriteLocations();
     WriteFunctions();
     for (const std::string* text : strings_)
       profile_.add_string(kStringTable, *text);
-    return Gzip(bytes_);
+    gzip_.Finish(bytes_);
   }
 
  private:
@@ -87,11 +96,15 @@ class Writer {
 
   void WriteSample(const TimedSample& timed) {
     pbf_writer out(profile_, kSample);
-    {
-      protozero::packed_field_uint64 ids(out, kLocationIds);
-      for (const uint32_t location : data_.stacks[timed.stack])
-        ids.add_element(location + 1);
-    }
+    // Packed by hand, since protozero would append a byte at a time.
+    const SequenceTable::Sequence stack = data_.stacks[timed.stack];
+    ids_.resize(
+        std::max(ids_.size(), stack.size() * protozero::max_varint_length));
+    char* end = ids_.data();
+    for (const uint32_t location : stack)
+      end += protozero::add_varint_to_buffer(end, location + 1);
+    out.add_bytes(kLocationIds, ids_.data(),
+                  static_cast<size_t>(end - ids_.data()));
     const int64_t values[] = {static_cast<int64_t>(timed.ticks), timed.weight};
     out.add_packed_int64(kValues, std::begin(values) + (has_ticks_ ? 0 : 1),
                          std::end(values));
@@ -189,6 +202,8 @@ class Writer {
 
   const ProfileData& data_;
   const bool has_ticks_ = data_.has_loss_counts || data_.stats.samples != 0;
+  GzipWriter gzip_;
+  std::string ids_;  // Of the sample being written.
   std::string bytes_;
   pbf_writer profile_{bytes_};
   std::unordered_map<std::string, int64_t> indexes_;
@@ -198,6 +213,8 @@ class Writer {
 
 }  // namespace
 
-std::string WritePprof(const ProfileData& data) { return Writer(data).Write(); }
+void WritePprof(const ProfileData& data, const ByteSink& sink) {
+  Writer(data, sink).Write();
+}
 
 }  // namespace tickwalk::internal

@@ -20,9 +20,9 @@ Status ReadBytes(const std::filesystem::path& path, std::string* bytes) {
   Status too_large = Refusal(fmt::format(
       "it is larger than the limit of {} MiB", kMaxInputSize >> 20));
   std::error_code no_size;  // A pipe has no size.
-  if (const uintmax_t size = std::filesystem::file_size(path, no_size);
-      !no_size && size > kMaxInputSize)
-    return too_large;
+  const uintmax_t size = std::filesystem::file_size(path, no_size);
+  if (!no_size && size > kMaxInputSize) return too_large;
+  if (!no_size) bytes->reserve(static_cast<size_t>(size));
   std::ifstream file(path, std::ios::binary);
   std::string piece(1 << 16, '\0');
   while (file && bytes->size() <= kMaxInputSize) {
@@ -43,10 +43,14 @@ bool LooksBinary(std::string_view bytes) {
 }
 
 Status Unpack(const std::string& packed, std::string* bytes) {
-  // A hostile file is refused by its start, before it takes much memory.
+  // A hostile file is refused by its start, before it takes much more memory
+  // than its own size.
   constexpr size_t kStartSize = size_t{48} << 20;
-  Status status = Gunzip(packed, kStartSize, bytes);
-  if (!status.ok() || bytes->size() <= kStartSize) return status;
+  const size_t usual_size = 4 * std::min(packed.size(), kMaxInputSize / 4);
+  const size_t start_size = std::max(kStartSize, usual_size);
+  bytes->reserve(usual_size);
+  Status status = Gunzip(packed, start_size, bytes);
+  if (!status.ok() || bytes->size() <= start_size) return status;
   // tickwalk packs its own files at zlib's fastest level, which stays below
   // this.
   constexpr size_t kMaxRatio = 256;

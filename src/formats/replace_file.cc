@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <optional>
 #include <system_error>
 
 #include "base/clock.h"
@@ -25,9 +24,17 @@ fs::path FollowLinks(fs::path path) {
   return path;
 }
 
+// Removes the file if it is still there, however the writing has ended.
+struct TemporaryFile {
+  ~TemporaryFile() {
+    std::error_code ignored;
+    fs::remove(path, ignored);
+  }
+  fs::path path;
+};
+
 // With no content it only checks, and replaces nothing.
-std::error_code Replace(const fs::path& path,
-                        std::optional<std::string_view> content) {
+std::error_code Replace(const fs::path& path, const ByteSource& content) {
   std::error_code error;
   const fs::file_status older = fs::status(path, error);
   if (error && older.type() != fs::file_type::not_found) return error;
@@ -35,23 +42,24 @@ std::error_code Replace(const fs::path& path,
     return std::make_error_code(std::errc::is_a_directory);
   // A device or a pipe has nothing to keep, and must not be renamed over.
   if (fs::is_other(older))
-    return content ? WriteFile(path, *content, /*is_new=*/false)
+    return content ? WriteFile(path, content, /*is_new=*/false)
                    : CheckWritable(path);
   if (const std::error_code denied =
           fs::exists(older) ? CheckWritable(path) : std::error_code())
     return denied;
 
   const fs::path target = FollowLinks(path);
-  const fs::path temporary =
+  const TemporaryFile temporary = {
       target.parent_path() /
       fmt::format(".tickwalk-{}-{:x}", CurrentThreadId(),
-                  Clock::now().time_since_epoch().count());
+                  Clock::now().time_since_epoch().count())};
   std::error_code ignored;
-  error = WriteFile(temporary, content.value_or(""), /*is_new=*/true);
+  error = WriteFile(
+      temporary.path, content ? content : [](const ByteSink&) {},
+      /*is_new=*/true);
   if (!error && fs::exists(older))
-    fs::permissions(temporary, older.permissions(), ignored);
-  if (!error && content) fs::rename(temporary, target, error);
-  if (error || !content) fs::remove(temporary, ignored);
+    fs::permissions(temporary.path, older.permissions(), ignored);
+  if (!error && content) fs::rename(temporary.path, target, error);
   return error;
 }
 
@@ -64,12 +72,12 @@ Status ToStatus(const fs::path& path, std::error_code error) {
 
 }  // namespace
 
-Status ReplaceFile(const fs::path& path, std::string_view content) {
+Status ReplaceFile(const fs::path& path, const ByteSource& content) {
   return ToStatus(path, Replace(path, content));
 }
 
 Status CheckReplaceable(const fs::path& path) {
-  return ToStatus(path, Replace(path, std::nullopt));
+  return ToStatus(path, Replace(path, nullptr));
 }
 
 }  // namespace tickwalk::internal

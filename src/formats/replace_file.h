@@ -2,15 +2,16 @@
 #define TICKWALK_FORMATS_REPLACE_FILE_H_
 
 #include <filesystem>
-#include <string_view>
 
+#include "base/byte_sink.h"
 #include "tickwalk/status.h"
 
 namespace tickwalk::internal {
 
 // Writes beside `path` and renames, so that an older file is replaced whole or
 // not at all. It keeps that file's permissions, and a link to it.
-Status ReplaceFile(const std::filesystem::path& path, std::string_view content);
+Status ReplaceFile(const std::filesystem::path& path,
+                   const ByteSource& content);
 
 // Whether ReplaceFile could write there now. It changes nothing.
 Status CheckReplaceable(const std::filesystem::path& path);

@@ -9,7 +9,8 @@ namespace {
 
 void WriteThread(JsonWriter& json, const ProfileData& data, NamedStacks& stacks,
                  const std::string& title,
-                 const std::vector<TimedSample>& samples) {
+                 const std::vector<TimedSample>& samples,
+                 const std::function<void()>& after_sample) {
   const ProfileData::Quantity& quantity = data.quantity;
   const auto write_weight = [&](Weight weight) {
     quantity.scale == 1 ? json.Value(weight) : json.Value(Amount(data, weight));
@@ -19,8 +20,10 @@ void WriteThread(JsonWriter& json, const ProfileData& data, NamedStacks& stacks,
   json.Key("unit").Value(
       quantity.is_time() || quantity.unit == "bytes" ? quantity.unit : "none");
   json.Key("samples").Array([&] {
-    for (const TimedSample& sample : samples)
+    for (const TimedSample& sample : samples) {
       json.Value(stacks.Expand(sample.stack));
+      after_sample();
+    }
   });
   Weight total = 0;
   json.Key("weights").Array([&] {
@@ -36,7 +39,7 @@ void WriteThread(JsonWriter& json, const ProfileData& data, NamedStacks& stacks,
 
 }  // namespace
 
-std::string WriteSpeedscope(const ProfileData& data) {
+void WriteSpeedscope(const ProfileData& data, const ByteSink& sink) {
   NamedStacks stacks(data);
   std::string out;
   JsonWriter json(out);
@@ -57,11 +60,12 @@ std::string WriteSpeedscope(const ProfileData& data) {
     json.Key("profiles").Array([&] {
       for (const auto& thread : InTimeOrderByThread(data))
         json.Object([&] {
-          WriteThread(json, data, stacks, thread.first, thread.second);
+          WriteThread(json, data, stacks, thread.first, thread.second,
+                      [&] { PassOnIfLarge(out, sink); });
         });
     });
   });
-  return out;
+  sink(out);
 }
 
 }  // namespace tickwalk::internal

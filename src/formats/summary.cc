@@ -98,6 +98,11 @@ void AddLossLines(const ProfileData& data, std::vector<std::string>& lines) {
                   0.7 * sampled,
           "this source gave fewer ticks than asked, so each weighs more. The "
           "totals hold; profile for longer to see finer detail.");
+  // No sample can show it: such work looks like work that never changes.
+  hint_if(
+      stats.samples > 100 && data.source.starts_with("CPU timers"),
+      "timers fire only at the kernel's tick. If the work repeats in step with "
+      "that, its split is wrong: check it with the source perf or signal.");
 }
 
 }  // namespace

@@ -14,6 +14,7 @@ std::vector<TimedSample> InTimeOrder(
     const std::vector<ProfileData::Tick>& timeline) {
   std::vector<ProfileData::Sample> rest = samples;
   std::vector<TimedSample> all;
+  all.reserve(std::max(samples.size(), timeline.size()));
   for (const ProfileData::Tick& tick : timeline) {
     ProfileData::Sample& sample = rest[tick.sample];
     all.push_back(

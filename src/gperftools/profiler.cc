@@ -12,6 +12,7 @@
 #include <ctime>
 
 #include "base/guarded_call.h"
+#include "formats/format_table.h"
 #include "formats/replace_file.h"
 #include "platform/fork_local.h"
 #include "platform/posix/errno_saver.h"
@@ -94,9 +95,9 @@ Status Start(Recording& recording, const char* name,
 // Writes all that has been sampled since the start.
 Status Save(const Recording& recording, ProfilerRun& run) {
   const Profile profile = std::move(run.RecentPeriods().back()).Name();
-  std::string bytes;
-  Status status = profile.Serialize(Format::kPprof, &bytes);
-  if (status.ok()) status = ReplaceFile(recording.path, bytes);
+  const Status status = ReplaceFile(recording.path, [&](const ByteSink& sink) {
+    WriteFormat(ProfileData::Of(profile), Format::kPprof, sink);
+  });
   return status.ok() ? profile.status() : status;
 }
 

@@ -63,6 +63,8 @@ struct ProfileData {
     std::string name;
     std::string file;
     Origin origin = Origin::kNative;
+
+    bool operator==(const Function&) const = default;
   };
   struct Line {
     uint32_t function = 0;

@@ -3,26 +3,31 @@
 #include <algorithm>
 
 namespace tickwalk::internal {
+
 namespace {
 
-template <typename T>
-void MakeRoomForOne(std::vector<T>& items) {
-  if (items.size() == items.capacity()) items.reserve(2 * items.size() + 1);
+uint64_t HashOf(const ProfileData::Function& function) {
+  const std::hash<std::string> hash;
+  return MixHash(hash(function.name), MixHash(0, hash(function.file)));
 }
 
 }  // namespace
 
 ProfileEditor::ProfileEditor(ProfileData& data) : data_(data) {
-  for (uint32_t id = 0; id < data.functions.size(); ++id) {
-    const ProfileData::Function& function = data.functions[id];
-    functions_.try_emplace({function.name, function.file, function.origin}, id);
-  }
+  for (uint32_t id = 0; id < data.functions.size(); ++id)
+    functions_.emplace(HashOf(data.functions[id]), id);
 }
 
 uint32_t ProfileEditor::FunctionOf(const ProfileData::Function& function) {
-  return FindOrAppend(functions_,
-                      std::tuple(function.name, function.file, function.origin),
-                      data_.functions, function);
+  const uint64_t hash = HashOf(function);
+  for (auto [known, end] = functions_.equal_range(hash); known != end;
+       ++known) {
+    if (data_.functions[known->second] == function) return known->second;
+  }
+  data_.functions.push_back(function);
+  return functions_
+      .emplace(hash, static_cast<uint32_t>(data_.functions.size() - 1))
+      ->second;
 }
 
 std::vector<ProfileData::Line> ProfileEditor::LinesOf(
@@ -56,28 +61,38 @@ uint32_t ProfileEditor::LocationNamed(std::string_view name) {
 uint32_t ProfileEditor::AddWeight(SequenceTable::Sequence stack,
                                   uint32_t context, uint64_t ticks,
                                   Weight weight) {
-  MakeRoomForOne(data_.samples);
-  const uint32_t key[] = {data_.stacks.Intern(stack), context};
-  const uint32_t index = samples_.Intern(key);
+  constexpr uint32_t kNone = UINT32_MAX;
+  const ProfileData::Sample sample = {data_.stacks.Intern(stack), context};
+  first_samples_.resize(data_.stacks.size(), kNone);
+  uint32_t& first = first_samples_[sample.stack];
+  if (first == kNone) {
+    data_.samples.push_back(sample);
+    first = static_cast<uint32_t>(data_.samples.size() - 1);
+  }
+  const uint32_t index =
+      data_.samples[first].context == context
+          ? first
+          : FindOrAppend(later_samples_, uint64_t{sample.stack} << 32 | context,
+                         data_.samples, sample);
   // Nothing after this line can throw.
-  if (index == data_.samples.size()) data_.samples.push_back({key[0], key[1]});
   data_.samples[index].ticks += ticks;
   data_.samples[index].weight += weight;
   data_.total_weight += weight;
   return index;
 }
 
-bool ProfileEditor::AddSample(SequenceTable::Sequence stack,
-                              const ProfileData::Context& context,
-                              uint64_t ticks, Weight weight,
-                              std::optional<Nanos> time) {
-  if (time) MakeRoomForOne(data_.timeline);
-  const size_t count = data_.samples.size();
+uint32_t ProfileEditor::AddSample(SequenceTable::Sequence stack,
+                                  const ProfileData::Context& context,
+                                  uint64_t ticks, Weight weight,
+                                  std::optional<Nanos> time) {
+  if (time && data_.timeline.size() == data_.timeline.capacity())
+    data_.timeline.reserve(2 * data_.timeline.size() + 1);
+
   const uint32_t index = AddWeight(stack, ContextOf(context), ticks, weight);
   if (time)
     data_.timeline.push_back(
         {index, static_cast<uint32_t>(ticks), *time, weight});
-  return index == count;
+  return index;
 }
 
 void RecountStats(ProfileData& data) noexcept {

@@ -55,10 +55,10 @@ class ProfileEditor {
                      uint64_t ticks, Weight weight);
 
   // `stack` is innermost first. With a time, `ticks` must fit 32 bits.
-  // Returns whether its stack and context are new to the profile.
-  bool AddSample(SequenceTable::Sequence stack,
-                 const ProfileData::Context& context, uint64_t ticks,
-                 Weight weight, std::optional<Nanos> time = {});
+  // Returns the index of the sample too.
+  uint32_t AddSample(SequenceTable::Sequence stack,
+                     const ProfileData::Context& context, uint64_t ticks,
+                     Weight weight, std::optional<Nanos> time = {});
 
  private:
   struct TextHash : std::hash<std::string_view> {
@@ -66,13 +66,16 @@ class ProfileEditor {
   };
 
   ProfileData& data_;
-  std::map<std::tuple<std::string, std::string, ProfileData::Origin>, uint32_t>
-      functions_;
+  // By a hash of each, so that long names are not stored twice.
+  std::unordered_multimap<uint64_t, uint32_t> functions_;
   std::unordered_map<std::string, uint32_t, TextHash, std::equal_to<>>
       locations_by_name_;
   std::map<std::vector<uint32_t>, uint32_t> locations_by_lines_;
   std::map<ProfileData::Context, uint32_t> contexts_;
-  SequenceTable samples_;  // Each is a stack and a context.
+  // Most stacks have one sample, so only the others need a search.
+  std::vector<uint32_t> first_samples_;  // By stack.
+  std::unordered_map<uint64_t, uint32_t>
+      later_samples_;  // By stack and context.
 };
 
 // Sets the totals, and the counts of lost, spoiled and truncated samples, from

@@ -22,6 +22,8 @@ class SequenceTable {
     return {items_.data() + begin, ends_[id] - begin};
   }
 
+  void Reserve(size_t items) { items_.reserve(items); }
+
   // If it throws, the table is as it was.
   uint32_t Intern(Sequence sequence) {
     if (2 * size() >= slots_.size()) Grow();
@@ -47,8 +49,11 @@ class SequenceTable {
 
   static uint32_t Hash(Sequence sequence) {
     uint64_t hash = sequence.size();
-    for (const uint32_t item : sequence) hash = MixHash(hash + 1, item);
-    return static_cast<uint32_t>(hash);
+    // Two at a time, since each step waits for the one before.
+    for (size_t i = 1; i < sequence.size(); i += 2)
+      hash = MixHash(hash + 1, uint64_t{sequence[i - 1]} << 32 | sequence[i]);
+    return static_cast<uint32_t>(
+        MixHash(hash + 1, sequence.empty() ? 0 : sequence.back()));
   }
 
   template <typename Predicate>

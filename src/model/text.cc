@@ -3,11 +3,15 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cstdint>
 
 namespace tickwalk::internal {
 
 std::string Printable(std::string_view bytes) {
+  if (std::ranges::all_of(bytes,
+                          [](char byte) { return byte >= ' ' && byte <= '~'; }))
+    return std::string(bytes);
   // fmt writes a string literal. Its quotes and backslashes are harmless as
   // they were, and leaving them keeps a second pass from changing the text.
   const std::string literal = fmt::format("{:?}", bytes);

@@ -2,8 +2,6 @@
 
 #include <elf.h>
 
-#include "platform/elf/elf_types.h"
-
 namespace tickwalk::internal {
 
 bool CopiedAddressSpace::AddModule(const ModuleFile& file) {
@@ -40,7 +38,7 @@ void CopiedAddressSpace::AddCode(std::shared_ptr<const ElfFile> elf,
   IndexedModule module;
   module.code = code;
   module.permanent = true;
-  if (const uint64_t entry = StructAt<ElfHeader>(elf->bytes(), 0).e_entry)
+  if (const uint64_t entry = elf->entry_point())
     module.entry_point = place(entry, 0).begin;
   File& kept = files_.emplace_back();
   module.file_bytes = kept.bytes;

@@ -99,13 +99,13 @@ uint32_t Aggregator::LocationOf(const SampleView& sample, const AddressMap& map,
                                           : ProfileData::Origin::kGenerated);
   }
   if (entry != nullptr && !is_guest) {
-    const Key key(entry->module,
-                  entry->module_offset + address - entry->range.begin);
-    return FindOrAppend(batch_->locations, key, batch_->data->locations, {});
+    return batch_->locations.FindOrAppend(
+        entry->module, entry->module_offset + address - entry->range.begin,
+        batch_->data->locations);
   }
   return is_guest ? batch_->editor.LocationNamed(ProfileData::kUnknownName)
-                  : FindOrAppend(batch_->unplaced, Key(sample.process, address),
-                                 batch_->data->locations, {});
+                  : batch_->unplaced.FindOrAppend(sample.process, address,
+                                                  batch_->data->locations);
 }
 
 uint32_t Aggregator::LocationOf(const GuestStack::Frame& frame) {
@@ -152,7 +152,7 @@ void Aggregator::RenameThread(ThreadId thread, std::string_view name) {
     known->second = name;
 }
 
-void Aggregator::AddSample(const SampleView& sample) {
+uint32_t Aggregator::AddSample(const SampleView& sample) {
   ProfileEditor& editor = batch_->editor;
   ProfileData& data = *batch_->data;
   // Time off the CPU comes in long stretches, which count as one tick a period.
@@ -164,11 +164,10 @@ void Aggregator::AddSample(const SampleView& sample) {
           : 1);
   if (IsOverLimit()) {
     stack_.assign(1, editor.LocationNamed(ProfileData::kOverLimitName));
-    editor.AddSample(stack_, {}, ticks, sample.weight.count());
     data.NoteFailure(
         "the profile reached its memory limit, so later samples have no "
         "stacks. Raise memory_limit, or flush more often");
-    return;
+    return editor.AddSample(stack_, {}, ticks, sample.weight.count());
   }
   AddressMap& map = target_.MapOf(sample.process, sample.image);
   for (const LibraryMarks::Mark& mark : sample.libraries) {
@@ -202,11 +201,19 @@ void Aggregator::AddSample(const SampleView& sample) {
       time ? &batch_->last_waits.try_emplace(sample.thread, SIZE_MAX)
                   .first->second
            : nullptr;
-  if (editor.AddSample(stack_, context, ticks, sample.weight.count(), time))
-    batch_->frames += stack_.size();
+  const size_t known = data.samples.size();
+  const uint32_t index =
+      editor.AddSample(stack_, context, ticks, sample.weight.count(), time);
+  if (index == known) batch_->frames += stack_.size();
   if (last_wait != nullptr) ShortenTimeline(sample, *last_wait);
   if (marker == nullptr && sample.end == WalkEnd::kGuessed)
     data.stats.guessed_samples += ticks;
+  return index;
+}
+
+void Aggregator::AddWeight(uint32_t sample, Nanos weight) noexcept {
+  batch_->data->samples[sample].weight += weight.count();
+  batch_->data->total_weight += weight.count();
 }
 
 // A long wait arrives in pieces, but takes one place in the timeline.
@@ -261,26 +268,26 @@ void Aggregator::AddUnsampled(const UnsampledTime::Share& share) {
 void Aggregator::PlaceLocations(std::vector<SymbolSource>& sources) {
   ProfileData& data = *batch_->data;
   // A runtime may write about its code long after that has run.
-  for (const auto& [key, index] : batch_->unplaced) {
-    const auto address = static_cast<uintptr_t>(key.second);
-    data.locations[index] = {.address = address, .lines = {}};
+  batch_->unplaced.ForEach([&](const LocationTable::Slot& slot) {
+    const auto address = static_cast<uintptr_t>(slot.address);
+    data.locations[slot.location] = {.address = address, .lines = {}};
     const AddressMap::Entry* entry =
-        target_.FindOutsideModules(key.first, address, TimePoint::max());
-    if (entry == nullptr || !entry->code) continue;
-    data.locations[index].lines = batch_->editor.LinesOf(
+        target_.FindOutsideModules(slot.owner, address, TimePoint::max());
+    if (entry == nullptr || !entry->code) return;
+    data.locations[slot.location].lines = batch_->editor.LinesOf(
         entry->Describe(address), ProfileData::Origin::kGenerated);
-  }
+  });
   const ModuleCatalog& modules = target_.catalog();
   data.mappings.clear();
   std::map<uintptr_t, uint32_t> mappings;
   // pprof takes the first mapping for the program.
   for (const bool is_program : {true, false}) {
-    for (const auto& [key, index] : batch_->locations) {
-      ProfileData::Location& location = data.locations[index];
-      const ModuleFile* file = modules.Find(static_cast<uintptr_t>(key.first));
-      if (file == nullptr) location = {.address = key.second, .lines = {}};
-      if (file == nullptr || file->is_program != is_program) continue;
-      location.address = file->code.begin + key.second;
+    batch_->locations.ForEach([&](const LocationTable::Slot& slot) {
+      ProfileData::Location& location = data.locations[slot.location];
+      const ModuleFile* file = modules.Find(static_cast<uintptr_t>(slot.owner));
+      if (file == nullptr) location = {.address = slot.address, .lines = {}};
+      if (file == nullptr || file->is_program != is_program) return;
+      location.address = file->code.begin + slot.address;
       location.mapping =
           FindOrAppend(mappings, file->identity, data.mappings,
                        {file->path, file->build_id, file->code.begin,
@@ -288,7 +295,7 @@ void Aggregator::PlaceLocations(std::vector<SymbolSource>& sources) {
       if (location.mapping == sources.size())
         sources.push_back(
             {file->stable_path, file->image, {}, plan_.fetch_debug_data});
-    }
+    });
   }
 }
 

@@ -9,11 +9,11 @@
 #include <vector>
 
 #include "base/clock.h"
-#include "base/hash.h"
 #include "guests/guest_frames.h"
 #include "model/profile_data.h"
 #include "model/profile_editor.h"
 #include "sampling/sample_record.h"
+#include "session/location_table.h"
 #include "session/target.h"
 #include "session/unsampled_time.h"
 #include "symbols/symbolize.h"
@@ -60,9 +60,11 @@ class Aggregator {
   Aggregator(const AggregationPlan& plan, Target& target)
       : plan_(plan), target_(target) {}
 
-  // If it throws, the sample has not been added.
-  void AddSample(const SampleView& sample);
+  // Returns its index, which holds until the next Take. If it throws, the
+  // sample has not been added.
+  uint32_t AddSample(const SampleView& sample);
   void AddLost(uint64_t samples, Nanos weight) noexcept;
+  void AddWeight(uint32_t sample, Nanos weight) noexcept;
   void AddUnsampled(const UnsampledTime::Share& share);
   // Of all that has been added since the last Take.
   Nanos weight() const {
@@ -77,19 +79,13 @@ class Aggregator {
   RawProfile Take(TimePoint start, bool is_copy = false);
 
  private:
-  using Key = std::pair<uint64_t, uint64_t>;
-  struct KeyHash {
-    size_t operator()(const Key& key) const {
-      return static_cast<size_t>(MixHash(MixHash(0, key.first), key.second));
-    }
-  };
   struct Batch {
     std::shared_ptr<ProfileData> data = std::make_shared<ProfileData>();
     ProfileEditor editor{*data};
     // By the module's identity, and the offset in its code.
-    std::unordered_map<Key, uint32_t, KeyHash> locations;
+    LocationTable locations;
     // By process and address: in no module, and in no code known yet.
-    std::unordered_map<Key, uint32_t, KeyHash> unplaced;
+    LocationTable unplaced;
     // By the line, language, function and file.
     std::unordered_map<std::string, uint32_t> guest_locations;
     std::unordered_map<ThreadId, std::string> thread_names;

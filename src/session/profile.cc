@@ -12,10 +12,11 @@ using namespace internal;
 Status Profile::Save(const std::filesystem::path& path) const noexcept {
   return GuardedCall([&] {
     Format format = {};
-    std::string content;
-    Status status = FormatOfPath(path, &format);
-    if (status.ok()) status = Serialize(format, &content);
-    return status.ok() ? ReplaceFile(path, content) : status;
+    if (Status known = FormatOfPath(path, &format); !known.ok()) return known;
+    if (is_out_of_memory_) return status();
+    return ReplaceFile(path, [&](const ByteSink& sink) {
+      WriteFormat(ProfileData::Of(*this), format, sink);
+    });
   });
 }
 
@@ -24,7 +25,11 @@ Status Profile::Serialize(Format format, std::string* out) const noexcept {
     if (out == nullptr)
       return {StatusCode::kInvalidArgument, "the output string is null"};
     if (is_out_of_memory_) return status();
-    return WriteFormat(ProfileData::Of(*this), format, out);
+    std::string content;
+    WriteFormat(ProfileData::Of(*this), format,
+                [&content](std::string_view piece) { content += piece; });
+    *out = std::move(content);
+    return {};
   });
 }
 

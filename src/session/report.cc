@@ -136,21 +136,18 @@ class Report {
     return request_.is_full ? WriteFullReport(data_) : WriteTextReport(data_);
   }
 
-  Status Render(Format format, std::string* out) const {
-    if (format != Format::kText && !has_base())
-      return WriteFormat(data_, format, out);
-    *out = format == Format::kText
-               ? Text()
-               : WriteFlameGraph(data_, &base_,
-                                 base_.total_weight != 0
-                                     ? Amount(data_, comparison_->base_total) /
-                                           Amount(base_, base_.total_weight)
-                                     : 1);
-    return {};
+  void Render(Format format, const ByteSink& sink) const {
+    if (format == Format::kText) return sink(Text());
+    if (!has_base()) return WriteFormat(data_, format, sink);
+    sink(WriteFlameGraph(data_, &base_,
+                         base_.total_weight != 0
+                             ? Amount(data_, comparison_->base_total) /
+                                   Amount(base_, base_.total_weight)
+                             : 1));
   }
 
   Status Write() const {
-    std::string content =
+    const std::string content =
         request_.is_json
             ? WriteJsonReport(data_, request_.grouping,
                               comparison_ ? &*comparison_ : nullptr)
@@ -161,8 +158,9 @@ class Report {
     Status status;
     for (size_t i = 0; status.ok() && i < formats_.size(); ++i) {
       ShowStep("Writing ", request_.outputs[i]);
-      status = Render(formats_[i], &content);
-      if (status.ok()) status = ReplaceFile(request_.outputs[i], content);
+      status = ReplaceFile(request_.outputs[i], [&](const ByteSink& sink) {
+        Render(formats_[i], sink);
+      });
     }
     return status;
   }

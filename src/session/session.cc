@@ -6,6 +6,7 @@
 
 #include "base/guarded_call.h"
 #include "model/text.h"
+#include "platform/thread_timer.h"
 #include "platform/thread_wait.h"
 #include "sampling/linked_runtime.h"
 
@@ -98,10 +99,11 @@ void Session::AddSample(const SampleView& sample) {
   }
   has_hidden_waits_ |=
       sample.thread_state == ThreadState::kWaiting && sample.frames.empty();
-  if (unsampled_) unsampled_->NoteSample(sample.thread, Nanos());
+  UnsampledTime::Sampled* const sampled =
+      unsampled_ ? &unsampled_->SampledOf(sample.thread) : nullptr;
   // Nothing after this may throw, since the sample would then be read again.
-  aggregator_.AddSample(sample);
-  if (unsampled_) unsampled_->NoteSample(sample.thread, sample.weight);
+  const uint32_t index = aggregator_.AddSample(sample);
+  if (sampled != nullptr) *sampled = {sampled->time + sample.weight, index};
 }
 
 void Session::AddThread(const ThreadNews& news) {
@@ -144,16 +146,33 @@ void Session::DescribeWallClock(std::string* source,
   }
 }
 
+void Session::ChargeUnsampledTime() {
+  unsampled_.emplace(std::max(plan_.period, KernelTickLength()));
+}
+
+void Session::AddUnsampledTime(Nanos used, std::vector<std::string>* warnings) {
+  Drain();  // A thread's end counts one round after it is read.
+  for (const UnsampledTime::StandIns& threads : unsampled_->TakeStandIns()) {
+    const double growth = 1.0 * threads.used / threads.sampled - 1;
+    for (const auto& [sample, weight] : threads.weights)
+      aggregator_.AddWeight(sample, std::chrono::floor<Nanos>(weight * growth));
+    if (growth < 1) continue;
+    warnings->push_back(fmt::format(
+        "the short threads of {} got few ticks, as they do on busy CPUs. Their "
+        "total is right, but {} samples stand for all {:.3f} s of it",
+        threads.program, threads.ticks,
+        std::chrono::duration<double>(threads.used).count()));
+  }
+  for (const UnsampledTime::Share& share :
+       unsampled_->Take(std::max(used - aggregator_.weight(), Nanos())))
+    aggregator_.AddUnsampled(share);
+}
+
 RawProfile Session::MakeProfile(Nanos cpu_time, TimePoint end, bool is_copy) {
   Drain();
   const Nanos used = cpu_time - cpu_time_before_;
-  if (unsampled_ && !is_copy) {
-    Drain();  // A thread's end counts one round after it is read.
-    for (const UnsampledTime::Share& share :
-         unsampled_->Take(std::max(used - aggregator_.weight(), Nanos())))
-      aggregator_.AddUnsampled(share);
-  }
   std::vector<std::string> warnings;
+  if (unsampled_ && !is_copy) AddUnsampledTime(used, &warnings);
   std::string source =
       DriverOf(plan_.source).describe(plan_, has_attached_, &warnings);
   if (plan_.is_wall()) DescribeWallClock(&source, &warnings);

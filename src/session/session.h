@@ -45,7 +45,7 @@ class Session final : private SampleSink {
 
   // From now on, missed CPU time goes into the profile, under a frame that says
   // so.
-  void ChargeUnsampledTime() { unsampled_.emplace(); }
+  void ChargeUnsampledTime();
 
   // For a sample that came by another way than the buffer.
   Aggregator& aggregator() { return aggregator_; }
@@ -60,6 +60,7 @@ class Session final : private SampleSink {
  private:
   void Drain();
   void NoteEnd(const ThreadNews& thread);
+  void AddUnsampledTime(Nanos used, std::vector<std::string>* warnings);
   RawProfile MakeProfile(Nanos cpu_time, TimePoint end, bool is_copy);
   void DescribeWallClock(std::string* source,
                          std::vector<std::string>* warnings) const;

@@ -1,36 +1,63 @@
 #include "session/unsampled_time.h"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 namespace tickwalk::internal {
 
 void UnsampledTime::NoteEnd(Share share) {
   constexpr size_t kMaxShares = 2000;
-  if (const auto sampled = sampled_.extract(share.thread))
-    share.time -= sampled.mapped();
-  Nanos& excess = excess_[share.program];
-  const Nanos balance = share.time - excess;
+  const auto node = sampled_.extract(share.thread);
+  const Sampled sampled = node ? node.mapped() : Sampled();
+  // A short process spends much of its time where no tick can fall.
+  const bool is_short = share.exits == 0 && share.time < step_;
+  Group& group = groups_[{share.program, is_short}];
+  if (is_short) group.stand_ins.used += share.time;
+  if (is_short && sampled.last_sample != kNoSample) {
+    group.stand_ins.weights[sampled.last_sample] += sampled.time;
+    group.stand_ins.sampled += sampled.time;
+    ++group.stand_ins.ticks;
+  }
+
+  const Nanos balance = share.time - sampled.time - group.excess;
   share.time = std::max(balance, Nanos());
-  excess = share.time - balance;
+  group.excess = share.time - balance;
   if (share.time == Nanos() && share.exits == 0) return;
-  if (shares_.size() < kMaxShares) return shares_.push_back(std::move(share));
-  Share& whole = by_program_[share.program];
-  whole.program = share.program;
-  whole.time += share.time;
-  whole.exits += share.exits;
+  if (++share_count_ <= kMaxShares)
+    return group.shares.push_back(std::move(share));
+  group.rest.program = share.program;
+  group.rest.time += share.time;
+  group.rest.exits += share.exits;
+}
+
+std::vector<UnsampledTime::StandIns> UnsampledTime::TakeStandIns() {
+  constexpr size_t kFewestTicks = 8;
+  std::vector<StandIns> all;
+  for (auto& [key, group] : groups_) {
+    StandIns& stand_ins = group.stand_ins;
+    if (stand_ins.ticks < kFewestTicks || stand_ins.used <= stand_ins.sampled)
+      continue;
+    stand_ins.program = key.first;
+    all.push_back(std::move(stand_ins));
+    group = {};
+  }
+  return all;
 }
 
 std::vector<UnsampledTime::Share> UnsampledTime::Take(Nanos missed) {
   constexpr Nanos kLongestExit = std::chrono::milliseconds(1);
   constexpr size_t kMaxThreads = 50'000;
-  std::vector<Share> shares = std::exchange(shares_, {});
-  for (auto& [program, share] : std::exchange(by_program_, {}))
-    shares.push_back(std::move(share));
-  excess_.clear();
+  std::vector<Share> shares;
+  for (auto& [key, group] : std::exchange(groups_, {})) {
+    std::ranges::move(group.shares, std::back_inserter(shares));
+    shares.push_back(std::move(group.rest));
+  }
+  share_count_ = 0;
   // Not every thread says that it ends. Forgetting one only moves time between
   // the shares.
   if (sampled_.size() > kMaxThreads) sampled_.clear();
+  for (auto& [thread, sampled] : sampled_) sampled.last_sample = kNoSample;
 
   Nanos known{};
   int64_t exits = 0;

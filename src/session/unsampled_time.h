@@ -8,6 +8,7 @@
 #include <map>
 #include <string>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "base/clock.h"
@@ -28,21 +29,54 @@ class UnsampledTime {
     Nanos time{};
     int64_t exits = 0;  // How many processes ended with it.
   };
+  struct Sampled {
+    Nanos time{};
+    uint32_t last_sample = kNoSample;  // Its index in the profile.
+  };
+  // Short threads that got ticks stand for those of their program that got
+  // none.
+  struct StandIns {
+    std::string program;
+    Nanos used{};     // By all of them.
+    Nanos sampled{};  // The weight of their ticks.
+    size_t ticks = 0;
+    std::map<uint32_t, Nanos> weights;  // The same, by sample.
+  };
 
-  void NoteSample(ThreadId thread, Nanos weight) { sampled_[thread] += weight; }
+  // A thread is short if it has used less than `step`, the time between two
+  // ticks.
+  explicit UnsampledTime(Nanos step) : step_(step) {}
+
+  // The caller adds each of the thread's samples to this.
+  Sampled& SampledOf(ThreadId thread) { return sampled_[thread]; }
   // The share's time is all that the thread has used. Call it only once all of
   // the thread's samples have been noted.
   void NoteEnd(Share share);
+  // Where other programs keep every CPU busy, threads start just after a kernel
+  // tick, and so short ones get far too few. Each result has more used than
+  // sampled, and enough ticks to stand for the rest. That rest is then in no
+  // share.
+  std::vector<StandIns> TakeStandIns();
   // The shares since the last call, made to add up to `missed`.
   std::vector<Share> Take(Nanos missed);
 
  private:
-  std::unordered_map<ThreadId, Nanos> sampled_;
-  // A short thread's only tick weighs more than the thread has used, since it
-  // stands for others that got none. This is that excess, by program.
-  std::map<std::string, Nanos> excess_;
-  std::vector<Share> shares_;
-  std::map<std::string, Share> by_program_;  // Once there are many shares.
+  static constexpr uint32_t kNoSample = UINT32_MAX;
+
+  // A program's short threads, or its others.
+  struct Group {
+    // A short thread's only tick weighs more than the thread has used, since it
+    // stands for others that got none. This is that excess.
+    Nanos excess{};
+    std::vector<Share> shares;
+    Share rest;  // Once there are many shares.
+    StandIns stand_ins;
+  };
+
+  const Nanos step_;
+  std::unordered_map<ThreadId, Sampled> sampled_;
+  std::map<std::pair<std::string, bool>, Group> groups_;
+  size_t share_count_ = 0;
 };
 
 }  // namespace tickwalk::internal

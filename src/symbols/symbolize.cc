@@ -122,6 +122,8 @@ void Symbolize(ProfileData& data, const std::vector<SymbolSource>& sources,
     for (size_t i = 0; i < of_mapping.size(); ++i) {
       if (naming == Naming::kOnlyFromMemory && sources[i].image.empty())
         continue;
+      // Neighbours share what is read for them.
+      std::ranges::sort(of_mapping[i], {}, &ProfileData::Location::address);
       NoteShortage(data, [&] {
         NameModule(editor, data.mappings[i],
                    naming != Naming::kByAddress ? &sources[i] : nullptr,

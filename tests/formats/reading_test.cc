@@ -167,7 +167,11 @@ TEST(Reading, RefusesWhatIsPastALimit) {
   for (size_t i = 0; i <= internal::kMaxStackDepth; ++i) deep += "f;";
   EXPECT_THAT(Reread(deep + "f 1\n"),
               HasSubstr("deeper than the limit of 65536"));
-  const std::string member = internal::Gzip(std::string(16 << 20, ' '));
+  std::string member;
+  const internal::ByteSink append = [&](std::string_view piece) {
+    member += piece;
+  };
+  internal::GzipWriter(append).Finish(std::string(16 << 20, ' '));
   std::string bomb;
   for (int i = 0; i < 200; ++i) bomb += member;
   EXPECT_THAT(Reread(bomb), HasSubstr("more than the limit of 512 MiB"));

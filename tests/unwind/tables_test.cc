@@ -104,8 +104,8 @@ TEST(UnwindTables, TakeAnyBytes) {
       byte = static_cast<uint8_t>(random() % (i % 2 == 0 ? 0x50 : 0x100));
     accepted += RuleAt(bytes, random() % 64).has_value() ? 1U : 0U;
     accepted += Evaluate(bytes).has_value() ? 1U : 0U;
-    accepted +=
-        ListFdeRanges({kBase, kBase + bytes.size()}, bytes.data()).size();
+    MemoryView frames({kBase, kBase + bytes.size()}, bytes.data());
+    accepted += BuildFdeIndex(frames, frames.range()).size();
   }
   EXPECT_GT(accepted, 1000U);
 }

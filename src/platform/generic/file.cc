@@ -8,10 +8,12 @@ namespace tickwalk::internal {
 namespace {
 
 std::error_code Write(const std::filesystem::path& path,
-                      std::ios::openmode mode, std::string_view content) {
+                      std::ios::openmode mode, const ByteSource& content) {
   errno = 0;
   std::ofstream file(path, std::ios::binary | mode);
-  file.write(content.data(), static_cast<std::streamsize>(content.size()));
+  content([&file](std::string_view piece) {
+    file.write(piece.data(), static_cast<std::streamsize>(piece.size()));
+  });
   file.close();
   return file ? std::error_code()
               : std::error_code(errno != 0 ? errno : EIO,
@@ -21,12 +23,12 @@ std::error_code Write(const std::filesystem::path& path,
 }  // namespace
 
 std::error_code WriteFile(const std::filesystem::path& path,
-                          std::string_view content, bool /*is_new*/) {
+                          const ByteSource& content, bool /*is_new*/) {
   return Write(path, std::ios::trunc, content);
 }
 
 std::error_code CheckWritable(const std::filesystem::path& path) {
-  return Write(path, std::ios::app, {});
+  return Write(path, std::ios::app, [](const ByteSink&) {});
 }
 
 }  // namespace tickwalk::internal

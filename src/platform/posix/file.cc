@@ -5,6 +5,7 @@
 
 #include <cerrno>
 
+#include "platform/posix/descriptor.h"
 #include "platform/posix/write_guard.h"
 
 namespace tickwalk::internal {
@@ -13,27 +14,30 @@ namespace {
 std::error_code LastError() { return {errno, std::generic_category()}; }
 
 std::error_code WriteAll(int file, std::string_view content) {
-  const WriteGuard guard;
   while (!content.empty()) {
     const ssize_t written = write(file, content.data(), content.size());
     if (written < 0 && errno != EINTR) return LastError();
     if (written > 0) content.remove_prefix(static_cast<size_t>(written));
   }
-  // EINVAL: this file system has nothing to flush.
-  return fsync(file) == 0 || errno == EINVAL ? std::error_code() : LastError();
+  return {};
 }
 
 }  // namespace
 
 std::error_code WriteFile(const std::filesystem::path& path,
-                          std::string_view content, bool is_new) {
-  const int file =
+                          const ByteSource& content, bool is_new) {
+  const Descriptor file(
       open(path.c_str(), O_WRONLY | O_CLOEXEC | (is_new ? O_CREAT | O_EXCL : 0),
-           0666);
-  if (file < 0) return LastError();
-  const std::error_code error = WriteAll(file, content);
-  close(file);
-  return error;
+           0666));
+  if (!file) return LastError();
+  const WriteGuard guard;
+  std::error_code error;
+  content([&](std::string_view piece) {
+    if (!error) error = WriteAll(file.number(), piece);
+  });
+  // EINVAL: this file system has nothing to flush.
+  return error || fsync(file.number()) == 0 || errno == EINVAL ? error
+                                                               : LastError();
 }
 
 std::error_code CheckWritable(const std::filesystem::path& path) {

@@ -92,6 +92,10 @@ class PerfAttacher final : public TickAttacher {
 };
 
 Status Check(const SamplingPlan& plan) {
+  // At low rates timers are fine enough, and an event makes every context
+  // switch dearer.
+  if (!plan.is_source_required && plan.period >= std::chrono::milliseconds(10))
+    return Refusal("timers will do");
   if (!plan.interrupts_waits()) return kTimerDriver.check(plan);
   return Refusal(
       "perf events count CPU time alone, and this system hides where threads "

@@ -167,6 +167,21 @@ uint64_t ReadForm(ByteCursor& in, uint64_t form,
   }
 }
 
+// The offset of the abbreviation with this code, in the table at `offset`.
+uint64_t SkipAbbreviationsBefore(std::string_view section, uint64_t offset,
+                                 uint64_t code) {
+  for (ByteCursor in(section, offset);; offset = in.position()) {
+    const uint64_t next = in.ReadUleb128();
+    if (next == code || next == 0) return offset;
+    in.ReadUleb128();  // Its tag, and whether it has children.
+    in.Skip(1);
+    while (in.ReadUleb128() != 0) {
+      if (in.ReadUleb128() == kImplicitConst) in.ReadSleb128();
+    }
+    in.Skip(1);
+  }
+}
+
 std::string_view TextAt(std::string_view section, uint64_t offset) {
   return ByteCursor(section, offset).ReadTerminated();
 }
@@ -206,7 +221,9 @@ DwarfUnit::DwarfUnit(DwarfFile& file, ByteCursor& in)
   if (encoding_.version < 2 || encoding_.version > 5) header.Fail();
   first_entry_ = header.position();
 
-  unread_abbreviations_ = abbreviations;
+  // Only the root's is needed, which GCC may put after many others.
+  unread_abbreviations_ = SkipAbbreviationsBefore(
+      file.sections().abbrev, abbreviations, ByteCursor(header).ReadUleb128());
   if (!ReadEntry(header, &root_)) root_ = {};
   if (root_[DwarfEntry::kSplitId])
     split_id_ = root_[DwarfEntry::kSplitId].number;

@@ -93,6 +93,7 @@ template <typename FileHeader, typename SegmentHeader, typename SectionHeader>
 void ElfFile::ReadTables() {
   const auto file = StructAt<FileHeader>(bytes_, 0);
   machine_ = file.e_machine;
+  entry_point_ = file.e_entry;
   for (size_t i = 0; i < file.e_phnum; ++i) {
     const auto s = StructAt<SegmentHeader>(
         bytes_, file.e_phoff + i * sizeof(SegmentHeader));
@@ -118,6 +119,15 @@ void ElfFile::ReadTables() {
          s.sh_type, s.sh_link, s.sh_flags, s.sh_addr, s.sh_size,
          Slice(bytes_, s.sh_offset, s.sh_type != SHT_NOBITS ? s.sh_size : 0)});
   }
+}
+
+std::string_view ElfFile::BytesAt(uint64_t address) const {
+  for (const Segment& segment : segments_) {
+    if (segment.type == PT_LOAD && address - segment.address < segment.size)
+      return Slice(Slice(bytes_, segment.offset, segment.size),
+                   address - segment.address);
+  }
+  return {};
 }
 
 std::string_view ElfFile::BuildId() const {

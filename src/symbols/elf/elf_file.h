@@ -48,9 +48,12 @@ class ElfFile {
   std::string_view bytes() const { return bytes_; }
   bool is_64_bit() const { return is_64_bit_; }
   uint16_t machine() const { return machine_; }
+  uint64_t entry_point() const { return entry_point_; }
   const std::vector<Segment>& segments() const { return segments_; }
   const std::vector<Section>& sections() const { return sections_; }
   std::string_view BuildId() const;
+  // The file's content from `address` to the end of its segment.
+  std::string_view BytesAt(uint64_t address) const;
 
   // Null if there is no such section, or it has no content in this file.
   const Section* FindSection(std::string_view name) const;
@@ -81,6 +84,7 @@ class ElfFile {
   std::string_view bytes_;  // The image, or the mapping.
   bool is_64_bit_ = false;
   uint16_t machine_ = 0;
+  uint64_t entry_point_ = 0;
   std::vector<Segment> segments_;
   std::vector<Section> sections_;
   std::map<const Section*, std::string_view> unpacked_;

@@ -25,16 +25,6 @@ std::string_view TextAt(std::string_view bytes, uint64_t offset) {
   return bytes.substr(0, bytes.find('\0'));
 }
 
-// The file's content from `address` to the end of its segment.
-std::string_view BytesAt(const ElfFile& file, uint64_t address) {
-  for (const ElfFile::Segment& segment : file.segments()) {
-    if (segment.type == PT_LOAD && address - segment.address < segment.size)
-      return Slice(Slice(file.bytes(), segment.offset, segment.size),
-                   address - segment.address);
-  }
-  return {};
-}
-
 size_t PointerSize(const ElfFile& file) { return file.is_64_bit() ? 8 : 4; }
 
 // In a position-independent program a pointer's value may be in its relocation
@@ -57,7 +47,7 @@ uint64_t PointerAt(const ElfFile& file, uint64_t address) {
       file, [address](const Elf64_Rela& it) { return it.r_offset == address; });
   return relocation
              ? static_cast<uint64_t>(relocation->r_addend)
-             : ByteCursor(BytesAt(file, address)).ReadNumber(PointerSize(file));
+             : ByteCursor(file.BytesAt(address)).ReadNumber(PointerSize(file));
 }
 
 // The runtime's description of the module starts with pointers to the table's
@@ -113,7 +103,7 @@ std::unique_ptr<GoTable> GoTable::Read(const ElfFile& file) {
 }
 
 bool GoTable::ReadHeader(const ElfFile& file, uint64_t address) {
-  const std::string_view bytes = BytesAt(file, address);
+  const std::string_view bytes = file.BytesAt(address);
   const size_t size = PointerSize(file);
   const auto field = [&](size_t index) {
     return ByteCursor(bytes, 8 + index * size).ReadNumber(size);
@@ -130,8 +120,8 @@ bool GoTable::ReadHeader(const ElfFile& file, uint64_t address) {
   if (module == 0 || function_count_ >= functions_.size() / 8) return false;
   // The fields `text` and `gofunc` of runtime.moduledata.
   text_ = PointerAt(file, module + 22 * size);
-  function_data_ = BytesAt(
-      file, PointerAt(file, module + (has_start_lines_ ? 40 : 38) * size));
+  function_data_ = file.BytesAt(
+      PointerAt(file, module + (has_start_lines_ ? 40 : 38) * size));
   text_size_ = Word(functions_, 2 * function_count_);
   return true;
 }

@@ -19,6 +19,7 @@ class RangeIndex {
     uint64_t furthest_end = 0;  // Of this entry and all before it.
   };
 
+  void MakeRoom(size_t more) { entries_.reserve(entries_.size() + more); }
   void Add(uint64_t begin, uint64_t end, Value value) {
     entries_.push_back({begin, end, std::move(value)});
   }

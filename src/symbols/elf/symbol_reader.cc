@@ -4,28 +4,17 @@
 
 #include <utility>
 
-#include "dwarf/eh_frame.h"
+#include "arch/x86/entry_routine.h"
 #include "model/text.h"
 #include "symbols/demangle.h"
 #include "symbols/elf/debug_files.h"
 #include "symbols/elf/dwarf_index.h"
+#include "symbols/elf/function_ranges.h"
 #include "symbols/elf/go_table.h"
 #include "symbols/elf/symbol_table.h"
 
 namespace tickwalk::internal {
 namespace {
-
-RangeIndex<bool> IndexUnwindRecords(const ElfFile& file) {
-  RangeIndex<bool> index;
-  if (const ElfFile::Section* section = file.FindSection(".eh_frame")) {
-    const auto begin = static_cast<uintptr_t>(section->address);
-    for (const AddressRange& range : ListFdeRanges(
-             {begin, begin + section->stored.size()}, section->stored.data()))
-      index.Add(range.begin, range.end, true);
-  }
-  index.Sort();
-  return index;
-}
 
 // The file's own address for the start of a mapping. Other tools start theirs
 // at a page, which can be before the code segment.
@@ -48,6 +37,13 @@ std::optional<uint64_t> AddressOfMapping(const ElfFile& file,
   return std::nullopt;
 }
 
+uint64_t FindMain(const ElfFile& file) {
+  const uint64_t entry = file.entry_point();
+  return file.machine() == EM_X86_64 && entry != 0
+             ? x86::FindMain(file.BytesAt(entry), entry)
+             : 0;
+}
+
 class ElfSymbolReader final : public SymbolReader {
  public:
   ElfSymbolReader(std::unique_ptr<DebugFiles> files, uint64_t code_address,
@@ -57,7 +53,8 @@ class ElfSymbolReader final : public SymbolReader {
         name_(std::move(name)),
         symbols_({&files_->module(), files_->separate(), files_->embedded()}),
         dwarf_(*files_),
-        go_(GoTable::Read(files_->module())) {}
+        go_(GoTable::Read(files_->module())),
+        main_(FindMain(files_->module())) {}
 
   std::vector<SourceFrame> Describe(uint64_t offset) override {
     const uint64_t address = code_address_ + offset;
@@ -69,38 +66,38 @@ class ElfSymbolReader final : public SymbolReader {
     std::string_view symbol = symbols_.Find(address);
     if (symbol.empty() && function.empty())
       symbol = symbols_.Find(FunctionStart(offset));
-    if (!symbol.empty()) function = Demangle(std::string(symbol));
+    if (!symbol.empty()) function = NameOf(symbol);
+    // A stripped program still shows where it starts.
+    if (function.empty() && main_ != 0 && FunctionStart(offset) == main_)
+      function = "main";
     if (function.empty() && IsInPlt(address)) function = name_ + "@plt";
     return frames;
   }
 
   uint64_t FunctionStart(uint64_t offset) override {
-    if (!unwind_records_)
-      unwind_records_ = IndexUnwindRecords(files_->module());
-    const auto* record = unwind_records_->Find(code_address_ + offset);
-    return record != nullptr ? record->begin : code_address_ + offset;
+    const AddressRange function = FunctionAt(offset);
+    return !function.empty() ? function.begin : code_address_ + offset;
   }
 
   std::string_view problem() const override { return files_->problem(); }
 
   Code FunctionCode(uint64_t offset) override {
-    const uint64_t start = FunctionStart(offset);
-    const auto* record = unwind_records_->Find(start);
+    const AddressRange function = FunctionAt(offset);
+    const uint64_t start = function.begin;
     const ElfFile& file = files_->module();
     for (const ElfFile::Section& section : file.sections()) {
-      if (record == nullptr || (section.flags & SHF_EXECINSTR) == 0 ||
+      if (function.empty() || (section.flags & SHF_EXECINSTR) == 0 ||
           start - section.address >= section.size)
         continue;
-      return {
-          file.machine(), start - code_address_, start,
-          Slice(section.stored, start - section.address, record->end - start)};
+      return {file.machine(), start - code_address_, start,
+              Slice(section.stored, start - section.address, function.size())};
     }
     return {};
   }
 
   size_t memory() const override {
     size_t sum = symbols_.memory() + dwarf_.memory() +
-                 (unwind_records_ ? unwind_records_->memory() : 0);
+                 (functions_ ? functions_->memory() : 0);
     files_->ForEachFile([&](const ElfFile& file) { sum += file.memory(); });
     return sum;
   }
@@ -112,6 +109,20 @@ class ElfSymbolReader final : public SymbolReader {
   }
 
  private:
+  AddressRange FunctionAt(uint64_t offset) {
+    if (!functions_) functions_.emplace(files_->module());
+    return functions_->Find(code_address_ + offset);
+  }
+
+  // Addresses come in order, so those of one function come together.
+  const std::string& NameOf(std::string_view symbol) {
+    if (symbol != last_symbol_) {
+      last_name_ = Demangle(std::string(symbol));
+      last_symbol_ = symbol;
+    }
+    return last_name_;
+  }
+
   bool IsInPlt(uint64_t address) const {
     const std::vector<ElfFile::Section>& sections = files_->module().sections();
     return std::any_of(
@@ -127,7 +138,10 @@ class ElfSymbolReader final : public SymbolReader {
   SymbolTable symbols_;
   DwarfIndex dwarf_;
   std::unique_ptr<GoTable> go_;
-  std::optional<RangeIndex<bool>> unwind_records_;
+  uint64_t main_;
+  std::optional<FunctionRanges> functions_;
+  std::string_view last_symbol_;
+  std::string last_name_;
 };
 
 }  // namespace

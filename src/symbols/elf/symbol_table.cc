@@ -23,7 +23,8 @@ SymbolTable::SymbolTable(std::initializer_list<const ElfFile*> files) {
   // Of several names for one function, prefer the one that people call it by:
   // `malloc` to `__libc_malloc`, and `free` to `cfree@GLIBC_2.2.5`.
   const auto flaws = [](const Symbol& symbol) {
-    const std::string_view name = symbol.name.substr(0, symbol.name.find('@'));
+    std::string_view name = symbol.name;
+    name = name.substr(0, name.find('@'));
     return std::tuple(name.find_first_not_of('_'), symbol.is_local, name.size(),
                       name);
   };
@@ -34,7 +35,10 @@ SymbolTable::SymbolTable(std::initializer_list<const ElfFile*> files) {
 template <typename ElfSymbol>
 void SymbolTable::AddSection(const ElfFile& file,
                              const ElfFile::Section& section) {
-  const std::string_view names = file.sections()[section.link].stored;
+  // Up to its last zero, so that every name has an end.
+  std::string_view names = file.sections()[section.link].stored;
+  names = names.substr(0, names.rfind('\0') + 1);
+  symbols_.MakeRoom(section.stored.size() / sizeof(ElfSymbol));
   const uint64_t mode_bits = file.machine() == EM_ARM ? 1 : 0;
   for (size_t at = 0; at < section.stored.size(); at += sizeof(ElfSymbol)) {
     const auto symbol = StructAt<ElfSymbol>(section.stored, at);
@@ -43,15 +47,15 @@ void SymbolTable::AddSection(const ElfFile& file,
     if ((type != STT_FUNC && type != STT_NOTYPE) ||
         symbol.st_shndx == SHN_UNDEF || symbol.st_shndx == SHN_ABS)
       continue;
-    const std::string_view name =
-        ByteCursor(names, symbol.st_name).ReadTerminated();
+
     const bool is_local = ELF32_ST_BIND(symbol.st_info) == STB_LOCAL;
     // A local label without a size marks a place within a function.
-    if (name.empty() || (type == STT_NOTYPE && is_local && symbol.st_size == 0))
+    if (symbol.st_name == 0 || symbol.st_name >= names.size() ||
+        (type == STT_NOTYPE && is_local && symbol.st_size == 0))
       continue;
     const uint64_t begin = symbol.st_value & ~mode_bits;
     symbols_.Add(begin, begin + std::max<uint64_t>(symbol.st_size, 1),
-                 {name, is_local});
+                 {&names[symbol.st_name], is_local});
   }
 }
 

@@ -24,7 +24,7 @@ class SymbolTable {
 
  private:
   struct Symbol {
-    std::string_view name;
+    const char* name;  // Most are never read, and so not measured either.
     bool is_local;
   };
 
