@@ -94,6 +94,7 @@ tickwalk_add_test(unit_tests
   session/attribution_test.cc
   session/host_test.cc
   session/save_test.cc
+  session/unsampled_time_test.cc
   symbols/code_files_test.cc
   runtime/code_events_test.cc
   runtime/hosts_test.cc

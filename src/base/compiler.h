@@ -24,6 +24,14 @@
 #define TICKWALK_ALWAYS_INLINE __forceinline
 #endif
 
+// For what every tick runs. The linker puts such functions side by side, so a
+// tick has fewer pages of code to load.
+#if defined(__GNUC__)
+#define TICKWALK_HOT __attribute__((hot))
+#else
+#define TICKWALK_HOT
+#endif
+
 #if defined(__GNUC__)
 #define TICKWALK_PREFETCH(address) __builtin_prefetch(address)
 #else

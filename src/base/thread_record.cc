@@ -1,5 +1,7 @@
 #include "base/thread_record.h"
 
+#include "base/compiler.h"
+
 namespace tickwalk::internal {
 namespace {
 
@@ -85,7 +87,7 @@ const ThreadRecord* FindThreadRecordById(uintptr_t id) noexcept {
   return key != kFree ? FindThreadRecord(key) : nullptr;
 }
 
-ThreadRecord* FindThreadRecord(uintptr_t key) noexcept {
+TICKWALK_HOT ThreadRecord* FindThreadRecord(uintptr_t key) noexcept {
   Node* node = FindNode(key);
   return node != nullptr ? &node->record : nullptr;
 }

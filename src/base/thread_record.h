@@ -20,9 +20,13 @@ struct ThreadRecord {
   // These two are set by RegisterThread.
   AddressRange signal_stack;
   void (*at_exit)(ThreadRecord&) = nullptr;
-  // Where the rules of its last walk's outer frames are cached. Only a hint.
+  // What the outer steps of its last walk loaded. Only a hint.
+  struct RecentStep {
+    uint16_t rule_place;
+    uint16_t stack_line;  // In cache lines, from the stack's end.
+  };
   uint16_t recent_count = 0;
-  uint16_t recent_places[24] = {};
+  RecentStep recent_steps[64] = {};
 };
 
 // `key` is any non-zero word that tells live threads apart, and `id` is the

@@ -121,29 +121,57 @@ bool ForEachFde(MemoryView& frames, AddressRange section, Visitor visit) {
   return is_sound;
 }
 
-// Splits the index in `kParts` at each round. The loops have a fixed length,
-// which spares a tick branches that it could not predict.
-template <size_t kParts, typename Load>
-uintptr_t Search(const FdeIndex& index, uintptr_t pc, Load load) {
-  using Entry = FdeIndex::Entry;
-  const auto wanted = static_cast<intptr_t>(pc - index.base);
-  const size_t count = index.entries.size() / sizeof(Entry);
-  if (count == 0) return 0;
-  const auto place = [&](size_t i) {
-    return index.entries.begin + std::min(i, count - 1) * sizeof(Entry);
-  };
-  size_t first = 0;
-  for (size_t stride = count; stride > 1;) {
-    stride = (stride + kParts - 1) / kParts;
-    size_t passed = 0;
-    for (size_t part = 1; part < kParts; ++part)
-      passed += load(place(first + part * stride)) <= wanted ? 1U : 0U;
-    first += passed * stride;
+// Looks for the last function that starts at or before a pc.
+template <typename Load>
+class IndexSearch {
+ public:
+  IndexSearch(const FdeIndex& index, uintptr_t pc, Load load)
+      : index_(index),
+        wanted_(static_cast<intptr_t>(pc - index.base)),
+        load_(load) {}
+
+  size_t count() const { return index_.entries.size() / sizeof(Entry); }
+  uintptr_t PlaceOf(size_t entry) const {
+    return index_.entries.begin + std::min(entry, count() - 1) * sizeof(Entry);
   }
-  return load(place(first)) <= wanted
-             ? Displace(index.base, load(place(first) + offsetof(Entry, fde)))
-             : 0;
-}
+  bool IsAtOrBefore(size_t entry) const {
+    return load_(PlaceOf(entry)) <= wanted_;
+  }
+
+  // Splits `length` entries in `kParts` at each round. The loops have a fixed
+  // length, which spares a tick branches that it could not predict.
+  template <size_t kParts>
+  size_t Narrow(size_t first, size_t length) const {
+    while (length > 1) {
+      length = (length + kParts - 1) / kParts;
+      size_t passed = 0;
+      for (size_t part = 1; part < kParts; ++part)
+        passed += IsAtOrBefore(first + part * length) ? 1U : 0U;
+      first += passed * length;
+    }
+    return std::min(first, count() - 1);
+  }
+
+  uintptr_t RecordOf(size_t entry) const {
+    return IsAtOrBefore(entry)
+               ? Displace(index_.base,
+                          load_(PlaceOf(entry) + offsetof(Entry, fde)))
+               : 0;
+  }
+
+ private:
+  using Entry = FdeIndex::Entry;
+
+  const FdeIndex& index_;
+  const intptr_t wanted_;
+  const Load load_;
+};
+
+constexpr auto kLoadInPlace = [](uintptr_t address) {
+  int32_t value = 0;
+  std::memcpy(&value, ToPointer(address), sizeof value);
+  return value;
+};
 
 }  // namespace
 
@@ -189,18 +217,40 @@ FdeIndex ReadFdeIndex(MemoryView& header, uintptr_t address) noexcept {
 uintptr_t SearchFdeIndex(MemoryView& entries, const FdeIndex& index,
                          uintptr_t pc) noexcept {
   // Each load may cost a system call.
-  return Search<2>(index, pc, [&entries](uintptr_t address) {
+  const IndexSearch search(index, pc, [&entries](uintptr_t address) {
     return entries.Read<int32_t>(address).value_or(INT32_MAX);
   });
+  return search.count() != 0
+             ? search.RecordOf(search.Narrow<2>(0, search.count()))
+             : 0;
 }
 
 uintptr_t SearchFdeIndex(const FdeIndex& index, uintptr_t pc) noexcept {
   // The table is seldom in a cache, and these loads do not wait for each other.
-  return Search<8>(index, pc, [](uintptr_t address) {
-    int32_t value = 0;
-    std::memcpy(&value, ToPointer(address), sizeof value);
-    return value;
-  });
+  const IndexSearch search(index, pc, kLoadInPlace);
+  return search.count() != 0
+             ? search.RecordOf(search.Narrow<8>(0, search.count()))
+             : 0;
+}
+
+uintptr_t SearchFdeIndex(const FdeIndex& index, uintptr_t pc,
+                         std::atomic<uint16_t>& hint) noexcept {
+  constexpr size_t kUnit = 8;  // The entries in a cache line.
+  constexpr size_t kNear = 64;
+  const IndexSearch search(index, pc, kLoadInPlace);
+  if (search.count() == 0) return 0;
+  const size_t first = hint.load(std::memory_order_relaxed) * kUnit;
+  for (size_t i = 0; i <= kNear; i += kUnit)
+    TICKWALK_PREFETCH(ToPointer(search.PlaceOf(first + i)));
+  const bool is_near =
+      search.IsAtOrBefore(first) && !search.IsAtOrBefore(first + kNear);
+  const size_t entry =
+      search.Narrow<8>(is_near ? first : 0, is_near ? kNear : search.count());
+  if (!is_near)
+    hint.store(static_cast<uint16_t>(
+                   (entry - std::min(entry, (kNear - kUnit) / 2)) / kUnit),
+               std::memory_order_relaxed);
+  return search.RecordOf(entry);
 }
 
 std::vector<FdeIndex::Entry> BuildFdeIndex(MemoryView& frames,

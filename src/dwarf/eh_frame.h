@@ -3,6 +3,7 @@
 #ifndef TICKWALK_DWARF_EH_FRAME_H_
 #define TICKWALK_DWARF_EH_FRAME_H_
 
+#include <atomic>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -50,6 +51,12 @@ uintptr_t SearchFdeIndex(MemoryView& entries, const FdeIndex& index,
 // The same for an index that can be read in place.
 TICKWALK_CORE_PRIVATE uintptr_t SearchFdeIndex(const FdeIndex& index,
                                                uintptr_t pc) noexcept;
+
+// The same, for a caller that keeps one `hint` for each page of code. If that
+// is right, the search reads only a few neighbouring entries. Any value is
+// safe.
+uintptr_t SearchFdeIndex(const FdeIndex& index, uintptr_t pc,
+                         std::atomic<uint16_t>& hint) noexcept;
 
 // Indexes a section that has no header, from its own start. Not signal-safe.
 TICKWALK_CORE_PRIVATE std::vector<FdeIndex::Entry> BuildFdeIndex(

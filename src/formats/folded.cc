@@ -9,6 +9,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "base/compiler.h"
 #include "formats/named_stacks.h"
 #include "formats/summary.h"
 
@@ -18,7 +19,7 @@ namespace {
 struct Line {
   uint64_t key = 0;          // The ranks of its next few words.
   NamedStacks::Cursor rest;  // The frames after those.
-  uint32_t stack = 0;
+  SequenceTable::Sequence locations;
   Weight weight = 0;
 };
 
@@ -93,7 +94,7 @@ std::vector<Line> LinesOf(const ProfileData& data, const NamedStacks& stacks) {
       [](const NamedStacks::Name& name) { return name.text.size() + 1; });
   uint64_t size = 0;
   for (uint32_t stack = 0; stack < lines.size(); ++stack) {
-    lines[stack].stack = stack;
+    lines[stack].locations = data.stacks[stack];
     lines[stack].rest = {data.stacks[stack]};
     if (lines[stack].weight != 0) size += SumOver(data.stacks[stack], sizes);
     if (size > kMaxSize)
@@ -119,11 +120,18 @@ void WriteFolded(const ProfileData& data, const ByteSink& sink) {
   const Weight scale = data.quantity.scale;
   Weight sum = period / 2;
   std::string out;
-  for (const Line& line : lines) {
+  for (size_t i = 0; i < lines.size(); ++i) {
+    // In this order the stacks lie all over memory.
+    constexpr size_t kAhead = 4;
+    const SequenceTable::Sequence soon =
+        lines[std::min(i + kAhead, lines.size() - 1)].locations;
+    for (size_t at = 0; at < soon.size(); at += 16)
+      TICKWALK_PREFETCH(&soon[at]);
+    const Line& line = lines[i];
     const Weight count = (sum + line.weight) / period - sum / period;
     sum += line.weight;
     if (count == 0) continue;
-    for (const uint32_t name : stacks.Expand(line.stack))
+    for (const uint32_t name : stacks.Expand(line.locations))
       out += words[WordOf(name, false)];
     out.back() = ' ';
     out += count % scale == 0 ? fmt::to_string(count / scale)

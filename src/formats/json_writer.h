@@ -32,8 +32,10 @@ class JsonWriter {
     body();
     writer_.EndArray();
   }
-  JsonWriter& Key(const char* key) {
-    writer_.Key(key);
+  // The key needs no escapes.
+  JsonWriter& Key(std::string_view key) {
+    writer_.RawValue("", 0, rapidjson::kStringType);
+    sink_.out.append(1, '"').append(key).append(1, '"');
     return *this;
   }
 

@@ -61,8 +61,8 @@ NamedStacks::NamedStacks(const ProfileData& data) : data_(data) {
   }
 }
 
-std::span<const uint32_t> NamedStacks::Expand(uint32_t stack) {
-  const SequenceTable::Sequence locations = data_.stacks[stack];
+std::span<const uint32_t> NamedStacks::Expand(
+    SequenceTable::Sequence locations) {
   size_t count = 0;
   for (size_t i = locations.size(); i-- > 0;) {
     for (const uint32_t name : NamesAt(locations[i])) {

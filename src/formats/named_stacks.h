@@ -42,7 +42,10 @@ class NamedStacks {
     return name_of_function_[function];
   }
   // Indexes into names(), outermost first. Valid until the next call.
-  std::span<const uint32_t> Expand(uint32_t stack);
+  std::span<const uint32_t> Expand(SequenceTable::Sequence locations);
+  std::span<const uint32_t> Expand(uint32_t stack) {
+    return Expand(data_.stacks[stack]);
+  }
   // Returns the name at the cursor, and moves past it.
   uint32_t TakeName(Cursor& cursor) const {
     const std::span<const uint32_t> names = NamesAt(cursor.locations.back());

@@ -153,6 +153,7 @@ class Reader {
     // An id takes a byte or more, and most take two.
     data_.stacks.Reserve(spans_[kSample].size() / 2);
     ForEach(kSample, [this](pbf_reader& in) { ReadSample(Message(in)); });
+    AddWaitingSample();
     RecountStats(data_);
   }
 
@@ -340,14 +341,16 @@ class Reader {
     ids_.clear();
     values_.clear();
     label_bytes_ = 0;
-    ProfileData::Context context;
-    std::optional<Nanos> time;
+    Sample& sample = samples_[0];
+    sample.context = {};
+    sample.time.reset();
     while (in.next()) {
       if (in.tag() == kLocationIds || in.tag() == kValues) {
         AppendNumbers(in, in.tag() == kValues ? values_ : ids_);
       } else {
-        in.tag() == kLabel ? ReadLabel(Numbers(Message(in)), context, time)
-                           : in.skip();
+        in.tag() == kLabel
+            ? ReadLabel(Numbers(Message(in)), sample.context, sample.time)
+            : in.skip();
       }
     }
     if (values_.size() != columns_)
@@ -355,19 +358,37 @@ class Reader {
     const uint64_t weight = values_[weight_column_];
     if (weight > static_cast<uint64_t>(INT64_MAX / weight_of_value_))
       throw std::runtime_error("a value is negative or too large");
-    stack_.resize(ids_.size());
-    std::ranges::transform(ids_, stack_.begin(), [this](uint64_t id) {
+    sample.stack.resize(ids_.size());
+    std::ranges::transform(ids_, sample.stack.begin(), [this](uint64_t id) {
       return id - 1 < locations_in_order_ ? static_cast<uint32_t>(id - 1)
                                           : Find(locations_, id, "location");
     });
-    const Weight total = static_cast<Weight>(weight) * weight_of_value_;
-    const uint64_t ticks = ticks_column_ ? values_[*ticks_column_]
-                           : data_.quantity.is_time() && data_.period != 0
-                               ? static_cast<uint64_t>(total / data_.period)
-                               : 0;
-    editor_.AddChecked(stack_, context, ticks, total, time);
+    sample.weight = static_cast<Weight>(weight) * weight_of_value_;
+    sample.ticks = ticks_column_ ? values_[*ticks_column_]
+                   : data_.quantity.is_time() && data_.period != 0
+                       ? static_cast<uint64_t>(sample.weight / data_.period)
+                       : 0;
+    data_.stacks.Prefetch(sample.stack);
+    AddWaitingSample();
+    std::swap(sample, samples_[1]);
+    has_waiting_sample_ = true;
   }
 
+  // Each is added one turn late, once its place in the table has been loaded.
+  void AddWaitingSample() {
+    Sample& sample = samples_[1];
+    if (has_waiting_sample_)
+      editor_.AddChecked(sample.stack, sample.context, sample.ticks,
+                         sample.weight, sample.time);
+  }
+
+  struct Sample {
+    std::vector<uint32_t> stack;
+    ProfileData::Context context;
+    uint64_t ticks = 0;
+    Weight weight = 0;
+    std::optional<Nanos> time;
+  };
   struct Function {
     std::string_view name;
     std::string_view file;
@@ -396,7 +417,8 @@ class Reader {
   std::unordered_map<uint64_t, uint32_t> locations_;  // Those after them.
   std::vector<uint64_t> ids_;
   std::vector<uint64_t> values_;
-  std::vector<uint32_t> stack_;
+  Sample samples_[2];  // The one being read, and the one that waits.
+  bool has_waiting_sample_ = false;
 };
 
 Status RefusalAt(size_t offset, const char* cause) {

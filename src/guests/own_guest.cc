@@ -5,6 +5,7 @@
 #include <cstring>
 #include <string>
 
+#include "base/compiler.h"
 #include "base/hash.h"
 #include "platform/context.h"
 #include "platform/dynamic_library.h"
@@ -148,7 +149,9 @@ bool FindOwnGuestAround(uintptr_t thread_routine) {
   return true;
 }
 
-Guest* OwnGuest() noexcept { return own_guest.load(std::memory_order_acquire); }
+TICKWALK_HOT Guest* OwnGuest() noexcept {
+  return own_guest.load(std::memory_order_acquire);
+}
 
 size_t ReadOwnGuestFrames(Guest& guest, NativeStack stack,
                           const RegisterState* interrupted,

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "base/compiler.h"
 #include "base/hash.h"
 
 namespace tickwalk::internal {
@@ -23,6 +24,13 @@ class SequenceTable {
   }
 
   void Reserve(size_t items) { items_.reserve(items); }
+
+  // Starts to load what an Intern of this will need, which in a large table
+  // takes long.
+  void Prefetch(Sequence sequence) const {
+    if (!slots_.empty())
+      TICKWALK_PREFETCH(&slots_[Hash(sequence) & (slots_.size() - 1)]);
+  }
 
   // If it throws, the table is as it was.
   uint32_t Intern(Sequence sequence) {

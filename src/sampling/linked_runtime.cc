@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "base/byte_cursor.h"
+#include "base/compiler.h"
 #include "platform/dynamic_library.h"
 #include "platform/thread.h"
 #include "runtime/agent_link.h"
@@ -106,7 +107,7 @@ void AddLinkedRuntime(const LinkedRuntime* runtime) noexcept {
   }
 }
 
-const LinkedRuntime* FindLinkedRuntime(ThreadId thread) noexcept {
+TICKWALK_HOT const LinkedRuntime* FindLinkedRuntime(ThreadId thread) noexcept {
   for (const auto& slot : linked) {
     const LinkedRuntime* runtime = slot.load(std::memory_order_acquire);
     if (runtime == nullptr || runtime->has_knowledge(thread)) return runtime;

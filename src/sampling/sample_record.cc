@@ -6,6 +6,7 @@
 #include <memory>
 #include <thread>
 
+#include "base/compiler.h"
 #include "guests/own_guest.h"
 #include "platform/signal_stack.h"
 #include "platform/thread.h"
@@ -304,9 +305,10 @@ SampleBuffer::Shape BufferShapeFor(size_t max_frames) {
                                   std::thread::hardware_concurrency());
 }
 
-void WriteSampleRecord(const SampleBuffer& buffer, const SamplingPlan& plan,
-                       const RegisterState& registers, ThreadId thread,
-                       Charge charge) noexcept {
+TICKWALK_HOT void WriteSampleRecord(const SampleBuffer& buffer,
+                                    const SamplingPlan& plan,
+                                    const RegisterState& registers,
+                                    ThreadId thread, Charge charge) noexcept {
   if (buffer.state() != SampleBuffer::State::kOpen ||
       (plan.filter != nullptr && plan.filter(plan.filter_argument) == 0))
     return;

@@ -6,8 +6,8 @@
 
 namespace tickwalk::internal {
 
-void SampledThread::TakeSample(const Interruption& tick,
-                               Charge charge) noexcept {
+TICKWALK_HOT void SampledThread::TakeSample(const Interruption& tick,
+                                            Charge charge) noexcept {
   const RegisterState registers = RegisterStateFromContext(tick.context);
   WriteSampleRecord(buffer_, plan_, registers, id_, charge);
   if (const Nanos owed = TakeOwedTime(plan_.period); owed > Nanos())
@@ -50,6 +50,7 @@ void SampledThread::OpenSlot() {
 std::span<const TickDriver* const> TickDrivers() noexcept {
   static constexpr const TickDriver* kDrivers[] = {
 #define TICKWALK_SOURCE(driver) &(driver),
+#include "base/compiler.h"
 #include "sampling/sources/list.inc"
   };
   return kDrivers;

@@ -5,6 +5,7 @@
 #include <new>
 #include <thread>
 
+#include "base/compiler.h"
 #include "platform/thread_list.h"
 
 namespace tickwalk::internal {
@@ -60,7 +61,7 @@ bool TickSlot::Send(uintptr_t periods) {
   return false;
 }
 
-bool TickSlot::Run(const Interruption& interruption) {
+TICKWALK_HOT bool TickSlot::Run(const Interruption& interruption) {
   const auto is_addressee = [&] {
     return thread_.load(std::memory_order_relaxed) == interruption.thread;
   };
@@ -72,7 +73,7 @@ bool TickSlot::Run(const Interruption& interruption) {
   return was_due;
 }
 
-bool TickSlot::Deliver(const Interruption& interruption) noexcept {
+TICKWALK_HOT bool TickSlot::Deliver(const Interruption& interruption) noexcept {
   bool was_due = false;
   slots.Find(interruption.thread, [&](TickSlot& slot) {
     was_due |= slot.Run(interruption);

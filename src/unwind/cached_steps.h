@@ -22,8 +22,6 @@ struct CachedSteps {
 
   uintptr_t rules_used = 0;  // Or-ed together.
 
-  size_t chased = 0;  // Steps that did not have to wait for a rule.
-
   enum class Stop : uint8_t {
     kUnsure,
     kUncached,  // The caller's rule, at `next_pc`.
@@ -33,9 +31,11 @@ struct CachedSteps {
   uintptr_t next_pc = 0;
 
   // Writes the callers, and returns where it stopped. All of the stack from
-  // `sp` up to `end` is readable.
+  // `sp` up to `end` is readable. `note` gets the caller's pc and sp, for each
+  // step that had to wait for a rule.
+  template <typename Note>
   TICKWALK_ALWAYS_INLINE void** Run(uintptr_t end, uintptr_t salt, void** out,
-                                    void** const out_end) {
+                                    void** const out_end, Note note) {
     using Route = PackedRule::Route;
     constexpr PackedRule kFrameRecord =
         PackedRule::Pack(LinkedFrameRule(kWordSize)).without_trust();
@@ -68,6 +68,7 @@ struct CachedSteps {
       if (rule.alt_fp_slot() != 0)
         alt_fp = LoadForeign(cfa - rule.alt_fp_slot());
       *out = ToPointer(next_pc & ~Cpu::kModeBits);
+      note(next_pc, cfa);
       rules_used |= rule.bits();
       rule = next_rule;
       pc = next_pc;
@@ -85,10 +86,9 @@ struct CachedSteps {
   // While callers have the same rule no load waits for the cache, so this costs
   // little more than a bare chase. Out of line, it has registers enough.
   // `next` is at or above sp, and there is room for a frame.
-  TICKWALK_NOINLINE static Chase FollowRecords(uintptr_t next,
-                                               uintptr_t last_record,
-                                               uintptr_t stamp, void** out,
-                                               void** out_end) {
+  TICKWALK_HOT TICKWALK_NOINLINE static Chase FollowRecords(
+      uintptr_t next, uintptr_t last_record, uintptr_t stamp, void** out,
+      void** out_end) {
     // Rotated, an address that is misaligned is also too large.
     constexpr int kShift = std::countr_zero(kWordSize);
     uintptr_t record = 0;
@@ -117,7 +117,7 @@ struct CachedSteps {
     pc = ToAddress(chase.out[-1]);
     sp = chase.record + 2 * kWordSize;
     fp = LoadForeign(chase.record);
-    chased += static_cast<size_t>(chase.out - out);
+
     rules_used |= rule.bits();
     return chase.out;
   }

@@ -1,7 +1,8 @@
 #include "unwind/cached_walk.h"
 
 #include <algorithm>
-#include <iterator>
+#include <span>
+#include <type_traits>
 
 #include "runtime/return_address.h"
 #include "unwind/cached_steps.h"
@@ -19,26 +20,25 @@ TICKWALK_NOINLINE PackedRule LearnRule(uintptr_t pc, bool interrupted) {
                            : PackedRule();
 }
 
-// Each step has to wait for its rule to come from memory. The outer frames are
-// mostly those of the last tick, so start loading all of their rules at once.
-void PrefetchRecentRules(const ThreadRecord& thread) {
-  for (size_t i = 0; i < thread.recent_count; ++i)
-    rule_cache.Prefetch(thread.recent_places[i]);
-}
+constexpr uintptr_t kCacheLine = 64;
 
-void NoteRecentRules(ThreadRecord& thread, void* const* frames_end,
-                     size_t waits) {
-  const size_t count = std::min(waits, std::size(thread.recent_places));
-  for (size_t i = 0; i < count; ++i)
-    thread.recent_places[i] =
-        RuleCache::PlaceOf(ToAddress((frames_end - count)[i]));
-  thread.recent_count = static_cast<uint16_t>(count);
+// Each step waits for its return address to come from memory, and then for that
+// address's rule. The outer frames are mostly those of the last tick, so start
+// loading all of both at once.
+void PrefetchRecentSteps(const ThreadRecord& thread) {
+  for (const auto [rule_place, stack_line] :
+       std::span(thread.recent_steps, thread.recent_count)) {
+    TICKWALK_PREFETCH(
+        ToPointer(thread.stack.end - 1 - stack_line * kCacheLine));
+    rule_cache.Prefetch(rule_place);
+  }
 }
 
 }  // namespace
 
-bool WalkByCache(const RegisterState& registers, ThreadRecord& thread,
-                 void** frames, size_t limit, SampleInfo& info) noexcept {
+TICKWALK_HOT bool WalkByCache(const RegisterState& registers,
+                              ThreadRecord& thread, void** frames, size_t limit,
+                              SampleInfo& info) noexcept {
   // A RegisterState has no room for a second frame pointer, or for a mode.
   if (kHasAltFp || limit == 0 ||
       return_address_resolver.load(std::memory_order_relaxed) != nullptr)
@@ -49,17 +49,24 @@ bool WalkByCache(const RegisterState& registers, ThreadRecord& thread,
       thread.mapped_from.load(std::memory_order_relaxed), thread.stack.end};
   if (!mapped.Contains(sp) || sp % kWordSize != 0) return false;
 
-  PrefetchRecentRules(thread);
+  PrefetchRecentSteps(thread);
   PackedRule first = rule_cache.FindBlock(pc, 0);
   if (!first) [[unlikely]]
     first = LearnRule(pc, /*interrupted=*/true);
   CachedSteps steps = {pc, sp, ToAddress(registers.fp), 0, first};
   frames[0] = registers.pc;
   void** out = frames + 1;
+  constexpr size_t kKept = std::extent_v<decltype(thread.recent_steps)>;
+  size_t waits = 0;
+  const auto note = [&](uintptr_t caller_pc, uintptr_t caller_sp) {
+    thread.recent_steps[waits++ % kKept] = {
+        RuleCache::PlaceOf(caller_pc),
+        static_cast<uint16_t>((mapped.end - caller_sp) / kCacheLine)};
+  };
   // Other threads can evict a rule as soon as it is learned, so limit the
   // tries.
   for (size_t tries = limit;; --tries) {
-    out = steps.Run(mapped.end, 0, out, frames + limit);
+    out = steps.Run(mapped.end, 0, out, frames + limit, note);
     if (steps.stop != CachedSteps::Stop::kUncached) [[likely]]
       break;
     if (tries == 0 || !LearnRule(steps.next_pc, /*interrupted=*/false))
@@ -69,8 +76,7 @@ bool WalkByCache(const RegisterState& registers, ThreadRecord& thread,
   if (!is_full && steps.rule.kind() != UnwindRule::Kind::kOutermost)
     return false;
 
-  NoteRecentRules(thread, out,
-                  static_cast<size_t>(out - frames) - 1 - steps.chased);
+  thread.recent_count = static_cast<uint16_t>(std::min(waits, kKept));
   info.frames_count = static_cast<size_t>(out - frames);
   info.end = is_full ? WalkEnd::kFrameLimit
              : PackedRule(steps.rules_used | steps.rule.bits()).is_guess()

@@ -181,6 +181,8 @@ TICKWALK_NOINLINE UnwindRule DeriveInGeneratedCode(const AddressSpace& space,
   return GuessUncached(space, frame);
 }
 
+constinit std::atomic<uint16_t> index_hints[8192] = {};
+
 constexpr UnwindRule kByRuntime = {.kind = Kind::kByRuntime};
 
 TICKWALK_NOINLINE bool IsRuntimes(const AddressSpace& space,
@@ -210,7 +212,9 @@ TICKWALK_NOINLINE PackedRule LearnPlainRule(const AddressSpace& space,
   const uintptr_t address = frame.lookup_address();
   // The bytes before a return address are checked too. Start loading them now.
   if (!frame.interrupted) TICKWALK_PREFETCH(ToPointer(address));
-  const uintptr_t record = SearchFdeIndex(module.fde_index, address);
+  const uintptr_t record = SearchFdeIndex(
+      module.fde_index, address,
+      index_hints[address / kMinPageSize % std::size(index_hints)]);
   UnwindRule rule;
   AddressRange holds_for;
   if (!ReadPlainRule(module.ReadableAround(record), record, address, &rule,

@@ -69,10 +69,22 @@ TICKWALK_NOINLINE bool WalkNative(const RegisterState& registers,
   return true;
 }
 
+TICKWALK_NOINLINE bool WalkFrames(
+    bool (*walk)(const RegisterState&, ThreadRecord*, const WalkOptions&,
+                 const WalkOutput&),
+    const RegisterState& registers, ThreadRecord* thread,
+    const WalkOptions& options, std::span<void*> frames, SampleInfo& info) {
+  LibraryMarks::Mark marks[LibraryMarks::kCapacity];
+  LibraryList libraries = {marks};
+  return walk(registers, thread, options,
+              {frames.data(), frames.size(), info, libraries});
+}
+
 }  // namespace
 
-bool WalkStack(const RegisterState& registers, ThreadRecord* thread,
-               const WalkOptions& options, const WalkOutput& output) noexcept {
+TICKWALK_HOT bool WalkStack(const RegisterState& registers,
+                            ThreadRecord* thread, const WalkOptions& options,
+                            const WalkOutput& output) noexcept {
   rule_cache.PrefetchBlock(ToAddress(registers.pc));
   SampleInfo& info = output.info = {};
   if (output.labels != nullptr) output.labels->size = 0;
@@ -100,7 +112,8 @@ bool WalkStack(const RegisterState& registers, ThreadRecord* thread,
 
 using namespace internal;
 
-RegisterState RegisterStateFromContext(const void* context) noexcept {
+TICKWALK_HOT RegisterState
+RegisterStateFromContext(const void* context) noexcept {
   RegisterState state;
   if (context != nullptr) {
     RegisterFile registers;
@@ -117,16 +130,25 @@ RegisterState RegisterStateFromContext(const void* context) noexcept {
   return state;
 }
 
-bool GetStackSample(const RegisterState& registers, void** frames,
-                    size_t frames_limit, SampleInfo* info,
-                    const WalkOptions& options) noexcept {
+TICKWALK_HOT bool GetStackSample(const RegisterState& registers, void** frames,
+                                 size_t frames_limit, SampleInfo* info,
+                                 const WalkOptions& options) noexcept {
   SampleInfo unwanted;
   SampleInfo& result = info != nullptr ? *info : unwanted;
-  LibraryMarks::Mark marks[LibraryMarks::kCapacity];
-  LibraryList libraries = {marks};
-  const bool trusted = WalkStack(
-      registers, FindThreadRecord(SampledThreadKey()), options,
-      {frames, frames != nullptr ? frames_limit : 0, result, libraries});
+  const size_t limit = frames != nullptr ? frames_limit : 0;
+  rule_cache.PrefetchBlock(ToAddress(registers.pc));
+  ThreadRecord* thread = FindThreadRecord(SampledThreadKey());
+  result = {};
+  // The usual walk skips all that WalkStack sets up.
+  const bool is_usual =
+      thread != nullptr &&
+      thread->scopes.depth.load(std::memory_order_relaxed) == 0 &&
+      options.unwinder == Unwinder::kAuto && options.frame_kinds == nullptr &&
+      options.runtime == nullptr && !options.guest_only;
+  const bool trusted =
+      (is_usual && WalkByCache(registers, *thread, frames, limit, result)) ||
+      WalkFrames(is_usual ? WalkNative : WalkStack, registers, thread, options,
+                 {frames, limit}, result);
   MarkInitialized(&result, sizeof result);
   MarkInitialized(frames, result.frames_count * sizeof *frames);
   if (options.frame_kinds != nullptr)

@@ -242,8 +242,8 @@ void** Walker::StepWhileCached(void** out, void** out_end) {
     return out;
   CachedSteps steps = {frame_.pc, frame_.sp, frame_.fp, frame_.alt_fp,
                        rules_.last_cached()};
-  void** const stop =
-      steps.Run(stack_.ProvedEnd(frame_.sp), rules_.salt(), out, out_end);
+  void** const stop = steps.Run(stack_.ProvedEnd(frame_.sp), rules_.salt(), out,
+                                out_end, [](uintptr_t, uintptr_t) {});
   if (stop != out) {
     guessed_ |= PackedRule(steps.rules_used).is_guess();
     Settle({steps.pc, steps.sp, steps.fp, steps.alt_fp, 0, false},

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <fstream>
 #include <random>
 
@@ -160,6 +161,26 @@ TEST(ThinOut, KeepsTotalsExactAndSharesClose) {
   EXPECT_EQ(weights[0] + weights[1] + weights[2] + weights[3], 250'000);
   for (int i = 0; i < 4; ++i)
     EXPECT_NEAR(static_cast<double>(weights[i]), 25'000 * (i + 1), 5000);
+}
+
+TEST(Gzip, StoresWhatHardlyPacksAndThenPacksAgain) {
+  constexpr size_t kPiece = 1 << 18;
+  std::mt19937 random(1);
+  std::string plain(64 * kPiece, 'x');
+  std::generate_n(plain.begin(), 4 * kPiece,
+                  [&] { return static_cast<char>(random()); });
+  std::string packed;
+  const internal::ByteSink append = [&](std::string_view piece) {
+    packed += piece;
+  };
+  internal::GzipWriter writer(append);
+  for (size_t at = 0; at < plain.size(); at += kPiece)
+    writer.Write(std::string_view(plain).substr(at, kPiece));
+  writer.Finish("");
+  std::string unpacked;
+  ASSERT_OK(internal::Gunzip(packed, plain.size() + 1, &unpacked));
+  EXPECT_TRUE(unpacked == plain);
+  EXPECT_NEAR(static_cast<double>(packed.size()) / kPiece, 16, 1);
 }
 
 TEST(Reading, RefusesWhatIsPastALimit) {

@@ -1,5 +1,8 @@
 #include <gmock/gmock.h>
 
+#include <map>
+#include <random>
+
 #include "support/helpers.h"
 #include "support/made_profile.h"
 #include "support/profiles.h"
@@ -15,6 +18,42 @@ TEST(Folded, MergesEqualStacksAndCountsPeriods) {
                                     {{"main", "b"}, 5ms, "other"}})),
             "main;a 1\nmain;b 7\n");
   EXPECT_EQ(Serialized(Profile()), "");
+}
+
+TEST(Folded, SortsAndMergesLinesAsTheirTextWould) {
+  const std::string names[] = {"a", "a b", "a:", "a;", "a<", "aa", "b"};
+  std::mt19937 random(1);
+  std::vector<MadeStack> stacks(3000);
+  std::map<std::string, int> counts;
+  for (MadeStack& stack : stacks) {
+    // Half of them share more callers than one round of the sort looks at.
+    stack = {std::vector<std::string>(random() % 2 * 40, "a"), 1ms,
+             names[random() % 2]};
+    for (auto depth = 1 + random() % 4; depth > 0; --depth)
+      stack.names.push_back(names[random() % std::size(names)]);
+    std::string line;
+    for (const std::string& name : stack.names)
+      line += (name == "a;" ? "a:" : name) + ';';
+    line.pop_back();
+    ++counts[line];
+  }
+  std::string expected;
+  for (const auto& [line, count] : counts)
+    expected += line + ' ' + std::to_string(count) + '\n';
+  EXPECT_EQ(Serialized(MakeProfile(stacks)), expected);
+}
+
+TEST(TextReport, WarnsThatTimersCannotSeeWorkInStepWithTheKernel) {
+  internal::ProfileData data = internal::ProfileData::Of(
+      MakeProfile(std::vector<MadeStack>(200, {{"main"}, 4ms})));
+  const auto report = [&data](const char* source) {
+    data.source = source;
+    return Serialized(internal::ProfileData::Wrap(data), Format::kText);
+  };
+  EXPECT_THAT(report("CPU timers (4 ms resolution)"),
+              HasSubstr("repeats in step"));
+  EXPECT_THAT(report("perf events"),
+              testing::Not(HasSubstr("repeats in step")));
 }
 
 TEST(Folded, KeepsTheTotalWhenWeightsAreFractionsOfAPeriod) {

@@ -74,7 +74,7 @@ END
     done
     compile made/*.java
     # A small code cache is soon full, so its addresses are used again.
-    expect '^done$' record --rate 10000 -- "$java" -Xmx256m -XX:ReservedCodeCacheSize=8m Work churn "${CHURN_SECONDS:-4}"
+    record_churn "$java" -Xmx256m -XX:ReservedCodeCacheSize=8m Work
     expect_right_names churnOnce
     ;;
   real_program)

@@ -46,7 +46,7 @@ case $check in
     expect_time "^_start.*$(chain sleeps);.*(pthread_cond_|syscall)" 550 800
     ;;
   churn)
-    expect '^done$' record --rate 10000 -- "${node[@]}" work.js churn "${CHURN_SECONDS:-4}"
+    record_churn "${node[@]}" work.js
     expect_right_names churnOnce
     ;;
   moved_code)

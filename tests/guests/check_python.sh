@@ -49,7 +49,7 @@ case $check in
     expect_time "$(chain waits holds_the_gil).*usleep" 650 900
     ;;
   churn)
-    expect '^done$' record --rate 10000 -- "$python" work.py churn "${CHURN_SECONDS:-4}"
+    record_churn "$python" work.py
     expect_right_names churn_once
     ;;
   real_program)

@@ -16,6 +16,12 @@ declare -a as_user=()
 
 record() { "${as_user[@]}" ./tickwalk record -q -o out.folded -o out.pb.gz "$@" 2>errors || { cat errors && fail "record $*"; }; }
 
+# Records a program's churn at 10 kHz. With CHURN_SECONDS it lasts that long, and must not grow.
+record_churn() {
+  [[ -v CHURN_SECONDS ]] || { expect '^done$' record --rate 10000 -- "$@" churn 4 && return; }
+  expect_no_growth "${as_user[@]}" ./tickwalk record -q --rate 10000 --every 2 -o part.pb.gz -- "$@" churn "$CHURN_SECONDS"
+}
+
 # Attaches to a program, which makes the file `ready` and then waits for the file `go`.
 record_running() {
   "${as_user[@]}" "$@" &

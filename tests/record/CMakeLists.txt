@@ -48,7 +48,7 @@ if(NOT CMAKE_CROSSCOMPILING)
   if(TICKWALK_CPU STREQUAL "x64")
     add_program(jit_tables tickwalk::core)
     target_compile_options(jit_tables PRIVATE -fno-omit-frame-pointer)
-    list(APPEND checks jit_tables)
+    list(APPEND checks jit_tables names_a_stripped_main)
   endif()
 endif()
 

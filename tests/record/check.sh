@@ -111,6 +111,7 @@ case $check in
   sources)
     expect 'Source: CPU timers \([0-9.]+ ms resolution\)' guest refuses_perf tickwalk record -- guest burns 100
     expect_failure 1 'perf events are refused.*timer' guest refuses_perf tickwalk record --source perf -- guest burns 100
+    expect 'Source: CPU timers' record --rate 100 -- guest burns 100
     expect 'Source: sender thread' record --source signal -- guest burns 100
     for source in timer signal; do
       expect 'wall-clock time' record --clock wall --source $source -o wall.pb.gz -- guest sleeps
@@ -194,6 +195,14 @@ END
       expect_time . $((used / 6)) "$used" part.folded
     done
     expect 'unsampled in sed' tickwalk report out.pb.gz
+    ;;
+  names_a_stripped_main)
+    echo 'int main(void) { for (volatile int i = 0; i < 200000000; ++i) {} }' >spin.c
+    for kind in -pie -no-pie; do
+      cc -O2 -s $kind spin.c -o spin
+      record -q -- ./spin 2>/dev/null
+      expect_time ';main ' $(($(count out.folded '^[^[]') / 2 + 1)) 100000
+    done
     ;;
   keeps_a_schedule)
     expect 'ended before the delay' record --delay 60 -- guest burns 50

@@ -187,6 +187,19 @@ case $check in
       expect nanosleep tickwalk report out.pb.gz --state waiting --label syscall=clock_nanosleep
     done
     ;;
+  soak)
+    cp "$build/tests/soak" .
+    for way in perf ptrace; do
+      use $way
+      # Its libraries lie in the build, which another user may not reach.
+      tickwalk=("${tickwalk[@]:${#as_user[@]}}")
+      ./soak "$SOAK_SECONDS" bare &
+      target=$!
+      await has_started
+      expect_no_growth "${tickwalk[@]}" record -q -p $target --rate 10000 --every 2 -o part.pb.gz
+      wait $target
+    done
+    ;;
   unharmed)
     RANDOM=1
     for way in perf ptrace; do

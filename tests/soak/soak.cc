@@ -1,6 +1,7 @@
-// `soak SECONDS` samples at 10 kHz, with each tick source in turn, while
-// threads do all that profilers have crashed or hung on. It fails if one of
-// them stalls, or if memory, descriptors or timers grow.
+// `soak SECONDS` samples at 10 kHz, with each tick source and clock in turn,
+// while threads do all that profilers have crashed or hung on. It fails if one
+// of them stalls, or if memory, descriptors or timers grow. `soak SECONDS bare`
+// only does the work, for a command to attach to.
 #include <dlfcn.h>
 #include <malloc.h>
 #include <sys/wait.h>
@@ -113,9 +114,29 @@ void StartProfilers(size_t round) {
   std::this_thread::sleep_for(10ms);
 }
 
-constexpr void (*kChores[])(size_t) = {StartThreads,  Allocate,      Throw,
-                                       Jump,          SwitchFibers,  Fork,
-                                       LoadLibraries, StartProfilers};
+void RecordFlight(size_t round) {
+  FlightRecorder recorder(100ms, {.rate_hz = 10'000, .symbolize = false});
+  Require(recorder.Start().ok(), "the flight recorder did not start");
+  for (size_t i = 0; i <= round % 4; ++i) {
+    std::this_thread::sleep_for(60ms);
+    Require(recorder.Take().stats().duration <= 100ms,
+            "the flight recorder kept too much");
+  }
+}
+
+constexpr void (*kChores[])(size_t) = {
+    StartThreads, Allocate,      Throw,          Jump,        SwitchFibers,
+    Fork,         LoadLibraries, StartProfilers, RecordFlight};
+
+std::vector<std::jthread> StartChores() {
+  std::vector<std::jthread> threads;
+  for (const auto chore : kChores) {
+    threads.emplace_back([chore](const std::stop_token& stop) {
+      for (size_t round = 0; !stop.stop_requested(); ++round) chore(round);
+    });
+  }
+  return threads;
+}
 
 struct Resources {
   Resources() {
@@ -137,28 +158,38 @@ struct Resources {
   long timers = 0;
 };
 
-// Returns how many samples it took.
-uint64_t Soak(TickSource source, Clock::duration length) {
-  Profiler profiler({.rate_hz = 10'000, .symbolize = false, .source = source});
+// A wait takes no tick, so it does not count.
+uint64_t CountTicks(const Profile& profile) {
+  uint64_t ticks = 0;
+  const Status status =
+      profile.ForEachSample([&ticks](const ProfileSample& sample) {
+        if (sample.state != ThreadState::kWaiting &&
+            sample.state != ThreadState::kRunnable)
+          ticks += sample.ticks;
+      });
+  Require(status.ok(), status.message());
+  return ticks;
+}
+
+// Returns how many ticks it took.
+uint64_t Soak(TickSource source, ProfileClock clock, Clock::duration length) {
+  Profiler profiler({.rate_hz = 10'000,
+                     .symbolize = false,
+                     .clock = clock,
+                     .source = source});
   if (const Status status = profiler.Start(); !status.ok()) {
     Require(source == TickSource::kPerf, status.message());
     std::printf("Skipped: %s\n", status.message().c_str());
     return 0;
   }
-  std::vector<std::jthread> threads;
-  for (const auto chore : kChores) {
-    threads.emplace_back([chore](const std::stop_token& stop) {
-      for (size_t round = 0; !stop.stop_requested(); ++round) chore(round);
-    });
-  }
-  uint64_t samples = 0;
+  const std::vector<std::jthread> threads = StartChores();
+  uint64_t ticks = 0;
   for (const auto end = Clock::now() + length; Clock::now() < end;) {
     std::this_thread::sleep_for(100ms);
-    samples += profiler.Flush().stats().samples;
+    ticks += CountTicks(profiler.Flush());
   }
-  threads.clear();
-  Require(samples > 0, "no samples were taken");
-  return samples;
+  Require(ticks > 0, "no samples were taken");
+  return ticks;
 }
 
 }  // namespace
@@ -171,22 +202,29 @@ int main(int argc, char** argv) {
   // The tables of threads and of ticks fill their buckets as ids go by.
   constexpr long kSlackKib = 1024;
   constexpr long kSlackMib = 16;
-  const int seconds = argc == 2 ? std::atoi(argv[1]) : 0;
-  Require(seconds > 0, "usage: soak SECONDS");
+  const int seconds = argc >= 2 ? std::atoi(argv[1]) : 0;
+  Require(seconds > 0, "usage: soak SECONDS [bare]");
   alarm(static_cast<unsigned>(seconds) +
         120);  // A thread that hangs is never joined.
+  if (argc > 2) {
+    const std::vector<std::jthread> threads = StartChores();
+    std::this_thread::sleep_for(seconds * 1s);
+    return 0;
+  }
   const Resources at_start;
   Resources first;
-  uint64_t samples = 0;
+  uint64_t ticks = 0;
+  const auto tenth = seconds * 100ms / kRounds;
   for (int round = 0; round < kRounds; ++round) {
-    for (const TickSource source :
-         {TickSource::kSignal, TickSource::kTimer, TickSource::kPerf})
-      samples += Soak(source, seconds * 1000ms / (3 * kRounds));
+    ticks += Soak(TickSource::kSignal, ProfileClock::kCpu, 2 * tenth);
+    ticks += Soak(TickSource::kTimer, ProfileClock::kCpu, tenth);
+    ticks += Soak(TickSource::kPerf, ProfileClock::kCpu, 5 * tenth);
+    ticks += Soak(TickSource::kAuto, ProfileClock::kWall, 2 * tenth);
     const Resources now;
     std::printf(
-        "%lu samples so far; %ld KiB allocated, %ld MiB resident, %ld "
+        "%lu ticks so far; %ld KiB allocated, %ld MiB resident, %ld "
         "descriptors, %ld timers\n",
-        samples, now.heap_kib, now.resident_mib, now.descriptors, now.timers);
+        ticks, now.heap_kib, now.resident_mib, now.descriptors, now.timers);
     if (round == 0) first = now;
     Require(now.descriptors == at_start.descriptors && now.timers == 0 &&
                 now.heap_kib <= first.heap_kib + kSlackKib &&

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <random>
 #include <vector>
 
@@ -108,6 +109,34 @@ TEST(UnwindTables, TakeAnyBytes) {
     accepted += BuildFdeIndex(frames, frames.range()).size();
   }
   EXPECT_GT(accepted, 1000U);
+}
+
+TEST(UnwindTables, FindTheSameRecordWithAnyHint) {
+  std::mt19937 random(1);
+  for (const size_t count : {1U, 7U, 64U, 65U, 5000U}) {
+    std::vector<FdeIndex::Entry> entries(count);
+    int32_t start = 10;
+    for (FdeIndex::Entry& entry : entries) {
+      start += static_cast<int32_t>(1 + random() % 50);
+      entry = {start, start + 1};
+    }
+    const FdeIndex index = {
+        kBase, {ToAddress(entries.data()), ToAddress(entries.data() + count)}};
+    for (int i = 0; i < 5000; ++i) {
+      const auto offset =
+          static_cast<int32_t>(random() % static_cast<uint32_t>(start + 20));
+      const auto after = std::ranges::upper_bound(entries, offset, {},
+                                                  &FdeIndex::Entry::function);
+      const uintptr_t expected =
+          after != entries.begin() ? Displace(kBase, after[-1].fde) : 0;
+      std::atomic<uint16_t> hint(
+          static_cast<uint16_t>(random() % (count / 4 + 2)));
+      // The second search has the hint that the first has left.
+      for (int search = 0; search < 2; ++search)
+        ASSERT_EQ(SearchFdeIndex(index, Displace(kBase, offset), hint),
+                  expected);
+    }
+  }
 }
 
 TEST(RuleCache, KeepsRulesApartByAddressAndSalt) {

@@ -2,12 +2,14 @@
 
 #include <cstddef>
 
+#include "base/compiler.h"
 #include "platform/context.h"
 #include "platform/context_fields.h"
 
 namespace tickwalk::internal {
 
-void ReadContext(const void* context, RegisterFile* registers) noexcept {
+TICKWALK_HOT void ReadContext(const void* context,
+                              RegisterFile* registers) noexcept {
   const auto& r = static_cast<const ucontext_t*>(context)->uc_mcontext.gregs;
   SetRegisters(registers, Field(r[REG_RIP]), r[REG_RAX], r[REG_RDX], r[REG_RCX],
                r[REG_RBX], r[REG_RSI], r[REG_RDI], r[REG_RBP], r[REG_RSP],

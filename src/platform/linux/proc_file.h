@@ -37,6 +37,10 @@ class ProcFile {
   bool is_open() const { return file_ >= 0; }
   // The next few kilobytes. Empty at the end, or on failure.
   std::string ReadText() const { return Read(SYS_read); }
+  std::string ReadAgain() const {
+    syscall(SYS_lseek, file_, 0L, SEEK_SET);
+    return ReadText();
+  }
   std::string ReadAll() const {
     std::string all;
     for (std::string more; !(more = ReadText()).empty();) all += more;

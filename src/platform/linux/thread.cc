@@ -9,6 +9,7 @@
 
 #include <algorithm>
 
+#include "base/compiler.h"
 #include "platform/linux/proc_file.h"
 #include "platform/linux/tick_mark.h"
 #include "platform/posix/errno_saver.h"
@@ -21,7 +22,7 @@ extern "C"
 
 namespace tickwalk {
 
-ThreadId CurrentThreadId() noexcept {
+TICKWALK_HOT ThreadId CurrentThreadId() noexcept {
   return static_cast<ThreadId>(syscall(SYS_gettid));
 }
 
@@ -79,8 +80,8 @@ bool SendTickSignal(ThreadId thread, int signal) noexcept {
          errno != ESRCH;
 }
 
-SignalOrigin ClassifySignal(const siginfo_t& info,
-                            Interruption* tick) noexcept {
+TICKWALK_HOT SignalOrigin ClassifySignal(const siginfo_t& info,
+                                         Interruption* tick) noexcept {
   if (info.si_code == POLL_IN) {
     tick->cause = Interruption::Cause::kPerfEvent;
     tick->sender = info.si_fd;

@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "base/address.h"
+#include "base/compiler.h"
 #include "platform/linux/proc_file.h"
 #include "platform/linux/thread_clock.h"
 #include "platform/posix/cpu_clock.h"
@@ -62,7 +63,7 @@ std::optional<Nanos> ThreadCpuTime(ThreadId thread) noexcept {
   return ReadClock(ThreadClock(thread, CpuClock::kScheduler));
 }
 
-ShortName SampledThreadName() noexcept {
+TICKWALK_HOT ShortName SampledThreadName() noexcept {
   ShortName name = {};
   syscall(SYS_prctl, PR_GET_NAME, name.data());
   return name;

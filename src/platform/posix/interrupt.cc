@@ -77,7 +77,8 @@ TICKWALK_NOINLINE void ChainToHost(int signal, siginfo_t* info, void* context) {
   if (context != nullptr) pthread_sigmask(SIG_SETMASK, &own_mask, nullptr);
 }
 
-bool TakeTick(int signal, const siginfo_t& info, const void* context) {
+TICKWALK_HOT bool TakeTick(int signal, const siginfo_t& info,
+                           const void* context) {
   const ErrnoSaver errno_saver;
   Interruption tick = {CurrentThreadId(), signal, context};
   const SignalOrigin origin = ClassifySignal(info, &tick);
@@ -86,7 +87,7 @@ bool TakeTick(int signal, const siginfo_t& info, const void* context) {
   return was_due || origin == SignalOrigin::kTickwalk;
 }
 
-void OnSignal(int signal, siginfo_t* info, void* context) {
+TICKWALK_HOT void OnSignal(int signal, siginfo_t* info, void* context) {
   // A host that chains to this handler may pass no details.
   if (info == nullptr || context == nullptr ||
       !TakeTick(signal, *info, context)) {

@@ -1,3 +1,4 @@
+#include "base/compiler.h"
 #include "platform/memory.h"
 
 // Present only in a host that was built with MemorySanitizer.
@@ -7,7 +8,7 @@ extern "C" [[gnu::weak]] void __msan_unpoison(const volatile void* begin,
 
 namespace tickwalk::internal {
 
-void MarkInitialized(const void* begin, size_t size) noexcept {
+TICKWALK_HOT void MarkInitialized(const void* begin, size_t size) noexcept {
   if (__msan_unpoison != nullptr) __msan_unpoison(begin, size);
 }
 

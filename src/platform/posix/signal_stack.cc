@@ -59,8 +59,8 @@ void DetachSignalStack(AddressRange stack) noexcept {
   munmap(ToPointer(stack.begin - GuardSize()), GuardSize() + kSize);
 }
 
-TICKWALK_NOINLINE bool HasRoomForWalk(AddressRange own,
-                                      bool has_guest) noexcept {
+TICKWALK_HOT TICKWALK_NOINLINE bool HasRoomForWalk(AddressRange own,
+                                                   bool has_guest) noexcept {
   const uintptr_t needed = (has_guest ? 2 : 1) * kMinPageSize;
   const uintptr_t sp = TICKWALK_CALLERS_SP();
   if (own.Contains(sp)) return sp - own.begin >= needed;

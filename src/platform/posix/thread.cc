@@ -6,6 +6,7 @@
 #include <csignal>
 #include <utility>
 
+#include "base/compiler.h"
 #include "base/node_table.h"
 #include "platform/dynamic_library.h"
 #include "platform/memory.h"
@@ -43,7 +44,9 @@ class AllSignalsBlocked {
 // pthread_t is a number on some systems and a pointer on others.
 uintptr_t CurrentThreadKey() noexcept { return uintptr_t(pthread_self()); }
 
-uintptr_t SampledThreadKey() noexcept { return CurrentThreadKey(); }
+TICKWALK_HOT uintptr_t SampledThreadKey() noexcept {
+  return CurrentThreadKey();
+}
 ThreadId SampledThreadId() noexcept { return CurrentThreadId(); }
 
 Nanos ProcessCpuTime() noexcept {

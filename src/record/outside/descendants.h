@@ -7,6 +7,7 @@
 #include <string>
 
 #include "base/clock.h"
+#include "platform/linux/proc_file.h"
 
 namespace tickwalk::internal {
 
@@ -16,14 +17,17 @@ class Descendants {
  public:
   explicit Descendants(uint64_t root) : family_{root} {}
 
-  void Update();
+  // Returns whether any process has started lately, here or elsewhere.
+  bool Update();
   // The live ones, and the process itself.
   const std::set<uint64_t>& family() const { return family_; }
 
  private:
   std::set<uint64_t> family_;
   std::set<uint64_t> listed_;  // All processes, at the last listing.
+  const ProcFile load_{"/proc/loadavg"};
   std::string newest_id_;
+  TimePoint last_start_;
   TimePoint next_listing_;
 };
 

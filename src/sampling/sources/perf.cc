@@ -5,6 +5,7 @@
 #include <set>
 #include <tuple>
 
+#include "base/compiler.h"
 #include "base/guarded_call.h"
 #include "platform/perf_events.h"
 #include "platform/thread.h"
@@ -27,8 +28,8 @@ class PerfThread final : public TimedThread {
   using TimedThread::TimedThread;
 
  private:
-  std::optional<Charge> Weigh(const Interruption& tick,
-                              uintptr_t periods) noexcept override {
+  TICKWALK_HOT std::optional<Charge> Weigh(
+      const Interruption& tick, uintptr_t periods) noexcept override {
     if (tick.cause != Interruption::Cause::kPerfEvent || tick.sender == 0 ||
         tick.sender != buffer_.attacher_tag())
       return TimedThread::Weigh(tick, periods);
