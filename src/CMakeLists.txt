@@ -74,6 +74,7 @@ add_library(tickwalk_core_objects OBJECT
   sampling/linked_runtime.cc
   sampling/own_thread_view.cc
   sampling/process_sampler.cc
+  sampling/record_reader.cc
   sampling/register_thread.cc
   sampling/sample_record.cc
   sampling/sampler.cc

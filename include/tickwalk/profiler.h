@@ -21,7 +21,9 @@ enum class ProfileClock : uint8_t {
 
 // docs/accuracy.md compares them.
 enum class TickSource : uint8_t {
-  kAuto,    // The last of those below that the system allows.
+  // The last of those below that the system allows, but kTimer at 100 Hz or
+  // less, where that is as fine and costs less.
+  kAuto,
   kSignal,  // A sender thread, on every system. It can cause a rare EINTR.
   kTimer,   // Linux: a timer for each thread. As coarse as the kernel's tick.
   kPerf,    // Linux: perf events, and timers for the time in the kernel.

@@ -47,6 +47,10 @@
   (reinterpret_cast<uintptr_t>(_AddressOfReturnAddress()) + sizeof(void*))
 #endif
 
+// A macro's expansion, as text.
+#define TICKWALK_QUOTE(name) #name
+#define TICKWALK_NAME_OF(macro) TICKWALK_QUOTE(macro)
+
 // What the full library calls in the core. No public header declares these.
 #define TICKWALK_CORE_PRIVATE TICKWALK_API
 

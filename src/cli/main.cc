@@ -84,9 +84,9 @@ CLI::App* AddRecord(CLI::App& app, RecordRequest& request) {
   std::vector<std::string> sources = {"auto"};
   for (const TickDriver* driver : TickDrivers())
     sources.emplace_back(driver->name);
-  AddChoice(
-      record, "--source", options.source, sources,
-      "Where ticks come from; auto takes the most accurate that is allowed");
+  AddChoice(record, "--source", options.source, sources,
+            "Where ticks come from; auto takes the best that is allowed for "
+            "the rate");
   AddChoice(record, "--unwinder", options.unwinder, {"auto", "fp", "libunwind"},
             "How stacks are walked");
   const auto add_seconds = [&](const char* flag, double& seconds, double least,

@@ -30,8 +30,9 @@ add_library(tickwalk_agent MODULE agent/agent.cc agent/wrappers.cc)
 tickwalk_set_library_options(tickwalk_agent)
 target_compile_definitions(tickwalk_agent PRIVATE TICKWALK_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tickwalk_agent PRIVATE tickwalk_core_objects)
+# Each segment is one more mapping for every short program to make and undo.
 target_link_options(tickwalk_agent PRIVATE -static-libstdc++ -static-libgcc
-  "LINKER:-z,now,-z,nodelete,--gc-sections,--version-script,${CMAKE_CURRENT_SOURCE_DIR}/agent/exports.map"
+  "LINKER:-z,noseparate-code,-z,now,-z,nodelete,--gc-sections,--version-script,${CMAKE_CURRENT_SOURCE_DIR}/agent/exports.map"
   "LINKER:-wrap,pthread_create,-wrap,sigaction,-wrap,pthread_sigmask,-wrap,sigaltstack")
 set_target_properties(tickwalk_agent PROPERTIES OUTPUT_NAME tickwalk-agent
                                                 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

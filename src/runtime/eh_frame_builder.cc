@@ -3,6 +3,7 @@
 #include "arch/native.h"
 #include "base/byte_writer.h"
 #include "base/guarded_call.h"
+#include "dwarf/cfi_opcodes.h"
 #include "dwarf/eh_frame_writer.h"
 
 namespace tickwalk {
@@ -11,11 +12,7 @@ using namespace internal;
 
 namespace {
 
-// DW_CFA_*
-constexpr uint8_t kAdvance4 = 0x04;
-constexpr uint8_t kOffsetExtended = 0x05;
-constexpr uint8_t kRestoreExtended = 0x06;
-constexpr uint8_t kDefCfa = 0x0c;
+using namespace cfi;
 
 constexpr auto kReturnRegister = static_cast<uint8_t>(
     kHasLinkRegister ? Cpu::kLink : Cpu::kRegisterCount - 1);

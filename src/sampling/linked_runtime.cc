@@ -82,9 +82,6 @@ constexpr LinkedRuntime kOwnRuntime = {
 
 }  // namespace
 
-#define TICKWALK_QUOTE(name) #name
-#define TICKWALK_NAME_OF(macro) TICKWALK_QUOTE(macro)
-
 bool IsRecorded() noexcept {
   return std::getenv("TICKWALK_RECORDING") != nullptr;
 }

@@ -1,7 +1,6 @@
 #include "sampling/process_sampler.h"
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <map>
 #include <mutex>
@@ -161,7 +160,10 @@ class ThreadSet final : public ProcessSampler, private TickClient {
   void Retire(ThreadId id) {
     {
       const std::lock_guard lock(mutex_);
-      retired_[retired_count_++ % retired_.size()] = id;
+      constexpr size_t kMaxRetired = 128;
+      if (retired_.size() == kMaxRetired) retired_.erase(retired_.begin());
+      // Without memory the thread may be counted twice.
+      ValueOrEmpty([&] { return retired_.emplace_back(id); });
     }
     Drop(id);
     WriteThreadRecord(buffer_, plan_, SampledThreadName());
@@ -205,9 +207,7 @@ class ThreadSet final : public ProcessSampler, private TickClient {
       if (is_gone) watcher_.Forget(entry.first);
       return is_gone;
     });
-    for (ThreadId& id : retired_) {
-      if (id != 0 && !ThreadExists(id)) id = 0;
-    }
+    std::erase_if(retired_, [](ThreadId id) { return !ThreadExists(id); });
     watcher_.NoteAllAlive(listed_at_);
     return {};
   }
@@ -290,8 +290,7 @@ class ThreadSet final : public ProcessSampler, private TickClient {
   std::map<ThreadId, SampledThread::Handle> threads_;
   // A thread is still listed for a moment after it retires. If it were taken
   // for a new one, all its time would count twice.
-  std::array<ThreadId, 128> retired_ = {};
-  size_t retired_count_ = 0;
+  std::vector<ThreadId> retired_;
   WaitWatcher watcher_;
   bool has_listed_ = false;
   size_t idle_turn_ = 0;

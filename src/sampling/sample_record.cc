@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <iterator>
 #include <memory>
 #include <thread>
 
@@ -12,63 +11,14 @@
 #include "platform/thread.h"
 #include "platform/thread_list.h"
 #include "sampling/linked_runtime.h"
+#include "sampling/record_layout.h"
 #include "unwind/walk_stack.h"
 
 namespace tickwalk::internal {
 namespace {
 
-using Mark = LibraryMarks::Mark;
+using namespace record_layout;
 
-struct RecordHeader {
-  enum Kind : uint32_t { kSample, kModule, kThread, kCommand, kCode };
-  Kind kind;
-  uint32_t process;
-  uint32_t image;
-};
-
-struct SampleHeader {
-  RecordHeader record;
-  uint32_t thread;
-  int64_t time_ns;
-  int64_t weight_ns;
-  uint16_t frames_count;
-  uint16_t labels_size;
-  uint8_t libraries_count;
-  uint8_t end;
-  VmState state;
-  uint8_t is_spoiled : 1;
-  uint8_t thread_state : 3;
-  ShortName thread_name;
-  uint64_t guest_frames_size;
-};
-static_assert(sizeof(SampleHeader) % Ring::kAlignment == 0);
-
-struct ThreadNote {
-  RecordHeader record;
-  uint32_t thread;
-  ShortName name;
-  int64_t cpu_time_ns;
-};
-
-std::string_view ToText(const ShortName& name) {
-  return {name.begin(), std::find(name.begin(), name.end(), '\0')};
-}
-
-struct ModuleRecord {
-  RecordHeader record;
-  ModuleNote note;
-
-  size_t size() const {
-    return ToAddress(note.path) + note.path_size - ToAddress(this);
-  }
-};
-
-size_t KindsOffset(size_t frames) {
-  return sizeof(SampleHeader) + frames * sizeof(void*);
-}
-size_t MarksOffset(size_t frames) {
-  return AlignUp(KindsOffset(frames) + frames, kWordSize);
-}
 size_t MaxMarks(size_t max_frames) {
   return std::min<size_t>(max_frames + 1, UINT8_MAX);
 }
@@ -231,73 +181,6 @@ void Stamp(std::byte* record, const SamplingPlan& plan, ThreadId thread,
   header.thread_name = name;
 }
 
-void ReadSample(std::span<const std::byte> record, SampleSink& sink) {
-  constexpr Nanos kMaxWeight = std::chrono::hours(24);
-  SampleHeader header;
-  if (record.size() < sizeof header) return;
-  std::memcpy(&header, record.data(), sizeof header);
-  const size_t count = header.frames_count;
-  const size_t labels_offset =
-      MarksOffset(count) + header.libraries_count * sizeof(Mark);
-  const size_t guest_offset = labels_offset + header.labels_size;
-  if (guest_offset > record.size() ||
-      header.guest_frames_size > record.size() - guest_offset ||
-      header.state > VmState::kOther ||
-      header.thread_state >= std::size(kThreadStateNames) ||
-      header.time_ns < 0 || header.time_ns > INT64_MAX / 2 ||
-      header.weight_ns < 0 || header.weight_ns > kMaxWeight.count())
-    return;
-  sink.AddSample(
-      {.process = header.record.process,
-       .image = header.record.image,
-       .thread = header.thread,
-       .time = TimePoint(
-           std::chrono::duration_cast<Clock::duration>(Nanos(header.time_ns))),
-       .weight = Nanos(header.weight_ns),
-       .end = static_cast<WalkEnd>(header.end),
-       .state = header.state,
-       .frames = {reinterpret_cast<void* const*>(record.data() + sizeof header),
-                  count},
-       .kinds = reinterpret_cast<const FrameKind*>(record.data() +
-                                                   KindsOffset(count)),
-       .libraries = {reinterpret_cast<const Mark*>(record.data() +
-                                                   MarksOffset(count)),
-                     header.libraries_count},
-       .labels = {reinterpret_cast<const char*>(record.data() + labels_offset),
-                  header.labels_size},
-       .thread_name = ToText(header.thread_name),
-       .is_spoiled = header.is_spoiled != 0,
-       .thread_state = static_cast<ThreadState>(header.thread_state),
-       .guest_frames = {
-           reinterpret_cast<const char*>(record.data() + guest_offset),
-           static_cast<size_t>(header.guest_frames_size)}});
-}
-
-void ReadThread(std::span<const std::byte> record, SampleSink& sink) {
-  ThreadNote note = {};
-  std::memcpy(&note, record.data(), std::min(record.size(), sizeof note));
-  constexpr Nanos kMaxTime = std::chrono::days(365);
-  sink.AddThread({note.record.process, note.record.image, note.thread,
-                  std::string(ToText(note.name)),
-                  std::clamp(Nanos(note.cpu_time_ns), Nanos(), kMaxTime)});
-}
-
-void ReadModule(std::span<const std::byte> record, SampleSink& sink) {
-  ModuleRecord module = {};
-  std::memcpy(&module, record.data(), std::min(record.size(), sizeof module));
-  const ModuleNote& note = module.note;
-  if (note.path_size > sizeof note.path || module.size() != record.size() ||
-      note.build_id_size > sizeof note.build_id)
-    return;
-  ModuleFile file;
-  file.path.assign(note.path, note.path_size);
-  file.build_id.assign(note.build_id, note.build_id_size);
-  file.identity = note.identity;
-  file.code = {note.code_begin, note.code_end};
-  file.code_file_offset = note.code_file_offset;
-  sink.AddModule(std::move(file), module.record.process, module.record.image);
-}
-
 }  // namespace
 
 SampleBuffer::Shape BufferShapeFor(size_t max_frames) {
@@ -409,31 +292,6 @@ bool WriteModuleRecord(const SampleBuffer& buffer, const SamplingPlan& plan,
     note.path_size = file.path.copy(note.path, sizeof note.path);
     return true;
   });
-}
-
-void DrainRecords(const SampleBuffer& buffer, SampleSink& sink) {
-  buffer.Drain([&sink](std::span<const std::byte> record) {
-    RecordHeader header;
-    if (record.size() < sizeof header) return;
-    std::memcpy(&header, record.data(), sizeof header);
-    const RecordHeader::Kind kind = header.kind;
-    const std::span<const std::byte> content = record.subspan(sizeof header);
-    if (kind == RecordHeader::kCommand)
-      sink.AddCommand(
-          header.image,
-          {reinterpret_cast<const char*>(content.data()), content.size()});
-    if (kind == RecordHeader::kCode) {
-      CodeDescription code;
-      TimePoint since;
-      if (ReadCodeDescription(content, &code, &since))
-        sink.AddCode(header.process, std::move(code), since);
-    }
-    if (kind == RecordHeader::kSample) ReadSample(record, sink);
-    if (kind == RecordHeader::kModule) ReadModule(record, sink);
-    if (kind == RecordHeader::kThread) ReadThread(record, sink);
-  });
-  if (const Ring::Loss loss = buffer.TakeLoss(); loss.records != 0)
-    sink.AddLost(loss.records, std::chrono::microseconds(loss.microseconds));
 }
 
 }  // namespace tickwalk::internal

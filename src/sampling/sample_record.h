@@ -1,10 +1,4 @@
-// What a SampleBuffer holds. A record starts with its kind, and is either
-//
-//   SampleHeader | frames | frame kinds, padded | library marks | labels
-//   | guest frames
-//
-// or a thread's name, a command line, a description of generated code, or a
-// ModuleNote that is cut short after its path.
+// Writing samples and other records into a SampleBuffer, and reading them.
 #ifndef TICKWALK_SAMPLING_SAMPLE_RECORD_H_
 #define TICKWALK_SAMPLING_SAMPLE_RECORD_H_
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/compiler.h"
 #include "guests/own_guest.h"
 
 namespace tickwalk::internal {
@@ -50,7 +51,6 @@ void SampledThread::OpenSlot() {
 std::span<const TickDriver* const> TickDrivers() noexcept {
   static constexpr const TickDriver* kDrivers[] = {
 #define TICKWALK_SOURCE(driver) &(driver),
-#include "base/compiler.h"
 #include "sampling/sources/list.inc"
   };
   return kDrivers;

@@ -8,10 +8,10 @@
 #include <memory>
 
 #include "base/address.h"
+#include "base/compiler.h"
 #include "platform/dynamic_library.h"
 
 // The header's names are macros for the CPU's own.
-#define TICKWALK_QUOTE(name) #name
 #define TICKWALK_FIND(library, name)   \
   reinterpret_cast<decltype(&(name))>( \
       FindLibrarySymbol(library, TICKWALK_QUOTE(name)))

@@ -1,13 +1,13 @@
 #include "platform/memory.h"
 
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <csignal>
 
 #include "base/address.h"
+#include "platform/linux/kernel_copy.h"
 #include "platform/posix/errno_saver.h"
 #include "platform/posix/probed_copy.h"
 
@@ -32,11 +32,7 @@ bool CopyWithoutFault(uintptr_t from, void* to, size_t size) noexcept {
   MarkInitialized(to, size);
   if (kernel_copies.load(std::memory_order_relaxed)) {
     const ErrnoSaver errno_saver;
-    const iovec local = {to, size};
-    const iovec remote = {ToPointer(from), size};
-    // By thread: the process's id stops working once its first thread exits.
-    const auto copied = syscall(SYS_process_vm_readv, syscall(SYS_gettid),
-                                &local, 1UL, &remote, 1UL, 0UL);
+    const long copied = CopyByKernel(from, to, size);
     if (copied >= 0 || (errno != ENOSYS && errno != EPERM))
       return copied == static_cast<ssize_t>(size);
     kernel_copies.store(false, std::memory_order_relaxed);

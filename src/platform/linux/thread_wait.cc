@@ -2,13 +2,13 @@
 
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 
 #include "base/address.h"
+#include "platform/linux/kernel_copy.h"
 #include "platform/linux/proc_file.h"
 #include "platform/memory.h"
 #include "platform/posix/cpu_clock.h"
@@ -94,10 +94,7 @@ size_t CountThreads() noexcept {
 
 size_t CopyReadablePart(uintptr_t from, void* to, size_t size) noexcept {
   MarkInitialized(to, size);
-  const iovec local = {to, size};
-  const iovec remote = {ToPointer(from), size};
-  const auto copied = syscall(SYS_process_vm_readv, syscall(SYS_gettid), &local,
-                              1UL, &remote, 1UL, 0UL);
+  const long copied = CopyByKernel(from, to, size);
   return copied > 0 ? static_cast<size_t>(copied) : 0;
 }
 

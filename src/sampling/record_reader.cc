@@ -1,0 +1,113 @@
+// The reading side of sample_record.h. A program can overwrite the buffer, so
+// nothing in a record is trusted.
+#include <algorithm>
+#include <cstring>
+#include <iterator>
+
+#include "sampling/linked_runtime.h"
+#include "sampling/record_layout.h"
+
+namespace tickwalk::internal {
+namespace {
+
+using namespace record_layout;
+
+std::string_view ToText(const ShortName& name) {
+  return {name.begin(), std::find(name.begin(), name.end(), '\0')};
+}
+
+void ReadSample(std::span<const std::byte> record, SampleSink& sink) {
+  constexpr Nanos kMaxWeight = std::chrono::hours(24);
+  SampleHeader header;
+  if (record.size() < sizeof header) return;
+  std::memcpy(&header, record.data(), sizeof header);
+  const size_t count = header.frames_count;
+  const size_t labels_offset =
+      MarksOffset(count) + header.libraries_count * sizeof(Mark);
+  const size_t guest_offset = labels_offset + header.labels_size;
+  if (guest_offset > record.size() ||
+      header.guest_frames_size > record.size() - guest_offset ||
+      header.state > VmState::kOther ||
+      header.thread_state >= std::size(kThreadStateNames) ||
+      header.time_ns < 0 || header.time_ns > INT64_MAX / 2 ||
+      header.weight_ns < 0 || header.weight_ns > kMaxWeight.count())
+    return;
+  sink.AddSample(
+      {.process = header.record.process,
+       .image = header.record.image,
+       .thread = header.thread,
+       .time = TimePoint(
+           std::chrono::duration_cast<Clock::duration>(Nanos(header.time_ns))),
+       .weight = Nanos(header.weight_ns),
+       .end = static_cast<WalkEnd>(header.end),
+       .state = header.state,
+       .frames = {reinterpret_cast<void* const*>(record.data() + sizeof header),
+                  count},
+       .kinds = reinterpret_cast<const FrameKind*>(record.data() +
+                                                   KindsOffset(count)),
+       .libraries = {reinterpret_cast<const Mark*>(record.data() +
+                                                   MarksOffset(count)),
+                     header.libraries_count},
+       .labels = {reinterpret_cast<const char*>(record.data() + labels_offset),
+                  header.labels_size},
+       .thread_name = ToText(header.thread_name),
+       .is_spoiled = header.is_spoiled != 0,
+       .thread_state = static_cast<ThreadState>(header.thread_state),
+       .guest_frames = {
+           reinterpret_cast<const char*>(record.data() + guest_offset),
+           static_cast<size_t>(header.guest_frames_size)}});
+}
+
+void ReadThread(std::span<const std::byte> record, SampleSink& sink) {
+  ThreadNote note = {};
+  std::memcpy(&note, record.data(), std::min(record.size(), sizeof note));
+  constexpr Nanos kMaxTime = std::chrono::days(365);
+  sink.AddThread({note.record.process, note.record.image, note.thread,
+                  std::string(ToText(note.name)),
+                  std::clamp(Nanos(note.cpu_time_ns), Nanos(), kMaxTime)});
+}
+
+void ReadModule(std::span<const std::byte> record, SampleSink& sink) {
+  ModuleRecord module = {};
+  std::memcpy(&module, record.data(), std::min(record.size(), sizeof module));
+  const ModuleNote& note = module.note;
+  if (note.path_size > sizeof note.path || module.size() != record.size() ||
+      note.build_id_size > sizeof note.build_id)
+    return;
+  ModuleFile file;
+  file.path.assign(note.path, note.path_size);
+  file.build_id.assign(note.build_id, note.build_id_size);
+  file.identity = note.identity;
+  file.code = {note.code_begin, note.code_end};
+  file.code_file_offset = note.code_file_offset;
+  sink.AddModule(std::move(file), module.record.process, module.record.image);
+}
+
+}  // namespace
+
+void DrainRecords(const SampleBuffer& buffer, SampleSink& sink) {
+  buffer.Drain([&sink](std::span<const std::byte> record) {
+    RecordHeader header;
+    if (record.size() < sizeof header) return;
+    std::memcpy(&header, record.data(), sizeof header);
+    const RecordHeader::Kind kind = header.kind;
+    const std::span<const std::byte> content = record.subspan(sizeof header);
+    if (kind == RecordHeader::kCommand)
+      sink.AddCommand(
+          header.image,
+          {reinterpret_cast<const char*>(content.data()), content.size()});
+    if (kind == RecordHeader::kCode) {
+      CodeDescription code;
+      TimePoint since;
+      if (ReadCodeDescription(content, &code, &since))
+        sink.AddCode(header.process, std::move(code), since);
+    }
+    if (kind == RecordHeader::kSample) ReadSample(record, sink);
+    if (kind == RecordHeader::kModule) ReadModule(record, sink);
+    if (kind == RecordHeader::kThread) ReadThread(record, sink);
+  });
+  if (const Ring::Loss loss = buffer.TakeLoss(); loss.records != 0)
+    sink.AddLost(loss.records, std::chrono::microseconds(loss.microseconds));
+}
+
+}  // namespace tickwalk::internal
