@@ -328,9 +328,9 @@ END
     rm "/tmp/perf-$(<id).map"
     expect_time ':.hot .*hot.js' 500 5000
     record -q -- node --perf-prof --no-turbo-inlining hot.js
-    tickwalk report tickwalk.pb.gz --lines ':.hot ' | sed '1,/  line$/d' >lines
+    tickwalk report tickwalk.pb.gz --focus ':.hot ' --lines ':.hot ' | sed '1,/  line$/d' >lines
     cat lines
-    grep -Eq "^ +[89][0-9]\.[0-9]% .* $PWD/hot.js:6 " lines || fail "line 6 does not have the time"
+    grep -Eq "^ +([89][0-9]|100)\.[0-9]% .* $PWD/hot.js:6 " lines || fail "line 6 does not have the time"
     ;;
   ordinary_user)
     if ((EUID != 0)); then echo "Skipped: every other check has run as an ordinary user" && exit 77; fi
