@@ -45,12 +45,11 @@ std::optional<Tree> BuildTree(const ProfileData& data, NamedStacks& stacks,
   // The format knows only time, so any other weight is shown as microseconds.
   const Weight per_microsecond = data.quantity.is_time() ? 1000 : 1;
   Tree tree;
-
   Weight elapsed = 0;
   for (const auto& [title, samples] : threads) {
     const uint32_t thread = tree.Add(1, {title, ""});
-    SequenceTable
-        calls;  // Each is a parent and a name, in the order of their nodes.
+    // Each is a parent and a name, in the order of their nodes.
+    SequenceTable calls;
     for (const TimedSample& sample : samples) {
       uint32_t node = thread;
       for (const uint32_t name : stacks.Expand(sample.stack)) {

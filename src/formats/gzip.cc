@@ -16,7 +16,7 @@ constexpr int kGzipWindow = 16 + MAX_WBITS;
 // other than Z_OK or the output passes `limit`.
 template <typename Step, typename Take>
 int Pump(z_stream& stream, std::string_view in, size_t limit, Step step,
-         Take take) {
+         const Take& take) {
   stream.next_in = reinterpret_cast<const Bytef*>(in.data());
   stream.avail_in = static_cast<uInt>(in.size());
   std::string piece(1 << 16, '\0');
@@ -76,8 +76,13 @@ void GzipWriter::Write(std::string_view piece) {
   pieces_to_store_ = pieces_to_store_ > 0 ? pieces_to_store_ - 1
                      : packs_badly        ? kPiecesToStore
                                           : 0;
-  deflateParams(&stream, pieces_to_store_ > 0 ? Z_NO_COMPRESSION : Z_BEST_SPEED,
-                Z_DEFAULT_STRATEGY);
+  const int level = pieces_to_store_ > 0 ? Z_NO_COMPRESSION : Z_BEST_SPEED;
+  // A change of level may write, so it too needs room for output.
+  const auto set_level = [&] {
+    deflateParams(&stream, level, Z_DEFAULT_STRATEGY);
+    return Z_STREAM_END;
+  };
+  Pump(stream, {}, SIZE_MAX, set_level, sink_);
 }
 
 void GzipWriter::Finish(std::string_view last_piece) {

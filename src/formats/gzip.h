@@ -9,7 +9,7 @@
 #include "base/byte_sink.h"
 #include "tickwalk/status.h"
 
-struct z_stream_s;
+struct z_stream_s;  // NOLINT(readability-identifier-naming): zlib's name.
 
 namespace tickwalk::internal {
 
