@@ -11,8 +11,8 @@ namespace tickwalk::internal {
 ProfilerRun::ProfilerRun(const SamplingPlan& sampling,
                          const AggregationPlan& aggregation)
     : shape_(BufferShapeFor(sampling.max_frames)),
-      memory_(new std::byte[shape_.bytes()]),
-      buffer_(memory_.get(), shape_),
+      memory_(shape_.bytes()),
+      buffer_(memory_.data(), shape_),
       session_(sampling, aggregation, buffer_, process_) {
   buffer_.Clear();
 }

@@ -9,6 +9,7 @@
 #include <thread>
 #include <vector>
 
+#include "platform/pages.h"
 #include "sampling/process_sampler.h"
 #include "session/own_process.h"
 #include "session/session.h"
@@ -44,7 +45,7 @@ class ProfilerRun {
   void RotatePeriods();
 
   const SampleBuffer::Shape shape_;
-  const std::unique_ptr<std::byte[]> memory_;  // Most of it is never touched.
+  const Pages memory_;  // Most of it is never touched.
   const SampleBuffer buffer_;
   std::thread thread_;
   std::mutex mutex_;  // Guards all below.

@@ -8,6 +8,7 @@
 #include <tickwalk/tickwalk_c.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <fstream>
 #include <thread>
@@ -23,6 +24,7 @@ constinit thread_local int64_t allocations_until_failure = -1;
 constinit thread_local bool keeps_failing = false;
 constinit thread_local bool has_failed = false;
 constinit std::atomic<bool> fails_everywhere{false};
+constinit thread_local size_t largest_allocation = 0;
 
 bool MustFail() {
   if (allocations_until_failure > 0) --allocations_until_failure;
@@ -40,7 +42,10 @@ void* __libc_malloc(size_t);
 void* __libc_calloc(size_t, size_t);
 void* __libc_realloc(void*, size_t);
 
-void* malloc(size_t size) { return MustFail() ? nullptr : __libc_malloc(size); }
+void* malloc(size_t size) {
+  largest_allocation = std::max(largest_allocation, size);
+  return MustFail() ? nullptr : __libc_malloc(size);
+}
 void* calloc(size_t count, size_t size) {
   return MustFail() ? nullptr : __libc_calloc(count, size);
 }
@@ -127,6 +132,15 @@ class Memory : public testing::Test {
                                                .keep_times = true,
                                                .source = TickSource::kSignal};
 };
+
+// Freeing a larger block would make glibc keep all later ones of its size.
+TEST_F(Memory, StartTakesNoLargeBlockFromTheHostsHeap) {
+  Profiler profiler;
+  largest_allocation = 0;
+  ASSERT_TRUE(profiler.Start().ok());
+  EXPECT_GT(largest_allocation, 0U);
+  EXPECT_LT(largest_allocation, size_t{128} << 10);
+}
 
 TEST_F(Memory, StartWorksOrSaysWhyAndCanBeTriedAgain) {
   for (const TickSource source : {TickSource::kAuto, TickSource::kSignal}) {

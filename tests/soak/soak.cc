@@ -143,8 +143,8 @@ struct Resources {
     const struct mallinfo2 heap = mallinfo2();
     heap_kib = static_cast<long>((heap.uordblks + heap.hblkhd) >> 10);
     malloc_trim(0);
-    std::ifstream("/proc/self/statm") >> resident_mib >> resident_mib;
-    resident_mib = resident_mib * getpagesize() >> 20;
+    std::ifstream("/proc/self/statm") >> resident_kib >> resident_kib;
+    resident_kib *= getpagesize() >> 10;
     const auto count = [](const char* folder) {
       return std::distance(std::filesystem::directory_iterator(folder), {});
     };
@@ -153,7 +153,7 @@ struct Resources {
     for (std::string word; listing >> word;) timers += word == "ID:" ? 1 : 0;
   }
   long heap_kib = 0;
-  long resident_mib = 0;
+  long resident_kib = 0;
   long descriptors = 0;
   long timers = 0;
 };
@@ -200,8 +200,8 @@ int main(int argc, char** argv) {
   using namespace tickwalk::test;
   constexpr int kRounds = 3;
   // The tables of threads and of ticks fill their buckets as ids go by.
-  constexpr long kSlackKib = 1024;
-  constexpr long kSlackMib = 16;
+  constexpr long kHeapSlackKib = 1024;
+  constexpr long kResidentSlackKib = 16 << 10;
   const int seconds = argc >= 2 ? std::atoi(argv[1]) : 0;
   Require(seconds > 0, "usage: soak SECONDS [bare]");
   alarm(static_cast<unsigned>(seconds) +
@@ -222,13 +222,13 @@ int main(int argc, char** argv) {
     ticks += Soak(TickSource::kAuto, ProfileClock::kWall, 2 * tenth);
     const Resources now;
     std::printf(
-        "%lu ticks so far; %ld KiB allocated, %ld MiB resident, %ld "
+        "%lu ticks so far; %ld KiB allocated, %ld KiB resident, %ld "
         "descriptors, %ld timers\n",
-        ticks, now.heap_kib, now.resident_mib, now.descriptors, now.timers);
+        ticks, now.heap_kib, now.resident_kib, now.descriptors, now.timers);
     if (round == 0) first = now;
     Require(now.descriptors == at_start.descriptors && now.timers == 0 &&
-                now.heap_kib <= first.heap_kib + kSlackKib &&
-                now.resident_mib <= first.resident_mib + kSlackMib,
+                now.heap_kib <= first.heap_kib + kHeapSlackKib &&
+                now.resident_kib <= first.resident_kib + kResidentSlackKib,
             "something grew");
   }
 }
