@@ -8,14 +8,13 @@
 
 namespace tickwalk::internal {
 
-bool Descendants::Update() {
+void Descendants::Update() {
   // The file ends with the last id given out, so it changes with each fork.
   const std::string load = load_.ReadAgain();
   const std::string newest = load.substr(load.rfind(' ') + 1);
   const TimePoint now = Clock::now();
-  if (std::exchange(newest_id_, newest) != newest) last_start_ = now;
-  const bool is_lively = now - last_start_ < std::chrono::milliseconds(500);
-  if (last_start_ != now && now < next_listing_) return is_lively;
+  if (std::exchange(newest_id_, newest) == newest && now < next_listing_)
+    return;
   next_listing_ = now + std::chrono::milliseconds(500);
 
   const std::vector<uint64_t> ids = ListIds("/proc");
@@ -36,7 +35,6 @@ bool Descendants::Update() {
   }
   listed_ = {ids.begin(), ids.end()};
   std::erase_if(family_, [this](uint64_t id) { return !listed_.contains(id); });
-  return is_lively;
 }
 
 }  // namespace tickwalk::internal

@@ -17,8 +17,7 @@ class Descendants {
  public:
   explicit Descendants(uint64_t root) : family_{root} {}
 
-  // Returns whether any process has started lately, here or elsewhere.
-  bool Update();
+  void Update();
   // The live ones, and the process itself.
   const std::set<uint64_t>& family() const { return family_; }
 
@@ -27,7 +26,6 @@ class Descendants {
   std::set<uint64_t> listed_;  // All processes, at the last listing.
   const ProcFile load_{"/proc/loadavg"};
   std::string newest_id_;
-  TimePoint last_start_;
   TimePoint next_listing_;
 };
 

@@ -72,10 +72,7 @@ bool OutsideSampler::RunsAProgramForOutside(uint64_t process) {
 }
 
 void OutsideSampler::AttachDescendants() {
-  // Most calls of exec follow a fork, so at other times it looks less often.
-  const TimePoint now = Clock::now();
-  if (!descendants_->Update() && now < next_quiet_look_) return;
-  next_quiet_look_ = now + 100ms;
+  descendants_->Update();
   std::erase_if(refused_, [this](uint64_t id) {
     return !descendants_->family().contains(id);
   });

@@ -55,7 +55,6 @@ class OutsideSampler {
   std::map<std::tuple<uint64_t, uint64_t, int64_t>, bool> programs_;
   bool is_sampling_ = false;
   TimePoint next_search_;
-  TimePoint next_quiet_look_;
   TimePoint next_waits_;
 };
 
