@@ -319,7 +319,7 @@ function hot(count) {
   }
   return cheap + costly;
 }
-for (const end = Date.now() + 1000; Date.now() < end;) hot(100000);
+for (const end = process.cpuUsage().user + 1e6; process.cpuUsage().user < end;) hot(100000);
 END
     # With perf events from outside, only Node's own files can name its code.
     record() { tickwalk record --outside --source perf -o out.folded -o tickwalk.pb.gz "$@"; }
