@@ -36,7 +36,9 @@ std::vector<UnsampledTime::StandIns> UnsampledTime::TakeStandIns() {
   std::vector<StandIns> all;
   for (auto& [key, group] : groups_) {
     StandIns& stand_ins = group.stand_ins;
-    if (stand_ins.ticks < kFewestTicks || stand_ins.used <= stand_ins.sampled)
+    // No tick falls in a thread's start or exit, so a small gap is right.
+    if (stand_ins.ticks < kFewestTicks ||
+        stand_ins.used <= stand_ins.sampled * 6 / 5)
       continue;
     stand_ins.program = key.first;
     all.push_back(std::move(stand_ins));
