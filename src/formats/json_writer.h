@@ -20,6 +20,9 @@ class JsonWriter {
  public:
   explicit JsonWriter(std::string& out) : sink_{out}, writer_(sink_) {}
 
+  // The caller may take from it what has been written so far.
+  std::string& text() { return sink_.out; }
+
   template <typename Body>
   void Object(Body body) {
     writer_.StartObject();

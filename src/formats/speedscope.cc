@@ -10,7 +10,7 @@ namespace {
 void WriteThread(JsonWriter& json, const ProfileData& data, NamedStacks& stacks,
                  const std::string& title,
                  const std::vector<TimedSample>& samples,
-                 const std::function<void()>& after_sample) {
+                 const ByteSink& sink) {
   const ProfileData::Quantity& quantity = data.quantity;
   const auto write_weight = [&](Weight weight) {
     quantity.scale == 1 ? json.Value(weight) : json.Value(Amount(data, weight));
@@ -22,7 +22,7 @@ void WriteThread(JsonWriter& json, const ProfileData& data, NamedStacks& stacks,
   json.Key("samples").Array([&] {
     for (const TimedSample& sample : samples) {
       json.Value(stacks.Expand(sample.stack));
-      after_sample();
+      PassOnIfLarge(json.text(), sink);
     }
   });
   Weight total = 0;
@@ -60,8 +60,7 @@ void WriteSpeedscope(const ProfileData& data, const ByteSink& sink) {
     json.Key("profiles").Array([&] {
       for (const auto& thread : InTimeOrderByThread(data))
         json.Object([&] {
-          WriteThread(json, data, stacks, thread.first, thread.second,
-                      [&] { PassOnIfLarge(out, sink); });
+          WriteThread(json, data, stacks, thread.first, thread.second, sink);
         });
     });
   });

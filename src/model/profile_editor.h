@@ -72,10 +72,10 @@ class ProfileEditor {
       locations_by_name_;
   std::map<std::vector<uint32_t>, uint32_t> locations_by_lines_;
   std::map<ProfileData::Context, uint32_t> contexts_;
-  // Most stacks have one sample, so only the others need a search.
-  std::vector<uint32_t> first_samples_;  // By stack.
-  std::unordered_map<uint64_t, uint32_t>
-      later_samples_;  // By stack and context.
+  // Most stacks have one sample, so only the others need a search. The first
+  // is by stack, and the second by stack and context.
+  std::vector<uint32_t> first_samples_;
+  std::unordered_map<uint64_t, uint32_t> later_samples_;
 };
 
 // Sets the totals, and the counts of lost, spoiled and truncated samples, from

@@ -153,17 +153,14 @@ void Session::ChargeUnsampledTime() {
 void Session::AddUnsampledTime(Nanos used, std::vector<std::string>* warnings) {
   Drain();  // A thread's end counts one round after it is read.
   for (const UnsampledTime::StandIns& threads : unsampled_->TakeStandIns()) {
-    // About a tenth goes on starting and ending them, and stays unsampled.
-    const double growth = 0.9 * threads.used / threads.sampled - 1;
-    for (const auto& [sample, weight] : threads.weights)
-      aggregator_.AddWeight(sample, std::chrono::floor<Nanos>(weight * growth));
-    if (growth < 1) continue;
-    warnings->push_back(
-        fmt::format("the short threads of {0} got few ticks, as they do on "
-                    "busy CPUs. Their "
-                    "time is {2:.3f} s, and only {1} samples stand for it",
-                    threads.program, threads.ticks,
-                    std::chrono::duration<double>(threads.used).count()));
+    for (const auto& [sample, weight] : threads.added)
+      aggregator_.AddWeight(sample, weight);
+    if (!threads.are_few) continue;
+    warnings->push_back(fmt::format(
+        "the short threads of {} got few ticks, as they do on busy CPUs. Their "
+        "time is {:.3f} s, and only {} samples stand for it",
+        threads.program, std::chrono::duration<double>(threads.used).count(),
+        threads.ticks));
   }
   for (const UnsampledTime::Share& share :
        unsampled_->Take(std::max(used - aggregator_.weight(), Nanos())))

@@ -13,11 +13,10 @@ void UnsampledTime::NoteEnd(Share share) {
   // A short process spends much of its time where no tick can fall.
   const bool is_short = share.exits == 0 && share.time < step_;
   Group& group = groups_[{share.program, is_short}];
-  if (is_short) group.stand_ins.used += share.time;
+  if (is_short) group.used += share.time;
   if (is_short && sampled.last_sample != kNoSample) {
-    group.stand_ins.weights[sampled.last_sample] += sampled.time;
-    group.stand_ins.sampled += sampled.time;
-    ++group.stand_ins.ticks;
+    group.weights[sampled.last_sample] += sampled.time;
+    ++group.ticks;
   }
 
   const Nanos balance = share.time - sampled.time - group.excess;
@@ -35,13 +34,18 @@ std::vector<UnsampledTime::StandIns> UnsampledTime::TakeStandIns() {
   constexpr size_t kFewestTicks = 8;
   std::vector<StandIns> all;
   for (auto& [key, group] : groups_) {
-    StandIns& stand_ins = group.stand_ins;
-    // No tick falls in a thread's start or exit, so a small gap is right.
-    if (stand_ins.ticks < kFewestTicks ||
-        stand_ins.used <= stand_ins.sampled * 6 / 5)
+    Nanos sampled{};
+    for (const auto& [sample, weight] : group.weights) sampled += weight;
+    // A smaller gap is only the noise of sampling.
+    if (group.ticks < kFewestTicks || sampled == Nanos() ||
+        group.used <= sampled * 6 / 5)
       continue;
-    stand_ins.program = key.first;
-    all.push_back(std::move(stand_ins));
+    // About a tenth goes on starting and ending them, where no tick can fall.
+    const double growth = 0.9 * group.used / sampled - 1;
+    for (auto& [sample, weight] : group.weights)
+      weight = std::chrono::round<Nanos>(weight * growth);
+    all.push_back({key.first, group.used, group.ticks, std::move(group.weights),
+                   growth >= 1});
     group = {};
   }
   return all;

@@ -37,10 +37,10 @@ class UnsampledTime {
   // none.
   struct StandIns {
     std::string program;
-    Nanos used{};     // By all of them.
-    Nanos sampled{};  // The weight of their ticks.
+    Nanos used{};  // By all of them.
     size_t ticks = 0;
-    std::map<uint32_t, Nanos> weights;  // The same, by sample.
+    std::map<uint32_t, Nanos> added;  // The weight that each sample gains.
+    bool are_few = false;  // Each must stand for twice its own time, or more.
   };
 
   // A thread is short if it has used less than `step`, the time between two
@@ -53,9 +53,9 @@ class UnsampledTime {
   // the thread's samples have been noted.
   void NoteEnd(Share share);
   // Where other programs keep every CPU busy, threads start just after a kernel
-  // tick, and so short ones get far too few. Each result has more used than
-  // sampled, and enough ticks to stand for the rest. That rest is then in no
-  // share.
+  // tick, and so short ones get far too few. This lists each program whose
+  // short threads did, yet got enough to stand for the rest. Those threads then
+  // have no shares.
   std::vector<StandIns> TakeStandIns();
   // The shares since the last call, made to add up to `missed`.
   std::vector<Share> Take(Nanos missed);
@@ -70,7 +70,10 @@ class UnsampledTime {
     Nanos excess{};
     std::vector<Share> shares;
     Share rest;  // Once there are many shares.
-    StandIns stand_ins;
+    // These three are kept for short threads only.
+    Nanos used{};
+    size_t ticks = 0;
+    std::map<uint32_t, Nanos> weights;  // Of their ticks, by sample.
   };
 
   const Nanos step_;

@@ -28,11 +28,28 @@ TEST(UnsampledTime, LetsShortThreadsWithTicksStandForTheRest) {
   const std::vector<UnsampledTime::StandIns> all = time.TakeStandIns();
   ASSERT_EQ(all.size(), 1U);
   EXPECT_EQ(all[0].used, 1s);
-  EXPECT_EQ(all[0].weights, (std::map<uint32_t, Nanos>{{0, 40ms}, {1, 40ms}}));
+  EXPECT_TRUE(all[0].are_few);
+  // With the 40 ms that each has, that makes nine tenths of the second.
+  EXPECT_EQ(all[0].added, (std::map<uint32_t, Nanos>{{0, 410ms}, {1, 410ms}}));
   const std::vector<UnsampledTime::Share> shares = time.Take(10ms);
   ASSERT_EQ(shares.size(), 1U);
   EXPECT_EQ(shares[0].thread, 2000U);
   EXPECT_EQ(shares[0].time, 10ms);
+}
+
+TEST(UnsampledTime, AddsNothingToShortThreadsThatHaveNearlyAllTheirTicks) {
+  UnsampledTime time(kStep);
+  EndShortThreads(time, 210);
+  EXPECT_TRUE(time.TakeStandIns().empty());
+}
+
+TEST(UnsampledTime, DoesNotCallTicksFewIfTheyCoverMostOfTheTime) {
+  UnsampledTime time(kStep);
+  EndShortThreads(time, 200);
+  const std::vector<UnsampledTime::StandIns> all = time.TakeStandIns();
+  ASSERT_EQ(all.size(), 1U);
+  EXPECT_FALSE(all[0].are_few);
+  EXPECT_EQ(all[0].added, (std::map<uint32_t, Nanos>{{0, 50ms}, {1, 50ms}}));
 }
 
 TEST(UnsampledTime, ChargesShortThreadsThemselvesIfTooFewHaveTicks) {
