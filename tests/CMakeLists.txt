@@ -113,6 +113,8 @@ endif()
 
 if(TICKWALK_SANITIZER)
   add_subdirectory(fuzz)
+else()
+  target_sources(unit_tests PRIVATE record/descendants_test.cc)
 endif()
 
 # These replace the allocator, or build programs of their own.

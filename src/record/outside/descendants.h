@@ -2,9 +2,8 @@
 #define TICKWALK_RECORD_OUTSIDE_DESCENDANTS_H_
 
 #include <cstdint>
-#include <map>
 #include <set>
-#include <string>
+#include <vector>
 
 #include "base/clock.h"
 #include "platform/linux/proc_file.h"
@@ -22,10 +21,14 @@ class Descendants {
   const std::set<uint64_t>& family() const { return family_; }
 
  private:
+  // Adds those whose parent is in the family, or joins it with them.
+  void AdoptChildren(const std::vector<uint64_t>& processes);
+
   std::set<uint64_t> family_;
-  std::set<uint64_t> listed_;  // All processes, at the last listing.
+  std::set<uint64_t> seen_;  // All processes, at the last listing or since.
   const ProcFile load_{"/proc/loadavg"};
-  std::string newest_id_;
+  uint64_t newest_id_ = 0;   // The last that was given out, at the last look.
+  uint64_t settled_id_ = 0;  // The same, at the look before.
   TimePoint next_listing_;
 };
 
