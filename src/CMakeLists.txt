@@ -60,6 +60,7 @@ add_library(tickwalk_core_objects OBJECT
   unwind/register_tracker.cc
   unwind/rule_finder.cc
   unwind/scope_reader.cc
+  unwind/stack_copy.cc
   unwind/stack_reader.cc
   unwind/waiting_stack.cc
   unwind/walk_stack.cc

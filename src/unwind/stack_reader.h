@@ -12,8 +12,9 @@ namespace tickwalk::internal {
 
 // A part of a stack that was copied while its thread stood still.
 struct CopiedStack {
-  AddressRange range;  // Where it was.
-  const void* bytes;   // Aligned for a word, as the range is.
+  AddressRange range;            // Where it was.
+  const void* bytes;             // Aligned for a word, as the range is.
+  bool* is_too_short = nullptr;  // Set by a read beyond its end.
 };
 
 // Reads a sampled stack. A live one is read only where it has been proved
@@ -28,6 +29,7 @@ class StackReader {
       : bounds_(kAllAddresses),
         proved_(copy.range),
         to_copy_(ToAddress(copy.bytes) - copy.range.begin),
+        is_too_short_(copy.is_too_short),
         is_copy_(true) {}
 
   bool is_copy() const { return is_copy_; }
@@ -95,6 +97,7 @@ class StackReader {
   AddressRange bounds_;
   AddressRange proved_;
   uintptr_t to_copy_ = 0;
+  bool* is_too_short_ = nullptr;
   bool is_copy_ = false;
   bool is_known_ = false;  // Whether the bounds are the true ones.
   bool is_threads_own_ = false;

@@ -5,6 +5,7 @@
 #include "arch/frame_height.h"
 #include "base/guarded_call.h"
 #include "unwind/scope_reader.h"
+#include "unwind/stack_copy.h"
 #include "unwind/walker.h"
 
 namespace tickwalk::internal {
@@ -131,22 +132,12 @@ class WaitingWalk {
   size_t count_ = 0;
 };
 
-// Copies more of the stack only if the walk does not reach its end.
 void WalkFrames(const ThreadWait& wait, FrameKind* kinds,
                 const WalkOutput& output) {
-  constexpr size_t kMaxCopy = size_t{8} << 20;
-  const SampleInfo& info = output.info;
-  std::vector<uintptr_t> words;
-  for (size_t size = 8 << 10; size <= kMaxCopy; size *= 4) {
-    words.resize(size / kWordSize);
-    const size_t copied = CopyReadablePart(wait.sp, words.data(), size);
-    WalkFromStackPointer(AddressSpace::Own(),
-                         {{wait.sp, wait.sp + copied}, words.data()}, wait.pc,
-                         kinds, output);
-    if (copied < size || info.end == WalkEnd::kComplete ||
-        info.end == WalkEnd::kFrameLimit)
-      return;
-  }
+  WalkGrowingCopies(wait.sp, CopyReadablePart, [&](const CopiedStack& copy) {
+    WalkFromStackPointer(AddressSpace::Own(), copy, wait.pc, kinds, output);
+    return output.info.end;
+  });
 }
 
 template <typename T>

@@ -15,6 +15,7 @@
 
 #include "support/helpers.h"
 #include "support/profiles.h"
+#include "unwind/stack_copy.h"
 
 namespace {
 
@@ -139,6 +140,30 @@ TEST_F(Memory, StartTakesNoLargeBlockFromTheHostsHeap) {
   largest_allocation = 0;
   ASSERT_TRUE(profiler.Start().ok());
   EXPECT_GT(largest_allocation, 0U);
+  EXPECT_LT(largest_allocation, size_t{128} << 10);
+}
+
+// Gives the size of the last copy, where all memory is readable and a walk
+// reads one word, at `offset`, and then fails.
+size_t LastCopyForFailedWalk(size_t offset) {
+  constexpr uintptr_t kSp = 0x100000;
+  size_t last = 0;
+  internal::WalkGrowingCopies(
+      kSp, [&](uintptr_t, void*, size_t size) { return last = size; },
+      [offset](const internal::CopiedStack& copy) {
+        return internal::StackReader(copy).Read(kSp + offset)
+                   ? WalkEnd::kNoRule
+                   : WalkEnd::kBadStack;
+      });
+  return last;
+}
+
+TEST_F(Memory, AStackIsCopiedOnlyAsFarAsItsWalkReadsAndNotIntoTheHostsHeap) {
+  largest_allocation = 0;
+  EXPECT_EQ(LastCopyForFailedWalk(64), size_t{8} << 10);
+  EXPECT_EQ(LastCopyForFailedWalk(8 << 10), size_t{32} << 10);
+  EXPECT_EQ(LastCopyForFailedWalk(1 << 20), size_t{2} << 20);
+  EXPECT_EQ(LastCopyForFailedWalk(1 << 30), size_t{8} << 20);
   EXPECT_LT(largest_allocation, size_t{128} << 10);
 }
 

@@ -2,6 +2,7 @@ list(APPEND TICKWALK_PLATFORM_SOURCES
   platform/generic/deadline_timer.cc
   platform/posix/dynamic_library.cc
   platform/posix/interrupt.cc
+  platform/posix/pages.cc
   platform/posix/sanitizer.cc
   platform/posix/signal_stack.cc
   platform/posix/thread.cc)
@@ -12,5 +13,5 @@ if(TICKWALK_HAS_MAKECONTEXT)
 else()
   list(APPEND TICKWALK_PLATFORM_SOURCES platform/generic/no_fibers.cc)
 endif()
-list(APPEND TICKWALK_PLATFORM_FULL_SOURCES platform/posix/file.cc platform/posix/pages.cc)
+list(APPEND TICKWALK_PLATFORM_FULL_SOURCES platform/posix/file.cc)
 list(APPEND TICKWALK_PLATFORM_LIBRARIES -pthread ${CMAKE_DL_LIBS})

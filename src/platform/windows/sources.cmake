@@ -2,6 +2,7 @@ list(APPEND TICKWALK_PLATFORM_SOURCES
   platform/generic/not_posix.cc
   platform/generic/no_fibers.cc
   platform/generic/not_linux.cc
+  platform/generic/pages.cc
   platform/generic/shared_descriptors.cc
   platform/windows/context_${TICKWALK_CPU}.cc
   platform/windows/deadline_timer.cc
@@ -13,4 +14,4 @@ list(APPEND TICKWALK_PLATFORM_SOURCES
   platform/windows/thread_list.cc)
 list(APPEND TICKWALK_PLATFORM_DEFINITIONS NOMINMAX=1 WIN32_LEAN_AND_MEAN _WIN32_WINNT=0x0602)
 set(TICKWALK_SYMBOL_READER dbghelp)
-list(APPEND TICKWALK_PLATFORM_FULL_SOURCES platform/generic/file.cc platform/generic/pages.cc)
+list(APPEND TICKWALK_PLATFORM_FULL_SOURCES platform/generic/file.cc)

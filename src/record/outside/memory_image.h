@@ -2,14 +2,11 @@
 #define TICKWALK_RECORD_OUTSIDE_MEMORY_IMAGE_H_
 
 #include <cstdint>
-#include <functional>
 #include <string>
 
-namespace tickwalk::internal {
+#include "base/memory_reader.h"
 
-// Copies up to `size` bytes of a process's memory, and returns how many.
-using MemoryReader =
-    std::function<size_t(uintptr_t from, void* to, size_t size)>;
+namespace tickwalk::internal {
 
 // Makes a module's file again from what is loaded of it, for when the file
 // itself has been replaced. That gives its code, unwind tables, build id and

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "unwind/stack_copy.h"
 #include "unwind/waiting_stack.h"
 
 namespace tickwalk::internal {
@@ -253,22 +254,15 @@ WalkedStack OutsideWalker::Walk(ProcessCode& code, const Snapshot& snapshot) {
 
 WalkedStack OutsideWalker::CopyAndWalk(ProcessCode& code, Snapshot snapshot) {
   snapshot.is_still = true;
-  constexpr size_t kMaxCopy = size_t{8} << 20;
-  constexpr size_t kMaxFrame = 256 << 10;
   const uintptr_t sp =
       AlignDown(snapshot.registers.Get(Cpu::kSp).value_or(0), kWordSize);
-  for (size_t size = 8 << 10;; size *= 4) {
-    copy_.resize(std::max(copy_.size(), size / kWordSize));
-    const size_t copied = snapshot.read_memory(sp, copy_.data(), size);
-    snapshot.stack = {{sp, sp + copied}, copy_.data()};
-    WalkedStack walked = Walk(code, snapshot);
-    if (copied < size || size >= kMaxCopy ||
-        size - walked.bytes_used > kMaxFrame ||
-        walked.end == WalkEnd::kComplete ||
-        walked.end == WalkEnd::kFrameLimit ||
-        (walked.end == WalkEnd::kGuessed && code.has_go()))
-      return walked;
-  }
+  WalkedStack walked;
+  WalkGrowingCopies(sp, snapshot.read_memory, [&](const CopiedStack& copy) {
+    snapshot.stack = copy;
+    walked = Walk(code, snapshot);
+    return walked.end;
+  });
+  return walked;
 }
 
 }  // namespace tickwalk::internal

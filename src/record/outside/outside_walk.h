@@ -57,7 +57,6 @@ class OutsideWalker {
   std::vector<void*> frames_;
   std::vector<FrameKind> kinds_;
   std::vector<FramePlace> places_;
-  std::vector<uintptr_t> copy_;
   // The Go callers that a C function was last seen to have, by that function
   // and the frame pointer on the goroutine's stack.
   std::map<std::pair<void*, uintptr_t>, std::vector<uintptr_t>> cgo_callers_;
