@@ -32,8 +32,15 @@
 #define TICKWALK_HOT
 #endif
 
+// Starts to load a cache line. Without the empty statement, GCC takes a
+// function that only does this for one with no effect, and drops each call of
+// it.
 #if defined(__GNUC__)
-#define TICKWALK_PREFETCH(address) __builtin_prefetch(address)
+#define TICKWALK_PREFETCH(address) \
+  do {                             \
+    __builtin_prefetch(address);   \
+    __asm__ volatile("");          \
+  } while (false)
 #else
 #define TICKWALK_PREFETCH(address) static_cast<void>(address)
 #endif
