@@ -13,6 +13,8 @@ inline constexpr uintptr_t kWordSize = sizeof(uintptr_t);
 // The smallest page of any supported system: what holds for one address of such
 // a block holds for all of it.
 inline constexpr uintptr_t kMinPageSize = 4096;
+constexpr uintptr_t kCacheLine =
+    64;  // On most CPUs. It only steers prefetches.
 
 struct AddressRange {
   uintptr_t begin = 0;

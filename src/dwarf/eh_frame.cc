@@ -233,8 +233,8 @@ uintptr_t SearchFdeIndex(const FdeIndex& index, uintptr_t pc) noexcept {
              : 0;
 }
 
-uintptr_t SearchFdeIndex(const FdeIndex& index, uintptr_t pc,
-                         std::atomic<uint16_t>& hint) noexcept {
+TICKWALK_HOT uintptr_t SearchFdeIndex(const FdeIndex& index, uintptr_t pc,
+                                      std::atomic<uint16_t>& hint) noexcept {
   constexpr size_t kUnit = 8;  // The entries in a cache line.
   constexpr size_t kNear = 64;
   const IndexSearch search(index, pc, kLoadInPlace);

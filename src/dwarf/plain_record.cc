@@ -111,7 +111,7 @@ class PlainInterpreter {
     row_.fp_slot = number == Cpu::kFp ? fp_slot : row_.fp_slot;
   }
 
-  bool Run(const uint8_t* at, uintptr_t end) {
+  TICKWALK_HOT bool Run(const uint8_t* at, uintptr_t end) {
     row_start_ = location_;
     while (ToAddress(at) < end && location_ <= pc_) {
       const uint8_t opcode = *at++;
@@ -212,8 +212,11 @@ class PlainInterpreter {
 
 }  // namespace
 
-bool ReadPlainRule(AddressRange readable, uintptr_t address, uintptr_t pc,
-                   UnwindRule* rule, AddressRange* holds_for) noexcept {
+TICKWALK_HOT bool ReadPlainRule(AddressRange readable, uintptr_t address,
+                                uintptr_t pc, UnwindRule* rule,
+                                AddressRange* holds_for) noexcept {
+  // Most records reach into a second cache line.
+  TICKWALK_PREFETCH(ToPointer(address + kCacheLine));
   const AddressRange content = ContentOf(readable, address);
   if (content.empty()) return false;
   const auto* at = ToPointer<const uint8_t>(content.begin);

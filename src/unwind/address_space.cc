@@ -50,7 +50,7 @@ uintptr_t ProbeFiberReturnAddress() {
 
 }  // namespace
 
-MemoryView IndexedModule::View(AddressRange range) const noexcept {
+TICKWALK_HOT MemoryView IndexedModule::View(AddressRange range) const noexcept {
   if (!permanent) return {range, CopyWithoutFault};
   if (file_bytes == nullptr) return {range, ToPointer<const void>(range.begin)};
   for (size_t i = 0; i < kMaxRanges; ++i) {
@@ -117,7 +117,8 @@ void ModuleTable::Add(IndexedModule module) {
   code_ends_.insert(place, end);
 }
 
-const IndexedModule* ModuleTable::Find(uintptr_t pc) const noexcept {
+TICKWALK_HOT const IndexedModule* ModuleTable::Find(
+    uintptr_t pc) const noexcept {
   const auto end =
       std::upper_bound(code_ends_.begin(), code_ends_.end(), CodeEnd{pc});
   if (end == code_ends_.end()) return nullptr;
@@ -125,7 +126,7 @@ const IndexedModule* ModuleTable::Find(uintptr_t pc) const noexcept {
   return module.code.Contains(pc) ? &module : nullptr;
 }
 
-AddressSpace AddressSpace::Own() noexcept {
+TICKWALK_HOT AddressSpace AddressSpace::Own() noexcept {
   return {*own_modules.load(std::memory_order_acquire),
           code_index,
           rule_cache,

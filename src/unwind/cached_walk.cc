@@ -11,7 +11,8 @@
 namespace tickwalk::internal {
 namespace {
 
-TICKWALK_NOINLINE PackedRule LearnRule(uintptr_t pc, bool interrupted) {
+TICKWALK_HOT TICKWALK_NOINLINE PackedRule LearnRule(uintptr_t pc,
+                                                    bool interrupted) {
   const AddressSpace space = AddressSpace::Own();
   const Frame frame = {.pc = pc, .interrupted = interrupted};
   const IndexedModule* module =
@@ -19,8 +20,6 @@ TICKWALK_NOINLINE PackedRule LearnRule(uintptr_t pc, bool interrupted) {
   return module != nullptr ? LearnPlainRule(space, *module, frame)
                            : PackedRule();
 }
-
-constexpr uintptr_t kCacheLine = 64;
 
 // Each step waits for its return address to come from memory, and then for that
 // address's rule. The outer frames are mostly those of the last tick, so start

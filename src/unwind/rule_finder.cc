@@ -206,9 +206,9 @@ constexpr IndexedModule kOwnMemory = [] {
 
 }  // namespace
 
-TICKWALK_NOINLINE PackedRule LearnPlainRule(const AddressSpace& space,
-                                            const IndexedModule& module,
-                                            const Frame& frame) noexcept {
+TICKWALK_HOT TICKWALK_NOINLINE PackedRule
+LearnPlainRule(const AddressSpace& space, const IndexedModule& module,
+               const Frame& frame) noexcept {
   const uintptr_t address = frame.lookup_address();
   // The bytes before a return address are checked too. Start loading them now.
   if (!frame.interrupted) TICKWALK_PREFETCH(ToPointer(address));

@@ -221,7 +221,8 @@ Flow Step(MemoryView& code, uintptr_t pc, FrameTracker& frame,
                      : Flow{};
 }
 
-bool FollowsCall(MemoryView& code, uintptr_t address, bool is_64_bit) noexcept {
+TICKWALK_HOT bool FollowsCall(MemoryView& code, uintptr_t address,
+                              bool is_64_bit) noexcept {
   if (code.Read<uint8_t>(address - 5) == 0xe8) return true;
   // Prefixes do not matter here: the rest is a call without them too.
   for (const uintptr_t length : {2U, 3U, 6U, 4U, 7U}) {
