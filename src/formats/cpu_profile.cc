@@ -84,7 +84,7 @@ void WriteNode(JsonWriter& json, size_t id, const Node& node) {
 
 }  // namespace
 
-std::string WriteCpuProfile(const ProfileData& data) {
+void WriteCpuProfile(const ProfileData& data, const ByteSink& sink) {
   NamedStacks stacks(data);
   SamplesByThread threads = InTimeOrderByThread(data);
   std::optional<Tree> tree = BuildTree(data, stacks, threads, kMaxBytes);
@@ -111,15 +111,17 @@ std::string WriteCpuProfile(const ProfileData& data) {
   JsonWriter json(out);
   json.Object([&] {
     json.Key("nodes").Array([&] {
-      for (size_t i = 0; i < tree->nodes.size(); ++i)
+      for (size_t i = 0; i < tree->nodes.size(); ++i) {
         json.Object([&] { WriteNode(json, i + 1, tree->nodes[i]); });
+        PassOnIfLarge(out, sink);
+      }
     });
     json.Key("startTime").Value(kStartMicroseconds);
     json.Key("endTime").Value(kStartMicroseconds + tree->microseconds);
     json.Key("samples").Value(tree->samples);
     json.Key("timeDeltas").Value(tree->deltas);
   });
-  return out;
+  sink(out);
 }
 
 }  // namespace tickwalk::internal

@@ -36,7 +36,7 @@ constexpr Entry kFormats[] = {
     {".pb.gz", Format::kPprof, WritePprof},
     {".pprof", Format::kPprof, WritePprof},
     {".speedscope.json", Format::kSpeedscope, WriteSpeedscope},
-    {".cpuprofile", Format::kCpuProfile, InOnePiece<WriteCpuProfile>},
+    {".cpuprofile", Format::kCpuProfile, WriteCpuProfile},
     {".html", Format::kHtml,
      [](const ProfileData& data, const ByteSink& sink) {
        sink(WriteFlameGraph(data, nullptr));

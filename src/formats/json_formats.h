@@ -2,8 +2,6 @@
 #ifndef TICKWALK_FORMATS_JSON_FORMATS_H_
 #define TICKWALK_FORMATS_JSON_FORMATS_H_
 
-#include <string>
-
 #include "base/byte_sink.h"
 #include "model/profile_data.h"
 
@@ -11,7 +9,7 @@ namespace tickwalk::internal {
 
 void WriteSpeedscope(const ProfileData& data, const ByteSink& sink);
 // The format has one thread, so each is an outermost frame, one after another.
-std::string WriteCpuProfile(const ProfileData& data);
+void WriteCpuProfile(const ProfileData& data, const ByteSink& sink);
 
 }  // namespace tickwalk::internal
 

@@ -12,9 +12,15 @@
 #include "formats/input_limits.h"
 #include "formats/named_stacks.h"
 #include "formats/pprof.h"
+#include "platform/hints.h"
 
 namespace tickwalk::internal {
 namespace {
+
+void MakeRoom(std::string* bytes, size_t size) {
+  bytes->reserve(size);
+  PreferHugePages(bytes->data(), size);
+}
 
 Status ReadBytes(const std::filesystem::path& path, std::string* bytes) {
   Status too_large = Refusal(fmt::format(
@@ -22,7 +28,7 @@ Status ReadBytes(const std::filesystem::path& path, std::string* bytes) {
   std::error_code no_size;  // A pipe has no size.
   const uintmax_t size = std::filesystem::file_size(path, no_size);
   if (!no_size && size > kMaxInputSize) return too_large;
-  if (!no_size) bytes->reserve(static_cast<size_t>(size));
+  if (!no_size) MakeRoom(bytes, static_cast<size_t>(size));
   std::ifstream file(path, std::ios::binary);
   std::string piece(1 << 16, '\0');
   while (file && bytes->size() <= kMaxInputSize) {
@@ -48,7 +54,7 @@ Status Unpack(const std::string& packed, std::string* bytes) {
   constexpr size_t kStartSize = size_t{48} << 20;
   const size_t usual_size = 4 * std::min(packed.size(), kMaxInputSize / 4);
   const size_t start_size = std::max(kStartSize, usual_size);
-  bytes->reserve(usual_size);
+  MakeRoom(bytes, usual_size);
   Status status = Gunzip(packed, start_size, bytes);
   if (!status.ok() || bytes->size() <= start_size) return status;
   // tickwalk packs its own files at zlib's fastest level, which stays below
@@ -67,7 +73,7 @@ Status Unpack(const std::string& packed, std::string* bytes) {
         kMaxInputSize >> 20, kMaxRatio));
   }
   *bytes = std::string();
-  bytes->reserve(size);
+  MakeRoom(bytes, size);
   return Gunzip(packed, limit, bytes);
 }
 

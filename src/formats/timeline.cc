@@ -38,8 +38,13 @@ SamplesByThread InTimeOrderByThread(const ProfileData& data) {
   std::vector<std::vector<TimedSample>*> of_context;
   for (const ProfileData::Context& context : data.contexts)
     of_context.push_back(&threads[ThreadTitle(context)]);
-  for (const TimedSample& sample : InTimeOrder(data))
-    of_context[sample.context]->push_back(sample);
+  std::vector<TimedSample> all = InTimeOrder(data);
+  if (threads.size() == 1) {
+    threads.begin()->second = std::move(all);
+  } else {
+    for (const TimedSample& sample : all)
+      of_context[sample.context]->push_back(sample);
+  }
   std::erase_if(threads,
                 [](const auto& thread) { return thread.second.empty(); });
   return threads;

@@ -9,6 +9,7 @@
 
 #include "base/compiler.h"
 #include "base/hash.h"
+#include "platform/hints.h"
 
 namespace tickwalk::internal {
 
@@ -23,7 +24,10 @@ class SequenceTable {
     return {items_.data() + begin, ends_[id] - begin};
   }
 
-  void Reserve(size_t items) { items_.reserve(items); }
+  void Reserve(size_t items) {
+    items_.reserve(items);
+    PreferHugePages(items_.data(), items * sizeof(uint32_t));
+  }
 
   // Starts to load what an Intern of this will need, which in a large table
   // takes long.

@@ -11,6 +11,7 @@ list(APPEND TICKWALK_PLATFORM_SOURCES
   platform/linux/thread_list.cc
   platform/linux/thread_timer.cc
   platform/linux/thread_wait.cc)
+list(APPEND TICKWALK_PLATFORM_FULL_SOURCES platform/linux/hints.cc)
 
 # The system calls that a thread is likely to wait in. No CPU has them all.
 set(waiting_calls

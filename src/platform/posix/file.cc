@@ -5,6 +5,7 @@
 
 #include <cerrno>
 
+#include "platform/hints.h"
 #include "platform/posix/descriptor.h"
 #include "platform/posix/write_guard.h"
 
@@ -32,8 +33,13 @@ std::error_code WriteFile(const std::filesystem::path& path,
   if (!file) return LastError();
   const WriteGuard guard;
   std::error_code error;
+  uint64_t size = 0;
+  uint64_t started = 0;
   content([&](std::string_view piece) {
     if (!error) error = WriteAll(file.number(), piece);
+    constexpr uint64_t kStep = 8 << 20;
+    for (size += piece.size(); size - started >= kStep; started += kStep)
+      StartWritingToDisk(file.number(), started, kStep);
   });
   // EINVAL: this file system has nothing to flush.
   return error || fsync(file.number()) == 0 || errno == EINVAL ? error

@@ -9,3 +9,4 @@ list(APPEND TICKWALK_PLATFORM_SOURCES
   platform/generic/shared_descriptors.cc
   platform/posix/portable_memory.cc
   platform/posix/thread_table.cc)
+list(APPEND TICKWALK_PLATFORM_FULL_SOURCES platform/generic/no_hints.cc)

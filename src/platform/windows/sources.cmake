@@ -14,4 +14,4 @@ list(APPEND TICKWALK_PLATFORM_SOURCES
   platform/windows/thread_list.cc)
 list(APPEND TICKWALK_PLATFORM_DEFINITIONS NOMINMAX=1 WIN32_LEAN_AND_MEAN _WIN32_WINNT=0x0602)
 set(TICKWALK_SYMBOL_READER dbghelp)
-list(APPEND TICKWALK_PLATFORM_FULL_SOURCES platform/generic/file.cc)
+list(APPEND TICKWALK_PLATFORM_FULL_SOURCES platform/generic/file.cc platform/generic/no_hints.cc)
