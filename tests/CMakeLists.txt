@@ -124,6 +124,12 @@ if(NOT TICKWALK_SANITIZER)
   tickwalk_add_test(system_table_tests unwind/system_tables_test.cc)
   target_link_libraries(system_table_tests PRIVATE dw elf)
   target_compile_definitions(system_table_tests PRIVATE LIBLLVM="${LIBLLVM}")
+  # A compiler may drop them without a word, and only speed would show it.
+  foreach(name cached_walk walk_stack pprof_reader)
+    add_test(NAME prefetches_survive.${name} COMMAND objdump --disassemble
+             $<FILTER:$<TARGET_OBJECTS:tickwalk_core_objects>$<SEMICOLON>$<TARGET_OBJECTS:tickwalk_objects>,INCLUDE,/${name}.cc>)
+    set_tests_properties(prefetches_survive.${name} PROPERTIES PASS_REGULAR_EXPRESSION "\tprefetch")
+  endforeach()
   add_executable(soak soak/soak.cc)
   tickwalk_set_options(soak)
   target_compile_definitions(soak PRIVATE FIXTURES="${CMAKE_CURRENT_BINARY_DIR}/fixtures")
