@@ -30,14 +30,7 @@ template <typename Visitor>
 void ForEachLine(std::string_view text, size_t* number, Visitor visit) {
   constexpr double kMaxCount = 1e15;
   for (*number = 1; !text.empty(); ++*number) {
-    text = SkipByteOrderMark(text);
-    const auto end = std::find_if(text.begin(), text.end(), [](char c) {
-      return c == '\r' || c == '\n';
-    });
-    std::string_view line = Trim({text.begin(), end});
-    text = {end, text.end()};
-    text.remove_prefix(
-        text.starts_with("\r\n") ? 2 : std::min<size_t>(text.size(), 1));
+    std::string_view line = Trim(TakeLine(text));
     if (line.empty() || line.starts_with("# ")) continue;
     // A function's name can start with '#' too, as a private one's in
     // JavaScript.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <iterator>
 
 #include "formats/listings.h"
 #include "formats/summary.h"
@@ -21,11 +22,11 @@ std::vector<std::string> ReadLines(const std::string& path) {
       std::filesystem::file_size(path, error) > kMaxSize)
     return {};
   std::vector<std::string> lines;
-  std::ifstream file(path);
-  for (std::string line; std::getline(file, line);) {
-    if (line.ends_with('\r')) line.pop_back();
+  std::ifstream file(path, std::ios::binary);
+  const std::string content(std::istreambuf_iterator<char>(file), {});
+  for (std::string_view rest = content; !rest.empty();) {
     std::string& text = lines.emplace_back();
-    for (const char letter : SkipByteOrderMark(line))
+    for (const char letter : TakeLine(rest))
       letter == '\t' ? text.append(4, ' ') : text += letter;
   }
   return lines;

@@ -20,6 +20,18 @@ inline std::string_view SkipByteOrderMark(std::string_view text) {
   return text.starts_with(kMark) ? text.substr(kMark.size()) : text;
 }
 
+// Takes the first line, and whichever of LF, CRLF and CR ends it.
+inline std::string_view TakeLine(std::string_view& text) {
+  const auto end = std::find_if(text.begin(), text.end(), [](char letter) {
+    return letter == '\r' || letter == '\n';
+  });
+  const std::string_view line(text.begin(), end);
+  text = {end, text.end()};
+  text.remove_prefix(
+      text.starts_with("\r\n") ? 2 : std::min<size_t>(text.size(), 1));
+  return SkipByteOrderMark(line);
+}
+
 }  // namespace tickwalk::internal
 
 #endif  // TICKWALK_MODEL_TEXT_LINES_H_

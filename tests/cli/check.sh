@@ -92,6 +92,9 @@ case $check in
     cc -g steps.c -o steps
     tickwalk record -q -- ./steps 300 2>/dev/null
     expect '^ +([89][0-9]|100)\.[0-9]% .* 6 +for .*The hot line.$' tickwalk report tickwalk.pb.gz --annotate '^Step$'
+    tickwalk report tickwalk.pb.gz --annotate '^Step$' >with_crlf
+    tr '\n' '\r' <"$here/steps.c" >steps.c
+    tickwalk report tickwalk.pb.gz --annotate '^Step$' | diff - with_crlf
     expect '[0-9]% .* call ' tickwalk report tickwalk.pb.gz --disassemble '^(main|Step)$'
     tickwalk report tickwalk.pb.gz --disassemble '^Step$' | sed 1,2d | cut -c17- | awk '{ print $1 }' >ours
     objdump --disassemble=Step --no-show-raw-insn steps | awk -F: '/^ +[0-9a-f]+:/ { gsub(/ /, "", $1); print $1 }' | diff - ours
@@ -133,7 +136,6 @@ case $check in
     strip app
     touch requests
     python3 -u -m http.server --bind 127.0.0.1 --directory served 0 >requests 2>&1 &
-    trap 'kill $!; rm -rf "$scratch"' EXIT
     for _ in {1..100}; do [[ $(<requests) =~ port\ ([0-9]+) ]] && break; sleep 0.1; done
     export DEBUGINFOD_URLS=http://127.0.0.1:${BASH_REMATCH[1]} DEBUGINFOD_CACHE_PATH=$scratch/cache no_proxy=127.0.0.1
     ./app unasked.folded bare.pb.gz
