@@ -85,6 +85,7 @@ tickwalk_add_test(unit_tests
   formats/reading_test.cc
   formats/text_formats_test.cc
   guests/python_test.cc
+  guests/versions_test.cc
   model/address_map_test.cc
   record/copied_address_space_test.cc
   session/profile_builder_test.cc
@@ -107,9 +108,6 @@ target_link_libraries(unit_tests PRIVATE frame_shapes other_cpus tiny_vm_library
 target_compile_definitions(unit_tests PRIVATE LUA_PROFILE="$<TARGET_FILE:lua_profile>"
                                               FIXTURE_SOURCES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 add_dependencies(unit_tests lua_profile)
-if(TICKWALK_OS STREQUAL "linux" AND TICKWALK_CPU STREQUAL "x64")
-  target_sources(unit_tests PRIVATE guests/versions_test.cc)
-endif()
 
 if(TICKWALK_SANITIZER)
   add_subdirectory(fuzz)

@@ -239,8 +239,8 @@ TEST(WindowsX64, ReadsItsTableAtEveryInstruction) {
 
 template <typename Cpu>
 class EveryCpu : public testing::Test {};
-using Cpus =
-    testing::Types<x64::Cpu, ia32::Cpu, aarch64::Cpu, arm::Cpu, mips::Cpu>;
+using Cpus = testing::Types<x64::Cpu, ia32::Cpu, aarch64::Cpu, arm::Cpu,
+                            mips::Cpu, riscv64::Cpu>;
 TYPED_TEST_SUITE(EveryCpu, Cpus, );
 
 TYPED_TEST(EveryCpu, TakesAnyBytesAsCodeOrTable) {

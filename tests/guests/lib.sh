@@ -8,11 +8,8 @@ readonly check=$1 build here
 export TMPDIR=/tmp  # Another user must be able to reach the scratch folder.
 # shellcheck source=tests/support/lib.sh
 source "$here/../support/lib.sh"
-trap 'jobs -p | xargs -r kill -KILL 2>/dev/null || true; rm -rf "$scratch"' EXIT
 cp "$build"/{tickwalk,libtickwalk-agent.so} .
 chmod 777 .
-declare -a as_user=()
-((EUID != 0)) || as_user=(setpriv --reuid 65534 --regid 65534 --clear-groups)
 
 record() { "${as_user[@]}" ./tickwalk record -q -o out.folded -o out.pb.gz "$@" 2>errors || { cat errors && fail "record $*"; }; }
 

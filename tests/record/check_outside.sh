@@ -6,12 +6,10 @@ readonly check=$1 build=$2 self here=${self%/*}
 export TMPDIR=/tmp  # Another user must be able to reach the scratch folder.
 # shellcheck source=tests/support/lib.sh
 source "$here/../support/lib.sh"
-trap 'jobs -p | xargs -r kill -KILL 2>/dev/null || true; rm -rf "$scratch"' EXIT
 cp "$build"/{tickwalk,libtickwalk-agent.so} "$build"/tests/record/{guest,splits,steady,waits} .
 chmod 777 .
 export PATH=$PWD:$PATH
-declare -a as_user=() tickwalk=()
-((EUID != 0)) || as_user=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+declare -a tickwalk=()
 
 # Chooses the source that `record` is left with: perf or ptrace.
 use() {

@@ -9,8 +9,6 @@ source "${self%/*}/../support/lib.sh"
 cp "$build"/{tickwalk,libtickwalk-agent.so} "$build"/tests/record/waits{,_framed,_unoptimised} .
 chmod 777 .
 export PATH=$PWD:$PATH
-declare -a as_user=()
-((EUID != 0)) || as_user=(setpriv --reuid 65534 --regid 65534 --clear-groups)
 
 # Profiles a case of a program as an ordinary user. Writes `truth` and out.pb.gz.
 embedded() { rm -f out.pb.gz && timeout 100 "${as_user[@]}" "$@" out.pb.gz >truth; }

@@ -18,13 +18,13 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <filesystem>
 #include <fstream>
 #include <map>
 #include <string>
 #include <thread>
 
 #include "support/cpu_time.h"
+#include "support/descriptors.h"
 
 namespace {
 
@@ -115,11 +115,7 @@ bool Unblocks() {
 
 // Prints its CPU time while the threads idle, over that of the thread at work.
 bool Idles() {
-  const auto count_descriptors = [] {
-    return std::distance(std::filesystem::directory_iterator("/proc/self/fd"),
-                         {});
-  };
-  const auto before = count_descriptors();
+  const auto before = CountDescriptors();
   for (int i = std::atoi(arguments[0]); i > 0; --i) std::thread(pause).detach();
   Burn(300ms);
   const nanoseconds start = OwnCpuTime(CLOCK_PROCESS_CPUTIME_ID);
@@ -127,7 +123,7 @@ bool Idles() {
   std::printf("%.4f\n", std::chrono::duration<double>(
                             OwnCpuTime(CLOCK_PROCESS_CPUTIME_ID) - start)
                             .count());
-  return count_descriptors() == before;
+  return CountDescriptors() == before;
 }
 
 bool ClosesAndResetsAll() {

@@ -17,7 +17,6 @@
 #include <condition_variable>
 #include <cstdio>
 #include <cstdlib>
-#include <filesystem>
 #include <fstream>
 #include <map>
 #include <mutex>
@@ -25,6 +24,7 @@
 #include <thread>
 #include <vector>
 
+#include "support/descriptors.h"
 #include "tickwalk/tickwalk.h"
 
 using namespace std::chrono_literals;
@@ -243,11 +243,7 @@ void Crowd() {
 // Prints the share of a CPU that the process uses while 2,000 threads idle,
 // and then the milliseconds that they waited in all.
 void Idle() {
-  const auto count_descriptors = [] {
-    return std::distance(std::filesystem::directory_iterator("/proc/self/fd"),
-                         {});
-  };
-  const auto descriptors = count_descriptors();
+  const auto descriptors = tickwalk::test::CountDescriptors();
   Require(pipe(pipe_ends) == 0, "pipe");
   std::vector<std::jthread> threads(2000);
   std::atomic<int64_t> waited_ns = 0;
@@ -265,7 +261,7 @@ void Idle() {
   std::this_thread::sleep_for(length);
   std::printf("%.2f%%\n",
               100 * (ProcessCpuMs() - before) / Milliseconds(length).count());
-  Require(count_descriptors() == descriptors + 2, "descriptors");
+  Require(tickwalk::test::CountDescriptors() == descriptors + 2, "descriptors");
   Require(write(pipe_ends[1], std::string(threads.size(), 'x').data(),
                 threads.size()) > 0,
           "write");

@@ -1,8 +1,6 @@
 // The two example runtimes.
 #include <gmock/gmock.h>
 
-#include <sstream>
-
 #include "runtime/code_events.h"
 #include "support/helpers.h"
 #include "support/profiles.h"
@@ -162,23 +160,15 @@ std::string ProfileLua(const std::string& script_and_arguments) {
                   script_and_arguments + "; echo status $?; cat " + output);
 }
 
-double SumOf(const std::string& folded, const std::string& text) {
-  std::istringstream lines(folded);
-  double sum = 0;
-  for (std::string line; std::getline(lines, line);) {
-    if (line.find(text) != std::string::npos)
-      sum += std::stod(line.substr(line.rfind(' ')));
-  }
-  return sum;
-}
-
 TEST(LuaProfile, SplitsTimeAsTheScriptDoes) {
   const std::string folded = ProfileLua("split.lua 900");
-  const double total = SumOf(folded, ";main;");
-  EXPECT_NEAR(100 * SumOf(folded, ";one (split.lua:7);") / total, 100.0 / 7, 3);
-  EXPECT_NEAR(100 * SumOf(folded, ";two (split.lua:8);") / total, 200.0 / 7, 3);
-  EXPECT_NEAR(100 * SumOf(folded, ";four (split.lua:9);") / total, 400.0 / 7,
-              3);
+  const auto percent_in = [&folded](const char* function) {
+    return 100.0 * static_cast<double>(CountOf(folded, function)) /
+           static_cast<double>(CountOf(folded, ";main;"));
+  };
+  EXPECT_NEAR(percent_in(";one (split.lua:7);"), 100.0 / 7, 3);
+  EXPECT_NEAR(percent_in(";two (split.lua:8);"), 200.0 / 7, 3);
+  EXPECT_NEAR(percent_in(";four (split.lua:9);"), 400.0 / 7, 3);
 }
 
 TEST(LuaProfile, PutsLuaFunctionsAmongTheCFrames) {

@@ -11,6 +11,7 @@
 #include "model/profile_data.h"
 #include "sampling/process_sampler.h"
 #include "sampling/sample_record.h"
+#include "support/descriptors.h"
 #include "support/helpers.h"
 #include "support/profiles.h"
 
@@ -266,11 +267,7 @@ TEST(Profiler, IsStoppedInAForkedChildWhichMayStartItsOwn) {
 }
 
 TEST(Profiler, NeverTakesADescriptorNumberFromTheHost) {
-  const auto count_descriptors = [] {
-    return std::distance(std::filesystem::directory_iterator("/proc/self/fd"),
-                         {});
-  };
-  const auto before = count_descriptors();
+  const auto before = CountDescriptors();
   Profiler profiler({.rate_hz = 10'000});
   ASSERT_OK(profiler.Start());
   const int lowest_free = dup(STDERR_FILENO);
@@ -281,7 +278,7 @@ TEST(Profiler, NeverTakesADescriptorNumberFromTheHost) {
   }
   close(lowest_free);
   EXPECT_EQ(surprises, 0);
-  EXPECT_EQ(count_descriptors(), before);
+  EXPECT_EQ(CountDescriptors(), before);
 }
 
 }  // namespace

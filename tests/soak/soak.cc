@@ -15,7 +15,6 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
-#include <filesystem>
 #include <fstream>
 #include <stdexcept>
 #include <string>
@@ -23,6 +22,7 @@
 #include <vector>
 
 #include "support/cpu_time.h"
+#include "support/descriptors.h"
 #include "support/workloads.h"
 
 namespace tickwalk::test {
@@ -145,10 +145,7 @@ struct Resources {
     malloc_trim(0);
     std::ifstream("/proc/self/statm") >> resident_kib >> resident_kib;
     resident_kib *= getpagesize() >> 10;
-    const auto count = [](const char* folder) {
-      return std::distance(std::filesystem::directory_iterator(folder), {});
-    };
-    descriptors = count("/proc/self/fd");
+    descriptors = CountDescriptors();
     std::ifstream listing("/proc/self/timers");
     for (std::string word; listing >> word;) timers += word == "ID:" ? 1 : 0;
   }

@@ -1,8 +1,14 @@
 # shellcheck shell=bash
-# Shared by the test scripts. It moves to an empty folder that is removed at the end.
+# Shared by the test scripts. It moves to an empty folder that is removed at the end,
+# when the script's background jobs are ended too.
 scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
+trap 'jobs -p | xargs -r kill -KILL 2>/dev/null || true; rm -rf "$scratch"' EXIT
 cd "$scratch" || exit
+
+# Put before a command, it runs that as an ordinary user.
+declare -a as_user=()
+# shellcheck disable=SC2034
+((EUID != 0)) || as_user=(setpriv --reuid 65534 --regid 65534 --clear-groups)
 
 fail() {
   echo "FAILED: $*" >&2

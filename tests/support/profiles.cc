@@ -13,7 +13,11 @@ std::string Serialized(const Profile& profile, Format format) {
 }
 
 int64_t CountOf(const Profile& profile, const std::string& text) {
-  std::istringstream lines(Serialized(profile));
+  return CountOf(Serialized(profile), text);
+}
+
+int64_t CountOf(const std::string& folded, const std::string& text) {
+  std::istringstream lines(folded);
   int64_t sum = 0;
   for (std::string line; std::getline(lines, line);) {
     if (line.find(text) != std::string::npos)
