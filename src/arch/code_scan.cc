@@ -62,7 +62,7 @@ class Search {
   // Only low bits are stored. A collision merely skips one path.
   bool IsNewTarget(uintptr_t target) {
     const auto key = static_cast<uint16_t>(target);
-    uint16_t* end = targets_ + std::min(target_count_, kMaxTargets);
+    uint16_t* end = targets_ + std::min<size_t>(target_count_, kMaxTargets);
     if (std::find(targets_, end, key) != end) return false;
     targets_[target_count_++ % kMaxTargets] = key;
     return true;
@@ -124,11 +124,12 @@ class Search {
 
   StepFunction step_;
   MemoryView& code_;
-  int budget_ = kMaxInstructions;
   Path waiting_[kMaxWaitingPaths];
-  size_t waiting_count_ = 0;
   uint16_t targets_[kMaxTargets] = {};
-  size_t target_count_ = 0;
+  // These are narrow, since this lies on the deepest path of a tick's stack.
+  int16_t budget_ = kMaxInstructions;
+  uint16_t waiting_count_ = 0;
+  uint16_t target_count_ = 0;
   std::optional<UnwindRule> doubtful_;
 };
 

@@ -3,12 +3,14 @@
 
 #include <cstddef>
 
+#include "base/compiler.h"
+
 namespace tickwalk::internal {
 
 // A large block that goes back to the system when it is freed. glibc's malloc
 // would not do: once it has freed such a block, it keeps later ones of that
 // size resident, the host's too.
-class Pages {
+class TICKWALK_CORE_PRIVATE Pages {
  public:
   explicit Pages(size_t size);  // Throws std::bad_alloc.
   ~Pages();

@@ -32,7 +32,7 @@ void StackReader::NoteMappedFrom(uintptr_t address) {
 }
 
 bool StackReader::Prove(uintptr_t address) noexcept {
-  if (is_too_short_ != nullptr && address > proved_.begin)
+  if (is_copy_ && is_too_short_ != nullptr && address > proved_.begin)
     *is_too_short_ = true;
   if (is_copy_ || !bounds_.Contains(address, kWordSize) || !IsReadable(address))
     return false;

@@ -26,10 +26,10 @@ class StackReader {
   // `thread` is the sampled thread's record, if it has one.
   explicit StackReader(ThreadRecord* thread) : thread_(thread) {}
   explicit StackReader(const CopiedStack& copy)
-      : bounds_(kAllAddresses),
+      : is_too_short_(copy.is_too_short),
+        bounds_(kAllAddresses),
         proved_(copy.range),
         to_copy_(ToAddress(copy.bytes) - copy.range.begin),
-        is_too_short_(copy.is_too_short),
         is_copy_(true) {}
 
   bool is_copy() const { return is_copy_; }
@@ -93,11 +93,14 @@ class StackReader {
   bool Prove(uintptr_t address) noexcept;
   void NoteMappedFrom(uintptr_t address);
 
-  ThreadRecord* thread_ = nullptr;
+  // They share a word, since a reader lives on the handler's small stack.
+  union {
+    ThreadRecord* thread_;  // For a live stack.
+    bool* is_too_short_;    // For a copy.
+  };
   AddressRange bounds_;
   AddressRange proved_;
   uintptr_t to_copy_ = 0;
-  bool* is_too_short_ = nullptr;
   bool is_copy_ = false;
   bool is_known_ = false;  // Whether the bounds are the true ones.
   bool is_threads_own_ = false;
