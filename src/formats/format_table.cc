@@ -24,15 +24,12 @@ struct Entry {
   void (*write)(const ProfileData&, const ByteSink&);
 };
 
-// For a format whose size has a bound.
-template <std::string (*kWrite)(const ProfileData&)>
-void InOnePiece(const ProfileData& data, const ByteSink& sink) {
-  sink(kWrite(data));
-}
-
 constexpr Entry kFormats[] = {
     {".folded", Format::kFolded, WriteFolded},
-    {".txt", Format::kText, InOnePiece<WriteTextReport>},
+    {".txt", Format::kText,
+     [](const ProfileData& data, const ByteSink& sink) {
+       sink(WriteTextReport(data));
+     }},
     {".pb.gz", Format::kPprof, WritePprof},
     {".pprof", Format::kPprof, WritePprof},
     {".speedscope.json", Format::kSpeedscope, WriteSpeedscope},
