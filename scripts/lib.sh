@@ -2,13 +2,13 @@
 # Shared by the scripts here, which run from the repository's root.
 
 readonly build_packages=(g++ cmake ninja-build pkg-config libfmt-dev zlib1g-dev liblzma-dev libzstd-dev libiberty-dev
-  libprotozero-dev rapidjson-dev libcli11-dev libcapstone-dev)
+  libprotozero-dev rapidjson-dev libcli11-dev libcapstone-dev libre2-dev)
 readonly example_packages=(libsqlite3-dev)
 readonly test_packages=(binutils ccache chromium clang dpkg-dev dwz elfutils file firefox-esr git golang-go jq libabsl-dev
   libbenchmark-dev libboost-context-dev libc6-i386 libclang-rt-dev libcpp-httplib-dev libdebuginfod1
   libdevel-nytprof-perl libdw-dev libgmock-dev libgoogle-perftools-dev libgtest-dev liblua5.4-dev libssl-dev
-  libunwind-dev libxbyak-dev linux-perf lld llvm make mold python3 python3-dev
-  redis-server rustc sqlite3 time xz-utils)
+  libunwind-dev libxbyak-dev linux-perf lld llvm make man-db mold python3 python3-dev
+  redis-server rustc sqlite3 strace time xz-utils)
 
 declare -a as_root=()
 ((EUID == 0)) || as_root=(sudo)

@@ -130,6 +130,7 @@ add_library(tickwalk_objects OBJECT
   formats/gzip.cc
   formats/groups.cc
   formats/named_stacks.cc
+  formats/perf_script_reader.cc
   formats/pprof_reader.cc
   formats/pprof_writer.cc
   formats/input_limits.cc

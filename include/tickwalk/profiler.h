@@ -14,8 +14,8 @@ namespace tickwalk {
 
 enum class ProfileClock : uint8_t {
   kCpu,
-  // Waiting threads too. Linux shows them without a signal. Where it does not,
-  // their calls can fail with EINTR, and the profile has a warning.
+  // Waiting threads too. None is woken. Where the system hides their stacks,
+  // waits have their time and no frames: see `wake_waiting_threads`.
   kWall,
 };
 
@@ -52,6 +52,10 @@ struct ProfilerOptions {
   // In bytes: how much of the symbols that one Flush reads is kept for the
   // next.
   size_t symbol_cache_limit = size_t{256} << 20;
+  // On the wall clock, where the system hides the stacks of waiting threads,
+  // gets them by interrupting those threads. Their calls can then fail with
+  // EINTR.
+  bool wake_waiting_threads = false;
 };
 
 // Samples every thread of the process, present and future. RegisterThread

@@ -173,6 +173,8 @@ typedef struct tw_profiler_options {
   size_t symbol_cache_limit; /* 1 keeps nothing. */
   int unwinder;
   int reserved2;
+  int wake_waiting_threads;
+  int reserved3;
 } tw_profiler_options;
 
 TICKWALK_API tw_profiler* tw_profiler_create(

@@ -18,6 +18,13 @@ struct OwnTable {
   uintptr_t base;      // The module's.
 };
 
+// cfa = keeper + cfa_offset, with the return address just below it.
+struct SavedSpRule {
+  uint8_t keeper;  // A register's DWARF number.
+  uint32_t cfa_offset;
+  uint32_t fp_slot;  // As in UnwindRule.
+};
+
 // The address of the last entry for which `is_at_or_before` holds, or 0.
 template <typename Predicate>
 uintptr_t FindLastEntry(AddressRange index, uintptr_t entry_size,
@@ -65,6 +72,12 @@ struct CpuDefaults {
   static constexpr uintptr_t kMaxPrologueDistance = 16384;
   static uintptr_t FindPrologue(MemoryView& /*code*/, uintptr_t /*pc*/) {
     return 0;
+  }
+
+  // For code without a table that keeps sp in a register of its own choice.
+  static std::optional<SavedSpRule> FindSavedSp(MemoryView& /*code*/,
+                                                uintptr_t /*pc*/) {
+    return std::nullopt;
   }
 
   static std::optional<UnwindRule> ReadOwnTable(const OwnTable& /*table*/,

@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include "base/cancellation.h"
 #include "tickwalk/status.h"
 
 namespace tickwalk::internal {
@@ -23,6 +24,7 @@ inline Status Refusal(std::string cause) {
 // Turns what the standard library throws into a Status, at the API's edge.
 template <typename Body>
 Status GuardedCall(Body&& body) noexcept {
+  const CancellationDisabled no_cancellation;
   try {
     try {
       return body();

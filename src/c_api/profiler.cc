@@ -42,6 +42,7 @@ ProfilerOptions OptionsFromC(const tw_profiler_options* options,
   if (given.symbol_cache_limit != 0)
     own.symbol_cache_limit = given.symbol_cache_limit;
   own.unwinder = static_cast<Unwinder>(given.unwinder);
+  own.wake_waiting_threads = given.wake_waiting_threads != 0;
   return own;
 }
 

@@ -108,6 +108,11 @@ CLI::App* AddRecord(CLI::App& app, RecordRequest& request) {
       ->capture_default_str();
   record.add_flag("--keep-times", options.keep_times,
                   "Keep each sample's time, for views with a time axis");
+  record.add_flag("--keep-arguments", request.keeps_arguments,
+                  "Save whole command lines; they may hold passwords");
+  record.add_flag(
+      "--wake-waiting-threads", options.wake_waiting_threads,
+      "Where the system hides waits' stacks; calls can fail with EINTR");
   record.add_flag(
       "--paused", request.starts_paused,
       "Start with sampling off; SIGUSR1 turns it on, and SIGUSR2 off");
@@ -160,7 +165,7 @@ void AddReport(CLI::App& app, ReportRequest& request) {
   report.footer(kReportExamples);
   report
       .add_option("FILE", request.inputs,
-                  "pprof or folded files, which are merged")
+                  "pprof, folded or `perf script` files, which are merged")
       ->required();
   AddOutputs(report, request.outputs);
   AddSelection(report, request.selection);

@@ -9,6 +9,7 @@
 #include "base/guarded_call.h"
 #include "formats/call_tree.h"
 #include "formats/summary.h"
+#include "model/text.h"
 
 namespace tickwalk::internal {
 namespace {
@@ -23,10 +24,16 @@ double WeightOfTick(const ProfileData& data) {
 }  // namespace
 
 Status Comparison::Check(const ProfileData& data, const ProfileData& base) {
-  if (base.quantity.unit == data.quantity.unit) return {};
-  return Refusal(fmt::format(
-      "one profile is in {} and the other in {}; convert both to .folded",
-      AmountUnit(data), AmountUnit(base)));
+  if (base.quantity.unit != data.quantity.unit) {
+    return Refusal(fmt::format(
+        "one profile is in {} and the other in {}; convert both to .folded",
+        AmountUnit(data), AmountUnit(base)));
+  }
+  if (base.quantity.type == data.quantity.type) return {};
+  return Refusal(Printable(
+      fmt::format("profiles of different kinds cannot be compared: one has {}, "
+                  "and the base has {}",
+                  data.quantity.type, base.quantity.type)));
 }
 
 Comparison::Comparison(const ProfileData& now, const ProfileData& earlier,

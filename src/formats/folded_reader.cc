@@ -72,10 +72,7 @@ void ReadStack(std::string_view text, LimitedEditor& editor,
     const std::string_view name = text.substr(0, text.find(';'));
     text.remove_prefix(std::min(name.size() + 1, text.size()));
     if (Trim(name).empty()) continue;
-    const size_t known = editor.data().locations.size();
-    stack.push_back(editor.LocationNamed(Trim(name)));
-    if (stack.back() == known)
-      editor.Charge(name.size() + sizeof(ProfileData::Location));
+    stack.push_back(editor.LocationCharged(Trim(name)));
     CheckStackDepth(stack.size());
   }
   std::reverse(stack.begin(), stack.end());

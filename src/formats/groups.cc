@@ -54,16 +54,20 @@ std::vector<Group> GroupSamples(const ProfileData& data,
     of_item[is_by_frame ? data.stacks[sample.stack][0] : sample.context] +=
         sample.weight;
   std::map<std::string, Weight> weights;
+  Weight rest = 0;
   for (size_t i = 0; i < of_item.size(); ++i) {
     if (of_item[i] == 0) continue;
-    for (const std::string& title : is_by_frame
-                                        ? TitlesOf(data, data.locations[i], by)
-                                        : TitlesOf(data.contexts[i], by))
-      weights[title] += of_item[i];
+    const std::vector<std::string> titles =
+        is_by_frame ? TitlesOf(data, data.locations[i], by)
+                    : TitlesOf(data.contexts[i], by);
+    for (const std::string& title : titles) weights[title] += of_item[i];
+    if (titles.empty()) rest += of_item[i];
   }
   std::vector<Group> groups;
   groups.reserve(weights.size());
   for (const auto& [title, weight] : weights) groups.push_back({title, weight});
+  if (rest != 0)
+    groups.push_back({fmt::format("[no {}]", Printable(by)), rest, true});
   std::ranges::stable_sort(groups, std::greater(), &Group::weight);
   return groups;
 }

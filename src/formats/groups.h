@@ -11,6 +11,7 @@ namespace tickwalk::internal {
 struct Group {
   std::string title;  // Printable.
   Weight weight = 0;
+  bool is_rest = false;  // It has the samples that are in no other group.
 };
 
 // `by` is thread, process, state, vm_state, labels, label:KEY, module or file.

@@ -34,6 +34,13 @@ void LimitedEditor::MeasureNewLocations() {
   }
 }
 
+uint32_t LimitedEditor::LocationCharged(std::string_view name) {
+  const size_t known = data().locations.size();
+  const uint32_t location = LocationNamed(name);
+  if (location == known) Charge(name.size() + sizeof(ProfileData::Location));
+  return location;
+}
+
 void LimitedEditor::AddChecked(std::vector<uint32_t>& stack,
                                const ProfileData::Context& context,
                                uint64_t ticks, Weight weight,
@@ -48,8 +55,7 @@ void LimitedEditor::AddChecked(std::vector<uint32_t>& stack,
   CheckStackDepth(sum.frames);
   CheckLimit(sum.name_bytes >> 20, 32, "the names in one stack take more",
              " MiB");
-  // Half the range, so that rounding and differences cannot overflow.
-  if (weight > INT64_MAX / 2 - data().total_weight)
+  if (weight > kMaxTotalWeight - data().total_weight)
     throw std::runtime_error("the total is too large");
   const size_t contexts = data().contexts.size();
   const size_t samples = data().samples.size();

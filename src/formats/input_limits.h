@@ -14,6 +14,8 @@ namespace tickwalk::internal {
 
 inline constexpr size_t kMaxInputSize = size_t{512} << 20;  // Unpacked.
 inline constexpr size_t kMaxStackDepth = 65536;  // With inlined frames.
+// Half the range, so that rounding and differences cannot overflow.
+inline constexpr Weight kMaxTotalWeight = INT64_MAX / 2;
 
 // Throws std::runtime_error, naming the limit, if `amount` is past it.
 void CheckLimit(uint64_t amount, uint64_t limit, const char* what,
@@ -27,6 +29,8 @@ class LimitedEditor : public ProfileEditor {
 
   // Counts text or table entries that the profile will keep.
   void Charge(size_t bytes);
+  // LocationNamed, which also charges a name that is new.
+  uint32_t LocationCharged(std::string_view name);
   // An empty stack is given one frame that says so.
   void AddChecked(std::vector<uint32_t>& stack,
                   const ProfileData::Context& context, uint64_t ticks,

@@ -124,10 +124,17 @@ int64_t TakeNumber(std::string_view& text) {
   return std::clamp<int64_t>(number, 0, int64_t{1} << 60);
 }
 
+// The chosen values cannot be weights as they stand: one is negative, or too
+// large to be nanoseconds.
+struct UnfitValues {};
+constexpr double kMaxTotal = static_cast<double>(kMaxTotalWeight);
+
 class Reader {
  public:
-  Reader(std::string_view bytes, ProfileData& data)
-      : bytes_(bytes), data_(data), editor_(data) {}
+  // With `is_careful` it looks at all values before it chooses a column, which
+  // takes another pass. Without it, Read may throw UnfitValues.
+  Reader(std::string_view bytes, ProfileData& data, bool is_careful)
+      : bytes_(bytes), data_(data), editor_(data), is_careful_(is_careful) {}
 
   size_t offset() const { return offset_; }
 
@@ -154,6 +161,12 @@ class Reader {
     data_.stacks.Reserve(spans_[kSample].size() / 2);
     ForEach(kSample, [this](pbf_reader& in) { ReadSample(Message(in)); });
     AddWaitingSample();
+    if (negative_samples_ != 0) {
+      data_.warnings.push_back(fmt::format(
+          "{} samples have negative values and are left out, so only what grew "
+          "is shown. To compare, use `tickwalk report NEW --base OLD`",
+          negative_samples_));
+    }
     RecountStats(data_);
   }
 
@@ -193,21 +206,63 @@ class Reader {
     return values;
   }
 
-  // Chooses the column of values as pprof does: the default one, else the last.
-  void ReadSampleTypes() {
-    const std::string_view wanted = String(Values(kDefaultSampleType).back());
-    bool found = false;
-    ForEach(kSampleType, [&](pbf_reader& in) {
-      const auto type = Numbers(Message(in));
-      if (String(type[kType]) == "samples") ticks_column_ = columns_;
-      if (!found) {
-        weight_column_ = columns_;
-        data_.quantity = {Copy(String(type[kType])), Copy(String(type[kUnit]))};
-        found = data_.quantity.type == wanted;
+  struct Column {
+    std::string_view type;
+    std::string_view unit;
+    // These two are known only to a careful reader.
+    bool has_negative = false;
+    double positive_sum = 0;
+  };
+
+  void SurveyValues() {
+    ForEach(kSample, [this](pbf_reader& in) {
+      values_.clear();
+      for (pbf_reader sample = Message(in); sample.next(kValues);)
+        AppendNumbers(sample, values_);
+      for (size_t i = 0; i < std::min(values_.size(), columns_.size()); ++i) {
+        const auto value = static_cast<int64_t>(values_[i]);
+        columns_[i].has_negative |= value < 0;
+        columns_[i].positive_sum +=
+            static_cast<double>(std::max<int64_t>(value, 0));
       }
-      ++columns_;
     });
-    if (columns_ == 0) throw std::runtime_error("it has no sample type");
+  }
+
+  // Chooses the column of values as pprof does: the default one, else the last.
+  // One with negative values gives way to the last that has none.
+  void ReadSampleTypes() {
+    ForEach(kSampleType, [this](pbf_reader& in) {
+      const auto type = Numbers(Message(in));
+      if (String(type[kType]) == "samples") ticks_column_ = columns_.size();
+      columns_.push_back({String(type[kType]), String(type[kUnit])});
+    });
+    if (columns_.empty()) throw std::runtime_error("it has no sample type");
+    if (is_careful_) SurveyValues();
+    const auto wanted = std::ranges::find(
+        columns_, String(Values(kDefaultSampleType).back()), &Column::type);
+    const size_t usual = std::min(
+        static_cast<size_t>(wanted - columns_.begin()), columns_.size() - 1);
+    weight_column_ = usual;
+    for (size_t i = 0; i < columns_.size() && columns_[usual].has_negative;
+         ++i) {
+      if (!columns_[i].has_negative) weight_column_ = i;
+    }
+    const Column& column = columns_[weight_column_];
+    data_.quantity = {Copy(column.type), Copy(column.unit)};
+    if (weight_column_ != usual) {
+      data_.warnings.push_back(
+          fmt::format("{} has negative values, so {} is shown instead",
+                      Copy(columns_[usual].type), column.type));
+    }
+  }
+
+  // `count` units as nanoseconds, or 0 if the unit is no time or that
+  // overflows.
+  static int64_t NanosOf(uint64_t count, std::string_view unit) {
+    const int64_t each = NanosIn(unit);
+    return each != 0 && count <= static_cast<uint64_t>(INT64_MAX / each)
+               ? static_cast<int64_t>(count) * each
+               : 0;
   }
 
   void ReadHead() {
@@ -215,16 +270,24 @@ class Reader {
     std::array<uint64_t, 8> period_type = {};
     ForEach(kPeriodType,
             [&](pbf_reader& in) { period_type = Numbers(Message(in)); });
-    const int64_t period = NanosIn(String(period_type[kUnit])) *
-                           static_cast<int64_t>(std::min<uint64_t>(
-                               Values(kPeriod).back(), 1'000'000'000));
+    const int64_t period =
+        NanosOf(Values(kPeriod).back(), String(period_type[kUnit]));
     int64_t nanos_in_value = NanosIn(data_.quantity.unit);
-    if (ticks_column_ == weight_column_ && nanos_in_value == 0) {
-      // Counts of samples are time too, if the period is.
-      nanos_in_value = period;
-      period != 0 ? void(data_.quantity.type = String(period_type[kType]))
-                  : ticks_column_.reset();
+    // Counts of samples are time too, if the period is.
+    const bool counts_ticks =
+        ticks_column_ == weight_column_ && nanos_in_value == 0;
+    if (counts_ticks) nanos_in_value = period;
+    if (columns_[weight_column_].positive_sum *
+            static_cast<double>(nanos_in_value) >
+        kMaxTotal) {
+      nanos_in_value = 0;
+      data_.warnings.emplace_back(
+          "by its units and its period this profile would cover decades, so "
+          "its values are shown as they are stored");
     }
+    if (counts_ticks && nanos_in_value != 0)
+      data_.quantity.type = String(period_type[kType]);
+    if (counts_ticks && nanos_in_value == 0) ticks_column_.reset();
     if (nanos_in_value != 0) {
       data_.quantity.unit = ProfileData::Quantity::kTimeUnit;
       weight_of_value_ = nanos_in_value;
@@ -353,18 +416,25 @@ class Reader {
             : in.skip();
       }
     }
-    if (values_.size() != columns_)
+    if (values_.size() != columns_.size())
       throw std::runtime_error("a sample has the wrong number of values");
     const uint64_t weight = values_[weight_column_];
-    if (weight > static_cast<uint64_t>(INT64_MAX / weight_of_value_))
-      throw std::runtime_error("a value is negative or too large");
+    total_ +=
+        static_cast<double>(weight) * static_cast<double>(weight_of_value_);
+    if (!is_careful_ && total_ > kMaxTotal) throw UnfitValues();
+    if (static_cast<int64_t>(weight) < 0) {
+      ++negative_samples_;
+      return;
+    }
     sample.stack.resize(ids_.size());
     std::ranges::transform(ids_, sample.stack.begin(), [this](uint64_t id) {
       return id - 1 < locations_in_order_ ? static_cast<uint32_t>(id - 1)
                                           : Find(locations_, id, "location");
     });
     sample.weight = static_cast<Weight>(weight) * weight_of_value_;
-    sample.ticks = ticks_column_ ? values_[*ticks_column_]
+    sample.ticks = ticks_column_
+                       ? static_cast<uint64_t>(std::max<int64_t>(
+                             static_cast<int64_t>(values_[*ticks_column_]), 0))
                    : data_.quantity.is_time() && data_.period != 0
                        ? static_cast<uint64_t>(sample.weight / data_.period)
                        : 0;
@@ -405,8 +475,11 @@ class Reader {
   size_t offset_ = 0;  // Of the field being read.
   ProfileData& data_;
   LimitedEditor editor_;
+  const bool is_careful_;
   std::vector<std::string_view> strings_;
-  size_t columns_ = 0;
+  std::vector<Column> columns_;
+  double total_ = 0;  // A negative value counts as a huge one.
+  uint64_t negative_samples_ = 0;
   size_t weight_column_ = 0;
   std::optional<size_t> ticks_column_;
   Weight weight_of_value_ = 1;
@@ -428,6 +501,17 @@ Status RefusalAt(size_t offset, const char* cause) {
 
 constexpr char kNotPprof[] = "it is cut short, or is not a pprof profile";
 
+Status ReadWith(Reader reader) {
+  try {
+    reader.Read();
+  } catch (const protozero::exception&) {
+    return RefusalAt(reader.offset(), kNotPprof);
+  } catch (const std::runtime_error& error) {
+    return RefusalAt(reader.offset(), error.what());
+  }
+  return {};
+}
+
 }  // namespace
 
 Status CheckPprofStart(std::string_view unpacked) {
@@ -444,16 +528,11 @@ Status CheckPprofStart(std::string_view unpacked) {
   return {};
 }
 
-Status ReadPprof(std::string_view unpacked, ProfileData* data) {
-  Reader reader(unpacked, *data);
-  try {
-    reader.Read();
-  } catch (const protozero::exception&) {
-    return RefusalAt(reader.offset(), kNotPprof);
-  } catch (const std::runtime_error& error) {
-    return RefusalAt(reader.offset(), error.what());
-  }
-  return {};
+Status ReadPprof(std::string_view unpacked, ProfileData* data) try {
+  return ReadWith(Reader(unpacked, *data, /*is_careful=*/false));
+} catch (const UnfitValues&) {
+  *data = {};
+  return ReadWith(Reader(unpacked, *data, /*is_careful=*/true));
 }
 
 }  // namespace tickwalk::internal

@@ -11,7 +11,9 @@
 #include "formats/gzip.h"
 #include "formats/input_limits.h"
 #include "formats/named_stacks.h"
+#include "formats/perf_script.h"
 #include "formats/pprof.h"
+#include "model/text_lines.h"
 #include "platform/hints.h"
 
 namespace tickwalk::internal {
@@ -87,15 +89,34 @@ const char* DescribeOtherKind(std::string_view bytes) {
            "-proto PROGRAM FILE`";
   }
   if (bytes.starts_with("PERFILE2")) {
-    return "it is Linux perf's own file. Convert it to folded stacks with "
-           "`perf script` and stackcollapse-perf.pl";
+    return "it is Linux perf's own file. Convert it with `perf script -i FILE "
+           "> "
+           "perf.txt`";
   }
   if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff"))
     return "it is UTF-16; save it as UTF-8";
-  if (bytes.starts_with("{\"") || bytes.starts_with("<!DOCTYPE"))
-    return "it is JSON or HTML, which is only for viewers. Use the .pb.gz or "
-           ".folded file";
-  return bytes.empty() ? "it is empty" : nullptr;
+  if (bytes.empty()) return "it is empty";
+  constexpr std::string_view kSpace = " \t\r\n";
+  const auto skip_space = [kSpace](std::string_view text) {
+    return text.substr(std::min(text.find_first_not_of(kSpace), text.size()));
+  };
+  const std::string_view text = skip_space(SkipByteOrderMark(bytes));
+  if (text.starts_with("heap profile:") || text.starts_with("heap_v2/")) {
+    return "it is a heap profile in the text format of gperftools, jemalloc or "
+           "Go. Convert it with `go tool pprof -proto PROGRAM FILE`, or for "
+           "jemalloc with `jeprof --collapsed PROGRAM FILE`";
+  }
+  const bool is_json =
+      text.starts_with('{') && skip_space(text.substr(1)).starts_with('"');
+  if (is_json && text.find("speedscope.app") != std::string_view::npos) {
+    return "it is speedscope's JSON, which is only for viewers. Have the "
+           "profiler that wrote it save pprof or folded stacks instead, as "
+           "`py-spy record --format raw` or `-o FILE.pb.gz` here does";
+  }
+  return is_json || text.starts_with("<!DOCTYPE")
+             ? "it is JSON or HTML, which is only for viewers. Use the .pb.gz "
+               "or .folded file"
+             : nullptr;
 }
 
 Status Read(const std::filesystem::path& path, ProfileData* data) {
@@ -105,7 +126,8 @@ Status Read(const std::filesystem::path& path, ProfileData* data) {
     status = Unpack(std::exchange(bytes, {}), &bytes);
   if (!status.ok()) return status;
   if (const char* kind = DescribeOtherKind(bytes)) return Refusal(kind);
-  if (!LooksBinary(bytes)) return ReadFolded(bytes, data);
+  if (!LooksBinary(bytes))
+    return (IsPerfScript(bytes) ? ReadPerfScript : ReadFolded)(bytes, data);
   status = ReadPprof(bytes, data);
   if (status.ok()) return status;
   // A name in a folded file can hold a control character too.

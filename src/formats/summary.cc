@@ -90,9 +90,9 @@ void AddLossLines(const ProfileData& data, std::vector<std::string>& lines) {
           "stacks were cut short. Raise max_frames, or give the code under "
           "[truncated] unwind tables.");
   hint_if(missed > 0.05 && missed > 0.1 * sampled,
-          "some CPU time was missed. Threads blocked the signal or ended "
-          "before they were found (call RegisterThread as each starts), or "
-          "child processes were static or very short.");
+          "some CPU time was missed. Threads blocked the signal, or ended "
+          "before they were found or got a tick. A warning names any process "
+          "that could not be sampled.");
   hint_if(stats.samples > 100 &&
               static_cast<double>(stats.samples) * Amount(data, data.period) <
                   0.7 * sampled,

@@ -85,7 +85,9 @@ class Report {
   void WriteGroups(const std::string& title, const std::string& by,
                    size_t min_groups) {
     const std::vector<Group> groups = GroupSamples(data_, by);
-    if (groups.size() < min_groups) return;
+    if (std::cmp_less(std::ranges::count(groups, false, &Group::is_rest),
+                      min_groups))
+      return;
     const size_t shown =
         is_full_ ? groups.size() : std::min(groups.size(), kMaxGroups);
     Print("\n{}\n   share {:>8}\n", title, AmountUnit(data_));

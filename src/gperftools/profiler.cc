@@ -137,17 +137,37 @@ Status SwitchAtEachSignal(int signal, const std::string& name) {
   return {};
 }
 
+// The processes of a parallel job all get the same CPUPROFILE, so each adds its
+// rank or its id. The variables, their order and the suffixes are gperftools'.
+struct JobSuffix {
+  std::string rank;
+  bool needs_process_id = false;
+};
+JobSuffix FindJobSuffix() {
+  if (const std::string rank = Variable("PMIX_RANK"); !rank.empty())
+    return {".rank-" + rank};
+  if (!Variable("SLURM_JOB_ID").empty()) {
+    const std::string rank = Variable("SLURM_PROCID");
+    return rank.empty() ? JobSuffix{"", true} : JobSuffix{".slurmid-" + rank};
+  }
+  if (!Variable("OMPI_HOME").empty()) return {"", true};
+  const std::string rank = Variable("PMI_RANK");
+  return {rank.empty() ? "" : ".rank-" + rank};
+}
+
 Status StartFromEnvironment(Recording& recording) {
-  std::string name = Variable("CPUPROFILE");
+  const JobSuffix job = FindJobSuffix();
+  std::string name = Variable("CPUPROFILE") + job.rank;
   // A child inherits the variable, and must not overwrite its parent's file.
   constexpr char kOwner[] = "TICKWALK_CPUPROFILE_OWNER";
   const std::string self = std::to_string(getpid());
-  if (const std::string owner = Variable(kOwner);
-      !owner.starts_with(name + ' ')) {
-    setenv(kOwner, (name + ' ' + self).c_str(), 1);
-  } else if (owner != name + ' ' + self) {
+  const std::string owner = Variable(kOwner);
+  const bool is_first = !owner.starts_with(name + ' ');
+  if (is_first) setenv(kOwner, (name + ' ' + self).c_str(), 1);
+  if (job.needs_process_id ||
+      Variable("CPUPROFILE_USE_PID").find_first_of("tTyY1") == 0 ||
+      (!is_first && owner != name + ' ' + self))
     name += '_' + self;
-  }
   const std::string signal = Variable("CPUPROFILESIGNAL");
   if (signal.empty()) return Start(recording, name.c_str(), nullptr);
   return SwitchAtEachSignal(

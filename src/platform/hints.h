@@ -12,6 +12,9 @@ namespace tickwalk::internal {
 // megabytes, that then takes far fewer page faults.
 void PreferHugePages(void* block, size_t size) noexcept;
 
+// For whole pages, of which only scattered ones will be used.
+void AvoidHugePages(void* block, size_t size) noexcept;
+
 // Has the disk start on a part of a file that has just been written, so that
 // the last flush has less to wait for.
 void StartWritingToDisk(int file, uint64_t offset, uint64_t size) noexcept;

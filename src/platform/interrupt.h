@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "base/compiler.h"
 #include "tickwalk/registration.h"
 #include "tickwalk/status.h"
 
@@ -43,7 +44,17 @@ bool ReceivesInterrupts(int signal) noexcept;
 // the others merge. No system has one below 32.
 constexpr bool IsQueuedSignal(int signal) { return signal >= 32; }
 
-// False if the thread is gone.
+// For a tick that runs the host's own code, whose faults must reach the host's
+// handlers. Signal-safe.
+void AllowFaults(bool is_allowed) noexcept;
+
+// Whether the calling thread blocks the signal.
+bool IsBlockedHere(int signal) noexcept;
+
+// Whether interrupting a thread that waits can cut its wait short.
+TICKWALK_CORE_PRIVATE bool InterruptsWakeThreads() noexcept;
+
+// False if the thread is gone, or the system refuses.
 bool Interrupt(ThreadId thread, int signal) noexcept;
 
 }  // namespace tickwalk::internal

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "base/address.h"
+#include "base/compiler.h"
 #include "tickwalk/status.h"
 
 namespace tickwalk::internal {
@@ -20,7 +21,8 @@ AddressRange QueryStackRegion(uintptr_t sp) noexcept;
 bool CopyWithoutFault(uintptr_t from, void* to, size_t size) noexcept;
 
 // Tells a host's MemorySanitizer, if any, that tickwalk wrote these bytes.
-void MarkInitialized(const void* begin, size_t size) noexcept;
+TICKWALK_CORE_PRIVATE void MarkInitialized(const void* begin,
+                                           size_t size) noexcept;
 
 inline void MarkInitialized(const Status& status) noexcept {
   MarkInitialized(&status, sizeof status);

@@ -26,6 +26,8 @@ class PerfEvents {
   // Gives the thread an event, unless it has had one in this program image.
   // False if it has none: it is gone, or descriptors have run out.
   virtual bool Attach(uint64_t process, ThreadId thread, uint32_t image) = 0;
+  // Ends the ticks of a process's threads, until it calls exec.
+  virtual void Detach(uint64_t process) = 0;
   // Closes the events of threads that are gone. It paces itself.
   virtual void Sweep() = 0;
 };

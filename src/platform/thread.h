@@ -34,6 +34,10 @@ bool CallAtThreadExit(void (*callback)()) noexcept;
 // Has `callback` run in each forked child, before fork returns there.
 void CallInForkedChild(void (*callback)()) noexcept;
 
+// From now on no such callback runs, so a child makes no system call for
+// tickwalk. POSIX systems only.
+void IgnoreForks() noexcept;
+
 // Has `before` run before each fork, and `after` after it in both processes.
 void CallAroundFork(void (*before)(), void (*after)()) noexcept;
 

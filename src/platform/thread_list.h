@@ -5,6 +5,7 @@
 #include <array>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/clock.h"
@@ -22,10 +23,15 @@ bool ThreadExists(ThreadId thread) noexcept;
 // Empty if it has no name or is gone.
 TICKWALK_CORE_PRIVATE std::string ThreadName(ThreadId thread);
 
-// The sampled thread's name, padded with zeros. All zeros where the system
-// cannot tell it in a signal handler. Signal-safe.
+// Padded with zeros.
 using ShortName = std::array<char, 16>;
-ShortName SampledThreadName() noexcept;
+inline ShortName ToShortName(std::string_view name) {
+  ShortName short_name = {};
+  name.copy(short_name.data(), short_name.size());
+  return short_name;
+}
+// All zeros where the system cannot tell it without allocating.
+ShortName CurrentThreadName() noexcept;
 
 // Unset if the thread is gone.
 std::optional<Nanos> ThreadCpuTime(ThreadId thread) noexcept;

@@ -34,6 +34,10 @@ class ThreadTimer {
   int id_ = -1;
 };
 
+// How many timers tickwalk may hold. They count against a limit that the host's
+// own timers and queued signals share, so it is a quarter of that.
+TICKWALK_CORE_PRIVATE size_t TimerBudget() noexcept;
+
 // The kernel looks at CPU timers only at its own tick, this far apart.
 // Signal-safe.
 TICKWALK_CORE_PRIVATE Nanos KernelTickLength() noexcept;

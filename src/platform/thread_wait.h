@@ -14,7 +14,7 @@
 // None of it wakes a thread. Nothing here is signal-safe.
 namespace tickwalk::internal {
 
-// Why the functions below do not work here, or null if they do.
+// Why a waiting thread's stack cannot be read here, or null if it can.
 TICKWALK_CORE_PRIVATE const char* WhyWaitsAreHidden();
 
 struct ThreadWait {
@@ -27,7 +27,8 @@ struct ThreadWait {
   uintptr_t sp = 0;
   uintptr_t pc = 0;
 };
-ThreadWait QueryThreadWait(ThreadId thread);
+// Where waits are hidden, this tells only whether the thread waits.
+ThreadWait QueryThreadWait(ThreadId thread, bool is_hidden);
 // Linux only: the same, from the text of any thread's `syscall` file.
 ThreadWait ParseWait(const std::string& text);
 

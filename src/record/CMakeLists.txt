@@ -17,7 +17,9 @@ if(TICKWALK_OS STREQUAL "linux")
     outside/outside_walk.cc
     outside/perf_records.cc
     outside/process_code.cc
-    proc_files.cc)
+    mapped_file.cc
+    proc_files.cc
+    shown_command.cc)
 endif()
 
 if(NOT TICKWALK_OS STREQUAL "linux" OR TICKWALK_SANITIZER)
@@ -26,7 +28,8 @@ if(NOT TICKWALK_OS STREQUAL "linux" OR TICKWALK_SANITIZER)
 endif()
 
 # It brings its own C++ runtime, hidden, so the program's may be any or none.
-add_library(tickwalk_agent MODULE agent/agent.cc agent/wrappers.cc)
+add_library(tickwalk_agent MODULE agent/agent.cc agent/command_link.cc agent/locked_memory.cc agent/wrappers.cc)
+set_source_files_properties(agent/wrappers.cc PROPERTIES COMPILE_OPTIONS -fno-exceptions)
 tickwalk_set_library_options(tickwalk_agent)
 target_compile_definitions(tickwalk_agent PRIVATE TICKWALK_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tickwalk_agent PRIVATE tickwalk_core_objects)
@@ -58,6 +61,7 @@ endif()
 
 file(RELATIVE_PATH agent_folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/tickwalk)
 target_sources(tickwalk_record PRIVATE
+  agent_presence.cc
   agent_variables.cc
   child_process.cc
   code_files.cc

@@ -49,7 +49,6 @@ Status ChildProcess::Start(const std::string& path,
   pthread_sigmask(SIG_BLOCK, &taken_, &before);
   // Ignoring SIGCHLD would discard the exit status.
   const sighandler_t on_child = std::signal(SIGCHLD, SIG_DFL);
-  witness_.Start();
 
   // posix_spawn cannot hand on an ignored SIGCHLD, and changes two other
   // actions.
@@ -68,7 +67,10 @@ Status ChildProcess::Start(const std::string& path,
   }
   Descriptor channel(ends[0]);
   close(ends[1]);
+  // Second, in case the user may have only one more process.
+  if (id_ > 0) witness_.Start();
   if (Status status = id_ > 0 ? prepare() : Status(); !status.ok()) {
+    witness_.End();  // It may hold a copy of the channel.
     channel = {};
     waitpid(id_, nullptr, 0);
     return status;

@@ -6,13 +6,19 @@
 #include <sys/uio.h>
 
 #include <charconv>
+#include <filesystem>
 #include <iterator>
+#include <map>
 #include <memory>
 
 #include "platform/linux/proc_file.h"
+#include "platform/linux/seccomp.h"
+#include "platform/posix/descriptor.h"
 
 namespace tickwalk::internal {
 namespace {
+
+constexpr uint64_t kExitingFlag = 4;  // The kernel's PF_EXITING.
 
 // Takes the text up to `end`, and that character.
 std::string_view Take(std::string_view& text, char end = ' ') {
@@ -54,7 +60,9 @@ std::optional<TaskStatus> ParseStatus(std::string_view stat) {
       .threads = ToNumber(fields[20]),
       .cpu_time = time(14) + time(15) + time(16) + time(17),
       .started_at = time(22),
-      .stack_start = ToNumber(fields[28])};
+      .stack_start = ToNumber(fields[28]),
+      .code_start = ToNumber(fields[26]),
+      .is_exiting = (ToNumber(fields[9]) & kExitingFlag) != 0};
 }
 
 std::optional<TaskStatus> ReadProcessStatus(uint64_t process) {
@@ -97,16 +105,33 @@ std::optional<ThreadTimes> ParseThreadTimes(const std::string& schedstat) {
   return ThreadTimes{Nanos(next()), Nanos(next()), next()};
 }
 
-std::vector<CodeMapping> ParseCodeMappings(std::string_view maps) {
-  std::vector<CodeMapping> mappings;
+namespace {
+
+std::string WithoutDeletedMark(std::string_view path) {
+  constexpr std::string_view kDeleted = " (deleted)";
+  if (path.ends_with(kDeleted)) path.remove_suffix(kDeleted.size());
+  return std::string(path);
+}
+
+std::string ReadMaps(uint64_t thread) {
+  return ProcFile(fmt::format("/proc/{}/maps", thread)).ReadAll();
+}
+
+}  // namespace
+
+std::string MemoryMapping::plain_path() const {
+  return WithoutDeletedMark(path);
+}
+
+std::vector<MemoryMapping> ParseMappings(std::string_view maps) {
+  std::vector<MemoryMapping> mappings;
   while (!maps.empty()) {
     // "begin-end rights offset major:minor inode   path"
     std::string_view line = Take(maps, '\n');
-    CodeMapping mapping;
+    MemoryMapping mapping;
     mapping.range.begin = ToNumber<uintptr_t>(Take(line, '-'), 16);
     mapping.range.end = ToNumber<uintptr_t>(Take(line), 16);
-    if (Take(line).find('x') == std::string_view::npos || mapping.range.empty())
-      continue;
+    mapping.rights = Take(line);
     mapping.offset = ToNumber(Take(line), 16);
     const auto major = ToNumber<uint32_t>(Take(line, ':'), 16);
     const auto minor = ToNumber<uint32_t>(Take(line), 16);
@@ -114,22 +139,88 @@ std::vector<CodeMapping> ParseCodeMappings(std::string_view maps) {
     mapping.inode = ToNumber(Take(line));
     mapping.path =
         line.substr(std::min(line.find_first_not_of(' '), line.size()));
-    mappings.push_back(std::move(mapping));
+    if (!mapping.range.empty()) mappings.push_back(std::move(mapping));
   }
   return mappings;
 }
 
+std::vector<MemoryMapping> ReadMappings(uint64_t thread) {
+  return ParseMappings(ReadMaps(thread));
+}
+
+std::vector<CodeMapping> ParseCodeMappings(std::string_view maps) {
+  struct Load {
+    const MemoryMapping* start = nullptr;
+    uint64_t last_offset = 0;
+  };
+  const std::vector<MemoryMapping> all = ParseMappings(maps);
+  std::map<std::pair<uint64_t, uint64_t>, Load> loads;
+  std::vector<CodeMapping> code;
+  size_t with_next = 0;
+  for (const MemoryMapping& mapping : all) {
+    std::optional<MemoryMapping> start;
+    if (mapping.inode != 0) {
+      Load& load = loads[{mapping.device, mapping.inode}];
+      // Offsets rise within a module, so a lower one begins another copy of it.
+      if (load.start == nullptr || mapping.offset < load.last_offset)
+        load.start = &mapping;
+      load.last_offset = mapping.offset;
+      for (; with_next < code.size(); ++with_next)
+        code[with_next].next_start = *load.start;
+      if (mapping.rights.find('x') != std::string::npos) start = *load.start;
+    }
+    if (mapping.rights.find('x') != std::string::npos)
+      code.push_back({mapping, std::move(start)});
+  }
+  return code;
+}
+
 std::vector<CodeMapping> ReadCodeMappings(uint64_t thread) {
-  return ParseCodeMappings(
-      ProcFile(fmt::format("/proc/{}/maps", thread)).ReadAll());
+  return ParseCodeMappings(ReadMaps(thread));
+}
+
+std::string ReadArguments(uint64_t thread) {
+  constexpr size_t kMaxSize = 24 << 10;
+  const ProcFile file(fmt::format("/proc/{}/cmdline", thread));
+  std::string text;
+  for (std::string more;
+       text.size() < kMaxSize && !(more = file.ReadText()).empty();)
+    text += more;
+  return text;
+}
+
+std::string ReadProgramPath(uint64_t thread) {
+  std::error_code error;
+  return WithoutDeletedMark(
+      std::filesystem::read_symlink(fmt::format("/proc/{}/exe", thread), error)
+          .string());
+}
+
+// musl's count is of the caller's affinity mask, so ask the kernel. Its list
+// reads like "0-3,8-11".
+int CountPossibleCpus() {
+  const std::string list =
+      ProcFile("/sys/devices/system/cpu/possible").ReadText();
+  if (list.empty()) return static_cast<int>(sysconf(_SC_NPROCESSORS_CONF));
+  return ToNumber<int>(
+             std::string_view(list).substr(list.find_last_of("-,") + 1)) +
+         1;
 }
 
 size_t ReadMemory(uint64_t thread, uintptr_t from, void* to, size_t size) {
   const iovec local = {to, size};
   const iovec remote = {ToPointer(from), size};
-  return static_cast<size_t>(std::max<ssize_t>(
-      process_vm_readv(static_cast<pid_t>(thread), &local, 1, &remote, 1, 0),
-      0));
+  ssize_t count = MayCall(RiskyCall::kKernelCopy)
+                      ? process_vm_readv(static_cast<pid_t>(thread), &local, 1,
+                                         &remote, 1, 0)
+                      : -1;
+  // A sandbox may refuse that call and still allow this file.
+  if (count < 0 && errno != EFAULT && errno != ESRCH) {
+    const Descriptor file(open(fmt::format("/proc/{}/mem", thread).c_str(),
+                               O_RDONLY | O_CLOEXEC));
+    count = file ? pread(file.number(), to, size, static_cast<off_t>(from)) : 0;
+  }
+  return static_cast<size_t>(std::max<ssize_t>(count, 0));
 }
 
 std::string ReadSetting(const std::string& path) {

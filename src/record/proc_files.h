@@ -22,6 +22,9 @@ struct TaskStatus {
   Nanos cpu_time{};    // With that of the children that it has waited for.
   Nanos started_at{};  // Since the system started.
   uint64_t stack_start = 0;  // It changes with each exec.
+  // 0 until an exec is complete, and 1 if this user may not look into it.
+  uint64_t code_start = 0;
+  bool is_exiting = false;
 
   // A main thread stays as a zombie until the other threads have ended.
   bool has_ended() const {
@@ -47,16 +50,41 @@ struct ThreadTimes {
 };
 std::optional<ThreadTimes> ParseThreadTimes(const std::string& schedstat);
 
-// Executable memory.
-struct CodeMapping {
+// A line of /proc/PID/maps.
+struct MemoryMapping {
   AddressRange range;
   uint64_t offset = 0;
   uint64_t device = 0;
   uint64_t inode = 0;  // 0 if no file is mapped.
   std::string path;
+  std::string rights = {};  // As in "r-xp".
+
+  bool is_of_same_file(const MemoryMapping& other) const {
+    return inode == other.inode && device == other.device;
+  }
+  // Without the mark that the kernel adds to a file that was deleted.
+  std::string plain_path() const;
+};
+std::vector<MemoryMapping> ParseMappings(std::string_view maps);
+std::vector<MemoryMapping> ReadMappings(uint64_t thread);
+
+// Executable memory.
+struct CodeMapping : MemoryMapping {
+  // The lowest mapping of its file, and of the next file above it. Either may
+  // tell where a module was loaded. They are known only from /proc.
+  std::optional<MemoryMapping> own_start = {};
+  std::optional<MemoryMapping> next_start = {};
 };
 std::vector<CodeMapping> ParseCodeMappings(std::string_view maps);
 std::vector<CodeMapping> ReadCodeMappings(uint64_t thread);
+
+// The arguments, each ending in a NUL, or the title that the process has set.
+std::string ReadArguments(uint64_t thread);
+// Empty if this user may not know.
+std::string ReadProgramPath(uint64_t thread);
+
+// One more than the highest number that a CPU can have here.
+int CountPossibleCpus();
 
 // Copies up to `size` bytes, as far as they are readable, and returns how many.
 size_t ReadMemory(uint64_t thread, uintptr_t from, void* to, size_t size);

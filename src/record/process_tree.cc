@@ -1,6 +1,5 @@
 #include "record/process_tree.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -8,7 +7,11 @@
 #include <csignal>
 #include <utility>
 
+#include "platform/linux/proc_file.h"
+#include "platform/linux/seccomp.h"
+#include "record/mapped_file.h"
 #include "record/proc_files.h"
+#include "record/shown_command.h"
 
 namespace tickwalk::internal {
 
@@ -16,8 +19,11 @@ bool IsGone(uint64_t id) {
   return kill(static_cast<pid_t>(id), 0) != 0 && errno == ESRCH;
 }
 
-ProcessTree::ProcessTree(const SampleBuffer& descriptions, RuleBoard& rules)
-    : descriptions_(descriptions), rules_(rules) {
+ProcessTree::ProcessTree(const SampleBuffer& descriptions, RuleBoard& rules,
+                         bool keeps_arguments)
+    : descriptions_(descriptions),
+      rules_(rules),
+      keeps_arguments_(keeps_arguments) {
   clock_gettime(CLOCK_REALTIME_COARSE,
                 &started_at_);  // The clock of file times.
   // The vDSO is in no file, but every process has the same.
@@ -43,6 +49,7 @@ void ProcessTree::AddProcess(uint64_t id, uint32_t image) {
 
 void ProcessTree::AddModule(ModuleFile file, uint64_t process, uint32_t image) {
   file.is_program = !std::exchange(has_program_, true);
+  if (images_[image].modules.empty()) images_[image].program = file.path;
   images_[image].modules.push_back(
       {.range = file.code, .module = file.identity});
   images_[image].last_used = Clock::now();
@@ -59,7 +66,8 @@ void ProcessTree::SetImage(uint64_t id, uint32_t image,
                            std::string_view command) {
   images_[image].modules = std::move(modules);
   images_[image].last_used = Clock::now();
-  AddCommand(image, command);
+  images_[image].command = command;
+  if (keeps_arguments_) images_[image].program = ReadProgramPath(id);
   AddProcess(id, image);
   processes_[id].mapped_image = 0;
 }
@@ -70,9 +78,69 @@ void ProcessTree::ForgetImage(uint64_t id, uint32_t image) {
 }
 
 void ProcessTree::AddCommand(uint32_t image, std::string_view command) {
-  if (command.ends_with('\0')) command.remove_suffix(1);
-  std::string& text = images_[image].command = command;
-  std::ranges::replace(text, '\0', ' ');
+  const std::string folder(command.substr(0, command.find('\0')));
+  command.remove_prefix(std::min(folder.size() + 1, command.size()));
+  Image& known = images_[image];
+  known.command = keeps_arguments_
+                      ? ShowAllArguments(command)
+                      : ShowFilesOnly(command, {"", folder, known.program});
+}
+
+std::string ProcessTree::ShowCommand(uint64_t thread,
+                                     std::string_view arguments) const {
+  if (keeps_arguments_) return ShowAllArguments(arguments);
+  return ShowFilesOnly(arguments, {fmt::format("/proc/{}/root", thread),
+                                   fmt::format("/proc/{}/cwd", thread),
+                                   ReadProgramPath(thread)});
+}
+
+std::string ProcessTree::TitleOf(uint64_t process, uint32_t image) {
+  if (!keeps_arguments_) return {};
+  const std::string arguments = ReadArguments(process);
+  // It may run another program by now.
+  return ReadProgramPath(process) == images_[image].program
+             ? ShowAllArguments(arguments)
+             : "";
+}
+
+std::string ProcessTree::NameOfThread(uint64_t process, ThreadId thread) {
+  std::string name =
+      ProcFile(fmt::format("/proc/{}/task/{}/comm", process, thread))
+          .ReadText();
+  if (!name.empty()) name.pop_back();  // The newline.
+  return name;
+}
+
+// An agent writes this once it samples.
+void ProcessTree::AddThread(const ThreadNews& news) {
+  AddProcess(news.process, news.image);
+  ++processes_[news.process].agent_starts;
+}
+
+uint64_t ProcessTree::AgentStartsIn(uint64_t id) {
+  DrainRecords(descriptions_, *this);
+  const auto known = processes_.find(id);
+  return known != processes_.end() ? known->second.agent_starts : 0;
+}
+
+void ProcessTree::NoteAgentGone(uint64_t id, uint64_t starts) {
+  if (const auto known = processes_.find(id); known != processes_.end())
+    known->second.agents_gone = starts;
+}
+
+bool ProcessTree::HasAgent(uint64_t id) {
+  const uint64_t starts = AgentStartsIn(id);
+  return starts != 0 && starts > processes_.at(id).agents_gone;
+}
+
+bool ProcessTree::HasAgentInSandbox() const {
+  const uint32_t own = CountSeccompFilters();
+  return std::ranges::any_of(processes_, [own](const auto& entry) {
+    const auto& [id, process] = entry;
+    return !process.has_ended && process.agent_starts > process.agents_gone &&
+           SeccompFiltersIn(
+               ProcFile(fmt::format("/proc/{}/status", id)).ReadAll()) > own;
+  });
 }
 
 void ProcessTree::AddCode(uint64_t id, CodeDescription&& code,
@@ -128,19 +196,43 @@ const AddressMap::Entry* ProcessTree::FindOutsideModules(uint64_t id,
 }
 
 void ProcessTree::AddLibrary(ModuleFile file, uint64_t process) {
-  const bool is_new = catalog_.Find(file.identity) == nullptr;
-  if ((!is_new && !file.build_id.empty()) ||
-      (!ResolvePath(fmt::format("/proc/{}/cwd", process), &file) &&
-       !ResolvePath(".", &file)))
+  const bool is_known = catalog_.Find(file.identity) != nullptr;
+  // Such a name means another file to the command than to the process.
+  const bool is_local = !file.path.starts_with('/') ||
+                        file.path.starts_with("/proc/") ||
+                        file.path.starts_with("/dev/fd/");
+  constexpr size_t kMaxSought = 100'000;
+  if (sought_.size() == kMaxSought) sought_.clear();
+  if ((is_known && !file.build_id.empty()) ||
+      !sought_.emplace(file.identity, file.path, is_local ? process : 0).second)
     return;
+  // A build id proves a file to be the right one, which spares reading the
+  // maps.
+  HeldFile held =
+      is_local || file.build_id.empty() ? HeldFile() : HoldFile(file.path);
+  const auto is_right = [&] {
+    return held.elf && held.elf->BuildId() == file.build_id;
+  };
+  for (const MemoryMapping& mapping :
+       is_right() ? std::vector<MemoryMapping>() : ReadMappings(process)) {
+    if (mapping.inode == 0 || !mapping.range.Contains(file.code.begin))
+      continue;
+    held = HoldMappedFile(process, mapping);
+    // Another library may have taken its place by now.
+    if (held.elf && held.elf->CodeSpan().size != file.code.size()) held = {};
+    if (is_local && is_right()) file.path = mapping.plain_path();
+  }
+  if (!is_right()) {  // The process has ended, or has unloaded it.
+    if (!ResolvePath(fmt::format("/proc/{}/cwd", process), &file) &&
+        !ResolvePath(".", &file))
+      return;
+    held = HoldFile(file.path);
+  }
   const auto max_held = static_cast<size_t>(sysconf(_SC_OPEN_MAX) / 4);
-  // It may be deleted or rebuilt before its names are read.
-  if (const int held = is_new && held_files_.size() < max_held
-                           ? open(file.path.c_str(), O_PATH | O_CLOEXEC)
-                           : -1;
-      held >= 0) {
-    held_files_.emplace_back(held);
-    file.stable_path = fmt::format("/proc/self/fd/{}", held);
+  if (!is_known && is_right() && held_files_.size() < max_held) {
+    file.stable_path = held.stable_path();
+    file.image = std::move(held.image);
+    held_files_.push_back(std::move(held.descriptor));
   }
   catalog_.Add(file);
 }

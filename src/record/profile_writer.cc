@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <system_error>
+
 #include "base/guarded_call.h"
 #include "formats/format_table.h"
 #include "formats/named_stacks.h"
@@ -35,7 +37,16 @@ bool ProfileWriter::is_busy() const {
 
 void ProfileWriter::Write(RawProfile raw) {
   Finish();
-  saving_ = std::async(&ProfileWriter::Save, this, std::move(raw), ++count_);
+  // Shared, since starting a thread that fails would use a moved argument up.
+  const auto save = [this, number = ++count_,
+                     kept = std::make_shared<RawProfile>(std::move(raw))] {
+    return Save(std::move(*kept), number);
+  };
+  try {
+    saving_ = std::async(std::launch::async, save);
+  } catch (const std::system_error&) {
+    has_failed_ |= !save();  // No thread is to be had, so sampling must wait.
+  }
 }
 
 bool ProfileWriter::Finish() {

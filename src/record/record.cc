@@ -9,7 +9,9 @@
 
 #include "base/guarded_call.h"
 #include "formats/format_table.h"
+#include "platform/sandbox.h"
 #include "record/agent/agent.h"
+#include "record/agent/host_limits.h"
 #include "record/agent_variables.h"
 #include "record/child_process.h"
 #include "record/outside/outside_sampler.h"
@@ -51,6 +53,7 @@ class Recording {
 
   // Sets `*failure` to the exit status, if that is not 1.
   Status Start(int* failure) {
+    CheckSandbox(/*wants_perf_events=*/true);
     SamplingPlan sampling;
     AggregationPlan aggregation;
     if (Status status = MakePlans(request_.options, &sampling, &aggregation);
@@ -132,18 +135,25 @@ class Recording {
     if (status.ok()) status = writer_.CheckOutputs();
     if (status.ok()) status = PrepareUnwinder(request_.options.unwinder);
     if (status.ok()) status = memory_.Open(sampling, &recording);
-    if (status.ok() && has_agents_)
+    if (!status.ok()) return status;
+    if (has_agents_)
+      why_no_agent_ = recording.empty() ? AsideReason::kFileSizeLimit
+                                        : HostLimits::Read().Check(0);
+    if (has_agents_ && why_no_agent_ == AsideReason::kNone)
       status = MakeAgentVariables(recording, variables);
     if (!status.ok()) return status;
-    tree_.emplace(memory_.descriptions(), memory_.rules());
+    tree_.emplace(memory_.descriptions(), memory_.rules(),
+                  request_.keeps_arguments);
+    if (has_agents_) agents_.emplace(*tree_, memory_.name(), why_no_agent_);
     session_.emplace(sampling, aggregation, memory_.samples(), *tree_);
     // A thread's clock also counts the time in which nothing was sampled on
     // purpose.
     if (has_agents_ && !sampling.is_wall() && !request_.starts_paused &&
         request_.delay == 0)
       session_->ChargeUnsampledTime();
-    outside_.emplace(sampling, has_agents_, request_.wants_kernel_frames,
-                     *tree_, session_->aggregator());
+    outside_.emplace(sampling, agents_ ? &*agents_ : nullptr,
+                     request_.wants_kernel_frames, *tree_,
+                     session_->aggregator());
     return has_agents_ ? session_->OpenSource(/*is_in_host=*/false) : Status();
   }
 
@@ -154,6 +164,8 @@ class Recording {
     tree_->AddProcess(subject_id(), 0);
     if (Status status = outside_->Follow(subject_id()); !status.ok())
       return status;
+    if (why_no_agent_ != AsideReason::kNone)
+      outside_->TakeOver(subject_id(), {why_no_agent_});
     if (request_.wants_kernel_frames && !tree_->ReadKernelSymbols())
       return Refusal(
           "--kernel needs the addresses in /proc/kallsyms: run as root, with "
@@ -184,14 +196,25 @@ class Recording {
   }
   void StopSampling() {
     memory_.samples().set_state(SampleBuffer::State::kClosed);
+    // A filter that its agent has not heard of may forbid that call.
+    if (!tree_->HasAgentInSandbox()) memory_.samples().StopTimers();
     session_->CloseSource();
     outside_->Close();
+    memory_.Answer(memory_.asked());
   }
   uint64_t subject_id() const { return static_cast<uint64_t>(subject_->id()); }
 
   void Poll() {
+    const uint32_t asked = memory_.asked();
+    for (const auto& [process, reason] : memory_.TakeSteppedAside()) {
+      if (agents_) agents_->NoteSteppedAside(process, reason);
+      outside_->SearchSoon();
+    }
     next_outside_poll_ = outside_->Poll();
     session_->Poll();
+    for (const uint64_t process : outside_->TakeTakenOver())
+      session_->StopTicksOf(process);
+    memory_.Answer(asked);
     if (Clock::now() < next_sweep_) return;
     next_sweep_ = After(Clock::now(), 0.5);
     tree_->Sweep();
@@ -257,12 +280,11 @@ class Recording {
     outside_->Flush();
     const Nanos cpu_time = SampledCpuTime();
     tree_->Sweep(has_exited_ ? subject_id() : 0);
-    session_->plan().source = memory_.SourceInUse(session_->plan().source);
     RawProfile raw = session_->TakePeriod(cpu_time);
     outside_->Describe(*raw.data);
     writer_.Write(std::move(raw));
     std::vector<std::string> warnings = tree_->ForgetEnded();
-    memory_.TakeWarnings(has_agents_ && !outside_->has_written(), &warnings);
+    memory_.TakeWarnings(&warnings);
     for (const std::string& warning : warnings) console_.Say(warning);
   }
 
@@ -270,6 +292,7 @@ class Recording {
   Console& console_;
   RecordingMemory memory_;
   std::optional<ProcessTree> tree_;
+  std::optional<AgentPresence> agents_;
   std::optional<Session> session_;
   std::optional<OutsideSampler> outside_;
   TimePoint next_outside_poll_;
@@ -279,6 +302,8 @@ class Recording {
   RunningProcess running_;
   Subject* subject_ = nullptr;  // One of those two.
   bool has_agents_ = false;
+  AsideReason why_no_agent_ =
+      AsideReason::kNone;  // Though the program suits it.
   bool is_sampling_ = false;
   // The CPU time used in pauses that are over, and all used before this pause.
   Nanos paused_cpu_time_{};

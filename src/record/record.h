@@ -20,6 +20,7 @@ struct RecordRequest {
   double every = 0;
   bool is_outside = false;  // Even where the agent could be used.
   bool wants_kernel_frames = false;
+  bool keeps_arguments = false;
   bool starts_paused = false;
   bool waits_for_descendants = false;
   bool is_quiet = false;

@@ -53,6 +53,8 @@ struct RecordingLayout {
   static constexpr size_t kHeaderSize = 1024;
 };
 
+inline constexpr int kAsideReasonBits = 8;
+
 struct RecordingHeader {
   // From the command, before the program starts.
   char version[16] = TICKWALK_VERSION;
@@ -60,11 +62,20 @@ struct RecordingHeader {
   RecordingLayout layout;
   SamplingPlan plan;
   uint64_t pid_namespace = 0;
+  int32_t command = 0;       // Its process id.
+  uint32_t fatal_calls = 0;  // Under the command's own seccomp filters.
+
+  // An agent that needs the command to act at once adds 1 to `asked`, and waits
+  // for `answered` to catch up. The command reads `asked` before a poll, and
+  // copies it afterwards. Both wrap around.
+  std::atomic<uint32_t> asked{0};
+  std::atomic<uint32_t> answered{0};
 
   // From the agents.
   std::atomic<uint32_t> images{0};
-  // Set by a process that could not use the plan's source, and chose this one.
-  std::atomic<TickSource> other_source{TickSource::kAuto};
+  // Each is 0, or a process id above the AsideReason of an agent that has just
+  // stepped aside. The id is 0 if it is from another namespace.
+  std::atomic<uint32_t> stepped_aside[16] = {};
   std::atomic<uint32_t> failures{0};
   char first_failure[400] = {};
 };

@@ -7,6 +7,7 @@
 
 #include "base/address.h"
 #include "platform/posix/errno_saver.h"
+#include "symbols/elf/file_content.h"
 
 namespace tickwalk::internal {
 
@@ -24,7 +25,7 @@ void SurviveTruncatedFiles() {
     std::signal(signal, SIG_DFL);
     std::raise(signal);
   };
-  sigaction(SIGBUS, &action, nullptr);
+  if (sigaction(SIGBUS, &action, nullptr) == 0) FileContent::AllowMapping();
 }
 
 }  // namespace tickwalk::internal

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <new>
 
+#include "base/cancellation.h"
 #include "platform/thread.h"
 #include "runtime/agent_link.h"
 #include "runtime/own_thread.h"
@@ -23,10 +24,13 @@ TICKWALK_NOINLINE ThreadRecord* AddOwnRecord() {
     });
   LinkWithAgent();
   const auto remove = [] {
+    // Not a scoped object, since restoring may unwind from here.
+    const int cancellation = DisableCancellation();
     if (own_record != nullptr && own_record->at_exit != nullptr)
       own_record->at_exit(*own_record);
     own_record = nullptr;
     RemoveThreadRecord(CurrentThreadKey());
+    RestoreCancellation(cancellation);
   };
   const std::optional<AddressRange> stack = CurrentStackBounds();
   if (stack && CallAtThreadExit(remove))

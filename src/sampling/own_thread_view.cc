@@ -21,13 +21,13 @@ class OwnThreadView final : public ThreadView {
   }
 
   bool WalkIfWaiting() override {
-    const ThreadWait wait = QueryThreadWait(id_);
+    const ThreadWait wait =
+        QueryThreadWait(id_, plan_.why_waits_are_hidden != nullptr);
     if (!wait.is_waiting) return false;
     walked_.Walk(buffer_, plan_, id_, wait);
     if (const TimePoint now = Clock::now(); now >= rename_at_) {
       const std::string name = ThreadName(id_);
-      if (!name.empty()) name_ = {};
-      name.copy(name_.data(), name_.size());
+      if (!name.empty()) name_ = ToShortName(name);
       rename_at_ = now + std::chrono::milliseconds(100);
     }
     return true;

@@ -13,6 +13,7 @@
 #include "platform/fork_local.h"
 #include "platform/interrupt.h"
 #include "platform/thread_list.h"
+#include "platform/thread_timer.h"
 #include "platform/thread_wait.h"
 #include "sampling/own_thread_view.h"
 #include "sampling/sample_record.h"
@@ -46,6 +47,11 @@ class ThreadSet final : public ProcessSampler, private TickClient {
       return status;
     has_signal_ = true;
     if (Status status = SettleSource(&plan_); !status.ok()) return status;
+    max_timed_threads_ = TimerBudget() / (plan_.interrupts_waits() ? 2 : 1);
+    // To collect a signal, a host has to block it in all its threads. The agent
+    // unblocks it instead.
+    host_collects_signals_ =
+        plan_.descriptions == nullptr && IsBlockedHere(plan_.signal);
     {
       RunningSamplers& samplers = running.value.Get();
       const std::lock_guard lock(samplers.mutex);
@@ -76,6 +82,12 @@ class ThreadSet final : public ProcessSampler, private TickClient {
   void PollWaits() override {
     const std::lock_guard lock(mutex_);
     watcher_.PollAll();
+  }
+
+  bool IsTicking(ThreadId id) override {
+    const std::lock_guard lock(mutex_);
+    const auto known = threads_.find(id);
+    return known != threads_.end() && known->second->has_started();
   }
 
   bool HasLostSignal() const override {
@@ -127,8 +139,11 @@ class ThreadSet final : public ProcessSampler, private TickClient {
   // If the thread is new, it is at most `max_age` old.
   void Enrol(ThreadId id, Nanos max_age) {
     const std::lock_guard lock(mutex_);
+    bool is_new = has_listed_;
     if (const auto known = threads_.find(id); known != threads_.end()) {
-      if (!known->second->HasEnded()) return;
+      const SampledThread& old = *known->second;
+      is_new &= old.has_started();
+      if (old.has_started() ? !old.HasEnded() : !MayTick(id)) return;
       watcher_.Forget(id);
       threads_.erase(known);
     }
@@ -137,9 +152,11 @@ class ThreadSet final : public ProcessSampler, private TickClient {
       return;
     const Nanos phase(std::uniform_int_distribution<int64_t>(
         0, plan_.period.count() - 1)(random_));
-    const SampledThread::Setup setup = {id, plan_, buffer_, phase, has_listed_};
+    const SampledThread::Setup setup = {id, plan_, buffer_, phase, is_new};
     SampledThread::Handle thread(DriverOf(plan_.source).make_thread(setup));
-    if (!thread->Start()) return;
+    // One that gets no ticks yet is kept, for its waits and for another try.
+    const bool is_ticking = MayTick(id) && thread->Start();
+    if (!is_ticking && !ThreadExists(id)) return;
     SampledThread& ticks =
         *threads_.emplace(id, std::move(thread)).first->second;
     if (!plan_.watches_waits()) return;
@@ -166,7 +183,7 @@ class ThreadSet final : public ProcessSampler, private TickClient {
       ValueOrEmpty([&] { return retired_.emplace_back(id); });
     }
     Drop(id);
-    WriteThreadRecord(buffer_, plan_, SampledThreadName());
+    WriteThreadRecord(buffer_, plan_, /*is_ending=*/true, CurrentThreadName());
   }
 
  private:
@@ -175,8 +192,26 @@ class ThreadSet final : public ProcessSampler, private TickClient {
 
   bool is_polled() const { return DriverOf(plan_.source).is_polled; }
 
+  bool MayTick(ThreadId id) const {
+    if (is_polled()) return true;
+    const auto position = threads_.find(id);
+    const size_t others =
+        threads_.size() - (position != threads_.end() ? 1 : 0);
+    return others < max_timed_threads_ &&
+           !(host_collects_signals_ && WouldCollectTick(id));
+  }
+
+  // A blocked tick would be handed to the host's sigwait or signalfd. During
+  // sigwait the mask shows those signals as open.
+  bool WouldCollectTick(ThreadId id) const {
+    return QueryThreadActivity(id, plan_.signal).blocks_signal ||
+           SystemCallName(QueryThreadWait(id, /*is_hidden=*/false).system_call)
+               .starts_with("rt_sigtimedwait");
+  }
+
   void StopAll() noexcept {
     if (!has_signal_) return;
+    const CancellationDisabled no_cancellation;
     NoteHelperTime();  // The helpers' clocks end with them.
     if (RunningSamplers* samplers = running.value.Peek()) {
       const std::lock_guard lock(samplers->mutex);
@@ -247,7 +282,7 @@ class ThreadSet final : public ProcessSampler, private TickClient {
     for (const auto& [id, thread] : threads_) {
       const bool waits =
           thread->is_idle() && idle_count++ / kIdlePollsPerRound != idle_turn_;
-      if (!waits) thread->Poll();
+      if (!waits && thread->has_started()) thread->Poll();
     }
     if (++idle_turn_ * kIdlePollsPerRound >= idle_count) idle_turn_ = 0;
   }
@@ -266,6 +301,8 @@ class ThreadSet final : public ProcessSampler, private TickClient {
 
   SamplingPlan plan_;  // Fixed before any thread is enrolled.
   const SampleBuffer buffer_;
+  size_t max_timed_threads_ = 0;
+  bool host_collects_signals_ = false;
 
   // Only the sampler's owner uses these.
   bool has_signal_ = false;

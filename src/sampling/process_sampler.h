@@ -31,6 +31,10 @@ class ProcessSampler {
   // Looks at every thread first. It opens files, so it is for a helper thread.
   virtual void PollWaits() = 0;
 
+  // False for a thread that was refused a timer, or that blocks the signal.
+  // Thread-safe.
+  virtual bool IsTicking(ThreadId thread) = 0;
+
   // Whether the host has replaced the handler, and so gets the ticks itself.
   virtual bool HasLostSignal() const = 0;
   // Goes on with a signal that is free now. False if it has stopped instead.

@@ -43,6 +43,7 @@ struct ThreadNote {
   uint32_t thread;
   ShortName name;
   int64_t cpu_time_ns;
+  uint8_t is_ending;
 };
 
 struct ModuleRecord {

@@ -63,7 +63,7 @@ void ReadThread(std::span<const std::byte> record, SampleSink& sink) {
   std::memcpy(&note, record.data(), std::min(record.size(), sizeof note));
   constexpr Nanos kMaxTime = std::chrono::days(365);
   sink.AddThread({note.record.process, note.record.image, note.thread,
-                  std::string(ToText(note.name)),
+                  note.is_ending != 0, std::string(ToText(note.name)),
                   std::clamp(Nanos(note.cpu_time_ns), Nanos(), kMaxTime)});
 }
 

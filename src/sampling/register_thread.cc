@@ -15,6 +15,7 @@ namespace tickwalk {
 using namespace internal;
 
 bool RegisterThread() noexcept {
+  const CancellationDisabled no_cancellation;
   if (wants_rule_cache_touched.exchange(false)) rule_cache.Touch();
   PrepareModules();
   WarmUpLibunwind();

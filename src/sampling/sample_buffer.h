@@ -63,6 +63,13 @@ class SampleBuffer {
   State state() const { return header_->state.load(std::memory_order_relaxed); }
   void set_state(State state) const { header_->state.store(state); }
 
+  // Set by a reader in another process, which cannot reach the writers' timers.
+  // Each thread then stops its own, at its next tick.
+  bool stops_timers() const {
+    return header_->stops_timers.load(std::memory_order_relaxed) != 0;
+  }
+  void StopTimers() const { header_->stops_timers.store(1); }
+
   // Tells the ticks that the reader has attached from any others. 0 is none.
   int attacher_tag() const { return header_->attacher_tag.load(); }
   void set_attacher_tag(int tag) const { header_->attacher_tag.store(tag); }
@@ -124,7 +131,8 @@ class SampleBuffer {
     std::atomic<State> state;
     std::atomic<uint32_t> rings_used;
     std::atomic<int32_t> attacher_tag;
-    std::byte own_cache_line[52];
+    std::atomic<uint32_t> stops_timers;
+    std::byte own_cache_line[48];
   };
 
   std::byte* PlaceOf(uint32_t index) const {

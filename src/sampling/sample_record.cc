@@ -64,23 +64,6 @@ bool WriteNote(const SampleBuffer& buffer, const SamplingPlan& plan,
   return is_described;
 }
 
-TICKWALK_NOINLINE void DescribeLibraries(const SampleBuffer& buffer,
-                                         const SamplingPlan& plan,
-                                         std::span<const Mark> libraries) {
-  for (const Mark& mark : libraries) {
-    AtomicWord& described = buffer.DescribedSlot(mark.identity);
-    if (described.load(std::memory_order_relaxed) == mark.identity) continue;
-    const bool is_written = WriteNote(buffer, plan, [&](ModuleNote& note) {
-      return DescribeUnloadableModule(mark.begin, &note) &&
-             note.identity == mark.identity;
-    });
-    // Without a build id another file may look the same, which the reader can
-    // tell only by hearing of each.
-    if (is_written && (mark.identity & Module::kHasBuildId) != 0)
-      described.store(mark.identity, std::memory_order_relaxed);
-  }
-}
-
 // A record whose content `fill` writes. It returns the size, or 0 to write
 // none.
 template <typename Fill>
@@ -147,7 +130,8 @@ TICKWALK_ALWAYS_INLINE size_t FillSample(std::byte* record,
   if (runtimes.linked != nullptr && plan.descriptions != nullptr)
     DescribeCode(*plan.descriptions, plan, *runtimes.linked,
                  {frames, info.frames_count}, kinds);
-  if (met.count != 0) DescribeLibraries(buffer, plan, {marks, met.count});
+  for (size_t i = 0; i < met.count; ++i)
+    WriteLibraryRecord(buffer, plan, marks[i]);
 
   const size_t count = info.frames_count;
   const size_t marks_size = met.count * sizeof(Mark);
@@ -191,7 +175,8 @@ SampleBuffer::Shape BufferShapeFor(size_t max_frames) {
 TICKWALK_HOT void WriteSampleRecord(const SampleBuffer& buffer,
                                     const SamplingPlan& plan,
                                     const RegisterState& registers,
-                                    ThreadId thread, Charge charge) noexcept {
+                                    ThreadId thread, const ShortName& name,
+                                    Charge charge) noexcept {
   if (buffer.state() != SampleBuffer::State::kOpen ||
       (plan.filter != nullptr && plan.filter(plan.filter_argument) == 0))
     return;
@@ -208,11 +193,11 @@ TICKWALK_HOT void WriteSampleRecord(const SampleBuffer& buffer,
           return linked != nullptr ? linked->walk(registers, options, output)
                                    : WalkStack(registers, own, options, output);
         });
-    Stamp(record, plan, thread, SampledThreadName(), Clock::now(), charge);
+    Stamp(record, plan, thread, name, Clock::now(), charge);
     return size;
   };
   if (!HasRoomForWalk(own != nullptr ? own->signal_stack : AddressRange(),
-                      runtimes.guest != nullptr) ||
+                      registers.context, runtimes.guest != nullptr) ||
       !buffer.Write(thread,
                     MaxSampleSize(plan.max_frames, runtimes.guest != nullptr),
                     fill))
@@ -260,13 +245,14 @@ void WaitRecord::Write(const SampleBuffer& buffer, const SamplingPlan& plan,
 }
 
 void WriteThreadRecord(const SampleBuffer& buffer, const SamplingPlan& plan,
-                       const ShortName& last_name) noexcept {
+                       bool is_ending, const ShortName& name) noexcept {
   const ThreadId thread = CurrentThreadId();
   buffer.Write(thread, sizeof(ThreadNote), [&](std::byte* place) {
     new (place) ThreadNote{{RecordHeader::kThread, plan.process, plan.image},
                            static_cast<uint32_t>(thread),
-                           last_name,
-                           ThreadCpuTime(thread).value_or(Nanos()).count()};
+                           name,
+                           ThreadCpuTime(thread).value_or(Nanos()).count(),
+                           is_ending};
     return sizeof(ThreadNote);
   });
 }
@@ -278,6 +264,22 @@ void WriteCommandRecord(const SampleBuffer& buffer, const SamplingPlan& plan,
                 return command.copy(reinterpret_cast<char*>(room.data()),
                                     room.size());
               });
+}
+
+TICKWALK_NOINLINE bool WriteLibraryRecord(const SampleBuffer& buffer,
+                                          const SamplingPlan& plan,
+                                          const Mark& mark) noexcept {
+  AtomicWord& described = buffer.DescribedSlot(mark.identity);
+  if (described.load(std::memory_order_relaxed) == mark.identity) return false;
+  const bool is_written = WriteNote(buffer, plan, [&](ModuleNote& note) {
+    return DescribeUnloadableModule(mark.begin, &note) &&
+           note.identity == mark.identity;
+  });
+  // Without a build id another file may look the same, which the reader can
+  // tell only by hearing of each.
+  if (is_written && (mark.identity & Module::kHasBuildId) != 0)
+    described.store(mark.identity, std::memory_order_relaxed);
+  return is_written;
 }
 
 bool WriteModuleRecord(const SampleBuffer& buffer, const SamplingPlan& plan,

@@ -42,7 +42,7 @@ struct SampleView {
   const FrameKind* kinds = nullptr;
   std::span<const LibraryMarks::Mark> libraries;
   std::string_view labels;            // As in SampleLabels.
-  std::string_view thread_name = {};  // Empty where a handler cannot tell it.
+  std::string_view thread_name = {};  // It may be empty, or out of date.
   bool is_spoiled = false;
   bool updates_stats = true;
   ThreadState thread_state = ThreadState::kUnknown;
@@ -54,8 +54,9 @@ struct ThreadNews {
   uint64_t process = 0;
   uint32_t image = 0;
   ThreadId thread = 0;
-  std::string last_name;  // Empty unless it is about to end.
-  Nanos cpu_time{};       // All that it has used.
+  bool is_ending = false;
+  std::string name;  // Empty if it is not known.
+  Nanos cpu_time{};  // All that it has used.
 };
 
 // What receives records on an ordinary thread.
@@ -82,7 +83,7 @@ TICKWALK_CORE_PRIVATE SampleBuffer::Shape BufferShapeFor(size_t max_frames);
 // is still there. Signal-safe.
 void WriteSampleRecord(const SampleBuffer& buffer, const SamplingPlan& plan,
                        const RegisterState& registers, ThreadId thread,
-                       Charge charge) noexcept;
+                       const ShortName& name, Charge charge) noexcept;
 
 // A waiting thread's sample. It is walked once, and written as often as there
 // is time to charge. Until it has been walked it has no frames. Not
@@ -101,14 +102,19 @@ class WaitRecord {
   std::vector<std::byte> bytes_;
 };
 
-// Tells the reader of the calling thread. `last_name` is empty unless the
-// thread is about to end.
+// Tells the reader of the calling thread.
 void WriteThreadRecord(const SampleBuffer& buffer, const SamplingPlan& plan,
-                       const ShortName& last_name) noexcept;
+                       bool is_ending, const ShortName& name = {}) noexcept;
 
-// Says what command line the plan's image was started with.
+// Says how the plan's image was started: its folder, and then its arguments.
+// Each ends in a NUL.
 void WriteCommandRecord(const SampleBuffer& buffer, const SamplingPlan& plan,
                         std::string_view command) noexcept;
+
+// Describes the unloadable library at that mark, unless the reader has heard of
+// it. Returns whether it wrote a record. Signal-safe.
+bool WriteLibraryRecord(const SampleBuffer& buffer, const SamplingPlan& plan,
+                        const LibraryMarks::Mark& mark) noexcept;
 
 // False if there is no room.
 bool WriteModuleRecord(const SampleBuffer& buffer, const SamplingPlan& plan,

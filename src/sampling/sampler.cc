@@ -7,6 +7,7 @@
 #include "base/guarded_call.h"
 #include "platform/fork_local.h"
 #include "platform/memory.h"
+#include "platform/sandbox.h"
 #include "platform/thread_list.h"
 #include "sampling/tick_sender.h"
 #include "sampling/tick_signal.h"
@@ -37,6 +38,7 @@ class Sampler::Impl final : private TickClient {
       return {StatusCode::kInvalidArgument,
               "this process has no thread " + std::to_string(thread)};
     }
+    CheckSandbox(/*wants_perf_events=*/false);
     slot_ = nullptr;
     has_undelivered_ = false;
     if (Status status = AcquireTickSignal(signal()); !status.ok())
@@ -52,6 +54,7 @@ class Sampler::Impl final : private TickClient {
   }
 
   void Stop() {
+    const CancellationDisabled no_cancellation;
     std::mutex* mutex = mutex_.Peek();
     if (mutex == nullptr) return;
     const std::lock_guard lock(*mutex);
@@ -97,7 +100,9 @@ class Sampler::Impl final : private TickClient {
     if (self.pauses_.load() != 0 ||
         (runtime != nullptr && runtime->holder() != SampledThreadId()))
       return true;
+    AllowFaults(true);
     self.callback_(RegisterStateFromContext(tick.context));
+    AllowFaults(false);
     self.samples_taken_.fetch_add(1, std::memory_order_release);
     return true;
   }

@@ -19,9 +19,10 @@ struct SamplingPlan {
   int signal = 0;
   Unwinder unwinder = Unwinder::kAuto;
   ProfileClock clock = ProfileClock::kCpu;
-  // On the wall clock: why waiting threads must be interrupted, or null if a
-  // WaitWatcher can see them. Only the process that made the plan may read it.
+  // On the wall clock: why waiting threads' stacks cannot be read, or null if
+  // they can. Only the process that made the plan may read the text.
   const char* why_waits_are_hidden = nullptr;
+  bool may_interrupt_waits = false;  // To get those stacks all the same.
   // SettleSource replaces kAuto. It may choose again unless the user chose.
   TickSource source = TickSource::kAuto;
   bool is_source_required = false;
@@ -40,7 +41,8 @@ struct SamplingPlan {
   bool is_wall() const { return clock == ProfileClock::kWall; }
   // With a WaitWatcher, the tick source counts CPU time as on the CPU clock.
   bool watches_waits() const {
-    return is_wall() && why_waits_are_hidden == nullptr;
+    return is_wall() &&
+           (why_waits_are_hidden == nullptr || !may_interrupt_waits);
   }
   bool interrupts_waits() const { return is_wall() && !watches_waits(); }
   // A little short of the period. Otherwise work that repeats at a round

@@ -33,6 +33,13 @@ class TickAccount {
   }
   bool has_perf_ticks() const { return has_perf_ticks_; }
 
+  // For a timer that fires at each kernel tick: whether this is the one nearest
+  // to the end of a period. The time of one that is not goes to the next.
+  bool IsDue(const CpuUse& now) const {
+    return has_perf_ticks_ || is_first_ || step_ == kernel_tick_ ||
+           now.total - last_.total >= step_ - kernel_tick_ / 2;
+  }
+
   // Call it before WeighTimerTick.
   ThreadState StateOfTimerTick(const CpuUse& now) const {
     const Nanos user = has_perf_ticks_ ? Nanos() : now.user - last_.user;

@@ -10,9 +10,9 @@ namespace tickwalk::internal {
 TICKWALK_HOT void SampledThread::TakeSample(const Interruption& tick,
                                             Charge charge) noexcept {
   const RegisterState registers = RegisterStateFromContext(tick.context);
-  WriteSampleRecord(buffer_, plan_, registers, id_, charge);
+  WriteSampleRecord(buffer_, plan_, registers, id_, name_, charge);
   if (const Nanos owed = TakeOwedTime(plan_.period); owed > Nanos())
-    WriteSampleRecord(buffer_, plan_, registers, id_,
+    WriteSampleRecord(buffer_, plan_, registers, id_, name_,
                       {owed, ThreadState::kRunnable});
 }
 
@@ -33,6 +33,13 @@ void SampledThread::TakeSampleWithGuest(const Interruption& tick,
   if (5 * cost > plan_.period)
     rest_end_ = end + std::chrono::duration_cast<Clock::duration>(4 * cost);
 }
+
+SampledThread::SampledThread(const Setup& setup)
+    : id_(setup.id),
+      plan_(setup.plan),
+      buffer_(setup.buffer),
+      name_(id_ == CurrentThreadId() ? CurrentThreadName()
+                                     : ToShortName(ThreadName(id_))) {}
 
 void SampledThread::OpenSlot() {
   const auto receive = [](void* data, const Interruption& tick,

@@ -37,12 +37,12 @@ class SampledThread {
   };
   using Handle = std::unique_ptr<SampledThread, Deleter>;
 
-  explicit SampledThread(const Setup& setup)
-      : id_(setup.id), plan_(setup.plan), buffer_(setup.buffer) {}
+  explicit SampledThread(const Setup& setup);
   virtual ~SampledThread() = default;
 
   // False if the thread is gone or the system refuses.
   virtual bool Start() = 0;
+  bool has_started() const { return slot_ != nullptr; }
   // For a polled source: the sender calls it once a period, or less often
   // while the thread is idle.
   virtual void Poll() {}
@@ -86,6 +86,8 @@ class SampledThread {
   void TakeSample(const Interruption& tick, Charge charge) noexcept;
   void TakeSampleWithGuest(const Interruption& tick, Charge charge) noexcept;
 
+  // Asking in each tick would take a system call, so the reader does that.
+  const ShortName name_;
   AtomicWord owed_microseconds_{0};
   // The handler's own: until when it takes no sample, and what that leaves for
   // the next.
@@ -101,6 +103,7 @@ class TickAttacher {
   virtual ~TickAttacher() = default;
   virtual void NoteActive(uint64_t process, ThreadId thread,
                           uint32_t image) = 0;
+  virtual void Forget(uint64_t process) = 0;
   // Returns whether it has given ticks to a thread.
   virtual bool Poll() = 0;
 };

@@ -147,9 +147,33 @@ void Aggregator::CollectStack(const SampleView& sample, const AddressMap& map) {
 }
 
 void Aggregator::RenameThread(ThreadId thread, std::string_view name) {
-  const auto known = batch_->thread_names.find(thread);
-  if (known != batch_->thread_names.end() && !name.empty())
-    known->second = name;
+  const auto known = batch_->threads.find(thread);
+  if (known != batch_->threads.end() && !name.empty())
+    known->second.name = name;
+}
+
+// A thread's name and a process's title can change at any time, and the latest
+// counts. Each is read at its first sample, and then a few times a second.
+void Aggregator::RefreshNames(const SampleView& sample) {
+  constexpr Nanos kMaxAge = std::chrono::milliseconds(200);
+  NamedThread& thread = batch_->threads[sample.thread];
+  if (thread.name.empty()) thread.name = sample.thread_name;
+  // A wait's name was read as the wait was seen.
+  const bool is_fresh =
+      IsOffCpu(sample.thread_state) && !sample.thread_name.empty();
+  if (sample.time < thread.read_again_at) return;
+  std::string name = is_fresh
+                         ? std::string(sample.thread_name)
+                         : target_.NameOfThread(sample.process, sample.thread);
+  if (!name.empty()) thread.name = std::move(name);
+  if (std::string title = target_.TitleOf(sample.process, sample.image);
+      !title.empty()) {
+    batch_->titles[{sample.process,
+                    std::string(target_.CommandOf(sample.image))}] =
+        std::move(title);
+  }
+  thread.read_again_at =
+      sample.time + std::chrono::duration_cast<Clock::duration>(kMaxAge);
 }
 
 uint32_t Aggregator::AddSample(const SampleView& sample) {
@@ -186,11 +210,7 @@ uint32_t Aggregator::AddSample(const SampleView& sample) {
                            ? ProfileData::kTruncatedName
                            : nullptr;
   if (marker != nullptr) stack_.push_back(editor.LocationNamed(marker));
-  if (!sample.thread_name.empty()) {
-    batch_->thread_names[sample.thread] = sample.thread_name;
-  } else if (!batch_->thread_names.contains(sample.thread)) {
-    batch_->thread_names.emplace(sample.thread, ThreadName(sample.thread));
-  }
+  RefreshNames(sample);
   const std::optional<Nanos> time =
       plan_.keep_times && ticks != 0
           ? std::optional(sample.time.time_since_epoch())
@@ -255,7 +275,7 @@ void Aggregator::AddUnsampled(const UnsampledTime::Share& share) {
     stack_.push_back(
         editor.LocationNamed("[unsampled in " + share.program + ']'));
   stack_.push_back(editor.LocationNamed(ProfileData::kUnsampledName));
-  batch_->thread_names.try_emplace(share.thread, share.thread_name);
+  batch_->threads.try_emplace(share.thread, NamedThread{share.thread_name});
   editor.AddSample(stack_,
                    {.thread = share.thread,
                     .thread_name = {},
@@ -313,8 +333,13 @@ RawProfile Aggregator::Take(TimePoint start, bool is_copy) {
                     plan_.symbolize ? Naming::kAll : Naming::kOnlyFromMemory,
                     cache_};
   PlaceLocations(raw.sources);
-  for (ProfileData::Context& context : data.contexts)
-    context.thread_name = batch_->thread_names[context.thread];
+  for (ProfileData::Context& context : data.contexts) {
+    context.thread_name = batch_->threads[context.thread].name;
+    if (const auto title =
+            batch_->titles.find({context.process, context.command});
+        title != batch_->titles.end())
+      context.command = title->second;
+  }
   if (is_copy) {
     raw.data = std::make_shared<ProfileData>(data);
   } else {

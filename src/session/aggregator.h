@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/cancellation.h"
 #include "base/clock.h"
 #include "guests/guest_frames.h"
 #include "model/profile_data.h"
@@ -35,6 +36,7 @@ struct RawProfile {
 // Gives a profile that says "no memory" if `body` throws.
 template <typename Body>
 Profile GuardedProfile(Body&& body) noexcept {
+  const CancellationDisabled no_cancellation;
   try {
     return body();
   } catch (const std::exception&) {
@@ -79,6 +81,10 @@ class Aggregator {
   RawProfile Take(TimePoint start, bool is_copy = false);
 
  private:
+  struct NamedThread {
+    std::string name;
+    TimePoint read_again_at = TimePoint::min();
+  };
   struct Batch {
     std::shared_ptr<ProfileData> data = std::make_shared<ProfileData>();
     ProfileEditor editor{*data};
@@ -88,7 +94,9 @@ class Aggregator {
     LocationTable unplaced;
     // By the line, language, function and file.
     std::unordered_map<std::string, uint32_t> guest_locations;
-    std::unordered_map<ThreadId, std::string> thread_names;
+    std::unordered_map<ThreadId, NamedThread> threads;
+    // By process, and the command that it was started with.
+    std::map<std::pair<uint64_t, std::string>, std::string> titles;
     // Where in the timeline each thread's last wait is.
     std::unordered_map<ThreadId, size_t> last_waits;
     size_t coarse_times = 0;  // How many were left by the last coarsening.
@@ -101,6 +109,7 @@ class Aggregator {
                       size_t index);
   uint32_t LocationOf(const GuestStack::Frame& frame);
   void CollectStack(const SampleView& sample, const AddressMap& map);
+  void RefreshNames(const SampleView& sample);
   void PlaceLocations(std::vector<SymbolSource>& sources);
   void ShortenTimeline(const SampleView& sample, size_t& last_wait) noexcept;
   bool IsOverLimit() const;

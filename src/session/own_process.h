@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "platform/thread_list.h"
 #include "session/target.h"
 
 namespace tickwalk::internal {
@@ -15,6 +16,9 @@ class OwnProcess final : public Target {
   void StartRound() override;
   void AddLibrary(ModuleFile file, uint64_t /*process*/) override {
     if (ResolvePath(".", &file)) catalog_.Add(file);
+  }
+  std::string NameOfThread(uint64_t /*process*/, ThreadId thread) override {
+    return ThreadName(thread);
   }
   AddressMap& MapOf(uint64_t /*process*/, uint32_t /*image*/) override {
     return map_;

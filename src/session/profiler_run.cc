@@ -35,6 +35,7 @@ Status ProfilerRun::Start() {
 }
 
 void ProfilerRun::Stop() noexcept {
+  const CancellationDisabled no_cancellation;
   if (thread_.joinable()) {
     {
       const std::lock_guard lock(mutex_);
@@ -52,7 +53,8 @@ void ProfilerRun::Run(ThreadId starter) {
   std::unique_lock lock(mutex_);
   source_status_ = GuardedCall([&] {
     Status status = session_.OpenSource(/*is_in_host=*/true);
-    session_.NoteActive(session_.plan().process, starter, 0);
+    if (sampler_->IsTicking(starter))
+      session_.NoteActive(session_.plan().process, starter, 0);
     return status;
   });
   changed_.notify_all();

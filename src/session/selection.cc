@@ -1,9 +1,10 @@
 #include "session/selection.h"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
-#include <regex>
+#include <memory>
 
 #include "base/guarded_call.h"
 #include "model/text.h"
@@ -11,17 +12,45 @@
 
 namespace tickwalk::internal {
 
-Status CompilePattern(const std::string& pattern, NameFilter* filter) try {
-  // std::regex recurses for each letter, so a very long name is cut.
-  constexpr size_t kMaxMatched = 2000;
+namespace {
+
+// RE2's own message does not say what these are, or that they are left out on
+// purpose.
+const char* NameUnsupportedConstruct(const RE2& expression) {
+  constexpr std::pair<std::string_view, const char*> kConstructs[] = {
+      {"(?=", "lookahead"},
+      {"(?!", "lookahead"},
+      {"(?<", "lookbehind"},
+      {"(?>", "an atomic group"},
+      {"\\k", "a backreference"}};
+  const std::string& text = expression.error_arg();
+  for (const auto& [start, name] : kConstructs) {
+    if (text.starts_with(start)) return name;
+  }
+  const bool is_numbered =
+      text.size() >= 2 && text[0] == '\\' && text[1] >= '1' && text[1] <= '9';
+  return is_numbered ? "a backreference" : nullptr;
+}
+
+}  // namespace
+
+Status CompilePattern(const std::string& pattern, NameFilter* filter) {
   if (pattern.empty()) return {};
-  *filter = [expression = std::regex(pattern)](const std::string& name) {
-    return std::regex_search(name.substr(0, kMaxMatched), expression);
+  const auto expression = std::make_shared<const RE2>(pattern, RE2::Quiet);
+  if (const char* construct = NameUnsupportedConstruct(*expression)) {
+    return Refusal(Printable(fmt::format(
+        "'{}' uses {}, at '{}', which RE2's syntax does not have. To leave "
+        "functions out, use --ignore",
+        pattern, construct, expression->error_arg())));
+  }
+  if (!expression->ok()) {
+    return Refusal(Printable(fmt::format("'{}' is not a regular expression: {}",
+                                         pattern, expression->error())));
+  }
+  *filter = [expression](const std::string& name) {
+    return RE2::PartialMatch(name, *expression);
   };
   return {};
-} catch (const std::regex_error& error) {
-  return Refusal(fmt::format("'{}' is not a regular expression: {}",
-                             Printable(pattern), error.what()));
 }
 
 Status Selection::Prepare() {

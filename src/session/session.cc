@@ -6,6 +6,7 @@
 
 #include "base/guarded_call.h"
 #include "model/text.h"
+#include "platform/sandbox.h"
 #include "platform/thread_timer.h"
 #include "platform/thread_wait.h"
 #include "sampling/linked_runtime.h"
@@ -27,6 +28,7 @@ Status MakePlans(const ProfilerOptions& options, SamplingPlan* sampling,
   if (options.clock > ProfileClock::kWall ||
       static_cast<size_t>(options.source) > TickDrivers().size())
     return Refusal("no such clock or source");
+  CheckSandbox(/*wants_perf_events=*/options.source == TickSource::kPerf);
   const Nanos period = Nanos(std::chrono::seconds(1)) / options.rate_hz;
   *sampling = {
       period,
@@ -35,6 +37,7 @@ Status MakePlans(const ProfilerOptions& options, SamplingPlan* sampling,
       options.unwinder,
       options.clock,
       options.clock == ProfileClock::kWall ? WhyWaitsAreHidden() : nullptr,
+      options.wake_waiting_threads || !InterruptsWakeThreads(),
       options.source,
       options.source != TickSource::kAuto};
   // Ticks that fall together hide each other. If this period were close to the
@@ -76,7 +79,7 @@ void Session::Drain() {
   const size_t from_last_round = ended_.size();
   DrainRecords(buffer_, *this);
   for (const ThreadNews& thread : ended_)
-    aggregator_.RenameThread(thread.thread, thread.last_name);
+    aggregator_.RenameThread(thread.thread, thread.name);
   for (const ThreadNews& thread : std::span(ended_).first(from_last_round))
     NoteEnd(thread);
   ended_.erase(ended_.begin(),
@@ -86,8 +89,12 @@ void Session::Drain() {
 void Session::NoteEnd(const ThreadNews& thread) {
   if (!unsampled_) return;
   const std::string command(target_.CommandOf(thread.image));
-  unsampled_->NoteEnd({thread.process, thread.thread, thread.last_name, command,
-                       BaseName(command.substr(0, command.find(' '))),
+  const std::string program = BaseName(command.substr(0, command.find(' ')));
+  // The kernel names a process's first thread after its program.
+  const std::string name = !thread.name.empty()
+                               ? thread.name
+                               : program.substr(0, sizeof(ShortName) - 1);
+  unsampled_->NoteEnd({thread.process, thread.thread, name, command, program,
                        thread.cpu_time,
                        thread.thread == thread.process ? 1 : 0});
 }
@@ -108,7 +115,7 @@ void Session::AddSample(const SampleView& sample) {
 
 void Session::AddThread(const ThreadNews& news) {
   target_.AddProcess(news.process, news.image);
-  if (!news.last_name.empty()) ended_.push_back(news);
+  if (news.is_ending) ended_.push_back(news);
 }
 
 void Session::StartPeriod(Nanos cpu_time) {
@@ -138,7 +145,13 @@ void Session::DescribeWallClock(std::string* source,
     return;
   }
   *source += ", and the kernel's view of waiting threads";
-  if (has_hidden_waits_) {
+  if (has_hidden_waits_ && plan_.why_waits_are_hidden != nullptr) {
+    warnings->push_back(fmt::format(
+        "{}, so waits have their time but no stack. --wake-waiting-threads, or "
+        "the option wake_waiting_threads, gets those by interrupting them, "
+        "which can make calls fail with EINTR",
+        plan_.why_waits_are_hidden));
+  } else if (has_hidden_waits_) {
     warnings->emplace_back(
         "some waits have no stack, since /proc/self/task/TID/syscall is "
         "refused once a process has changed its user. It can allow that again "

@@ -40,7 +40,12 @@ class Session final : private SampleSink {
   void Poll();
   void CloseSource() { attacher_.reset(); }
   void NoteActive(uint64_t process, ThreadId thread, uint32_t image) {
-    if (attacher_) attacher_->NoteActive(process, thread, image);
+    if (attacher_ && target_.TakesTicks(process))
+      attacher_->NoteActive(process, thread, image);
+  }
+
+  void StopTicksOf(uint64_t process) {
+    if (attacher_) attacher_->Forget(process);
   }
 
   // From now on, missed CPU time goes into the profile, under a frame that says

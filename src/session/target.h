@@ -18,8 +18,16 @@ class Target {
   // For a library that was loaded after start-up, and may be gone again.
   virtual void AddLibrary(ModuleFile file, uint64_t process) = 0;
 
+  // False once tickwalk's handler has left the process.
+  virtual bool TakesTicks(uint64_t /*process*/) { return true; }
+
   // Valid after MapOf, until the next call. Empty if it is not known.
   virtual std::string_view CommandOf(uint32_t /*image*/) { return {}; }
+  // As they are now. Each is empty if it is not known, or not wanted.
+  virtual std::string NameOfThread(uint64_t process, ThreadId thread) = 0;
+  virtual std::string TitleOf(uint64_t /*process*/, uint32_t /*image*/) {
+    return {};
+  }
   virtual AddressMap& MapOf(uint64_t process, uint32_t image) = 0;
   // For an address where that map has no module. Brings the map's generated
   // code up to date, and looks again. Null if nothing is known to be there.

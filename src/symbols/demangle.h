@@ -6,6 +6,10 @@
 
 namespace tickwalk::internal {
 
+// A C++ symbol past either limit stays mangled.
+inline constexpr size_t kMaxMangledSize = 64 << 10;
+inline constexpr size_t kMaxDemangledSize = 1 << 20;
+
 // Whether the symbol is in C++'s or Rust's encoding.
 inline bool IsMangled(std::string_view symbol) {
   return symbol.starts_with("_Z") || symbol.starts_with("_R");

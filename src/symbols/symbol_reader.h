@@ -38,6 +38,9 @@ class SymbolReader {
   // What the answers so far have lacked and how to get it, or empty.
   virtual std::string_view problem() const { return {}; }
 
+  // Whether that problem costs no more than the names of inlined functions.
+  virtual bool lacks_only_inlined_names() const { return false; }
+
   struct Code {
     uint16_t machine = 0;  // As in an ELF header.
     uint64_t offset = 0;

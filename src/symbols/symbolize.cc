@@ -83,7 +83,10 @@ void NameModule(ProfileEditor& editor, const ProfileData::Mapping& mapping,
     if (reader && source->image.empty() && HasStandInName(data, *location))
       problem = kNoSymbol;
   }
-  if (reader && !reader->problem().empty()) problem = reader->problem();
+  // A module gets one warning, for the cause that costs it most names.
+  if (reader && !reader->problem().empty() &&
+      (problem.empty() || !reader->lacks_only_inlined_names()))
+    problem = reader->problem();
   if (!problem.empty()) {
     data.naming_problems[mapping.path] = problem;
   } else if (reader) {

@@ -74,6 +74,30 @@ bool FindFrameRow(const IndexedModule& module, const Frame& frame,
   return next != frame.address() && module.FindRow(next, row);
 }
 
+// No short rule can start from any register, so this makes a whole row. With a
+// null `row` it only says whether there is one.
+TICKWALK_NOINLINE bool FindSavedSpRow(const IndexedModule& module,
+                                      const Frame& frame, UnwindRow* row) {
+  MemoryView code = module.CodeView(frame.lookup_address());
+  const std::optional<SavedSpRule> rule = Cpu::FindSavedSp(code, frame.pc);
+  if (!rule || row == nullptr) return rule.has_value();
+  const auto saved_at = [](uint32_t slot) {
+    return UnwindRow::Recipe{UnwindRow::Recipe::Kind::kAtOffset,
+                             -static_cast<int32_t>(slot)};
+  };
+  row->cfa_register = rule->keeper;
+  row->cfa_offset = static_cast<int32_t>(rule->cfa_offset);
+  row->return_register = Cpu::kRegisterCount - 1;
+  row->is_signal_frame = false;
+  std::ranges::fill(row->registers,
+                    UnwindRow::Recipe{UnwindRow::Recipe::Kind::kUndefined});
+  row->registers[Cpu::kSp] = {};
+  row->registers[Cpu::kFp] =
+      rule->fp_slot != 0 ? saved_at(rule->fp_slot) : UnwindRow::Recipe();
+  row->registers[row->return_register] = saved_at(kWordSize);
+  return true;
+}
+
 // A routine that raises an exception ends by overwriting its saved registers
 // with the catching frame's, while its table stays as it was.
 TICKWALK_NOINLINE bool IsInstallingHandler(const IndexedModule& module,
@@ -322,6 +346,8 @@ std::optional<UnwindRule> RuleFinder::Derive(const Frame& frame,
   const UnwindRule frame_record = Cpu::FrameRecordRule(frame.pc);
   if (!use_tables && !frame.interrupted && frame_record.has_base())
     return frame_record;
+  if (FindSavedSpRow(module, frame, nullptr))
+    return UnwindRule{.kind = Kind::kNeedsRow, .trust = Trust::kGuessed};
   const std::optional<UnwindRule> scanned = ScanCode(space_, &module, frame);
   if (scanned && scanned->trust != Trust::kDoubtful) return scanned;
   if (!frame.interrupted && MayBeInThreadRoutine(module, frame))
@@ -352,8 +378,10 @@ const IndexedModule* RuleFinder::FindRow(const Frame& frame,
                : nullptr;
   }
   const IndexedModule* module = ModuleAt(frame.lookup_address());
-  return module != nullptr && FindFrameRow(*module, frame, row) ? module
-                                                                : nullptr;
+  return module != nullptr && (FindFrameRow(*module, frame, row) ||
+                               FindSavedSpRow(*module, frame, row))
+             ? module
+             : nullptr;
 }
 
 const IndexedModule* RuleFinder::ModuleAt(uintptr_t address) {

@@ -19,7 +19,7 @@ void tickwalk::internal::Fuzz(std::string_view bytes) {
   stored->go = GoTable::Read(*stored->elf);
   const AddressRange range = {kBase, kBase + bytes.size()};
   ProcessCode code;
-  code.Add({{range, 0, 0, 1, ""}, stored, 0, range, 0});
+  code.Add({{{range, 0, 0, 1, ""}}, stored, 0, range, 0});
   OutsideWalker walker(64, /*use_tables=*/true);
   for (uintptr_t offset = 0; offset < bytes.size(); offset += 61) {
     if (stored->go) stored->go->Describe(kBase + offset);

@@ -65,9 +65,9 @@ TEST_F(Buffer, AThreadKeepsItsLastNameIfThatIsReadBeforeItsSamples) {
   Session session(plan, {Nanos(1000), false, true, 1 << 26, false}, buffer,
                   process);
   for (const bool is_a_round_later : {false, true}) {
-    WriteThreadRecord(buffer, plan, {"last"});
+    WriteThreadRecord(buffer, plan, /*is_ending=*/true, {"last"});
     if (is_a_round_later) session.Poll();
-    WriteSampleRecord(buffer, plan, {}, CurrentThreadId(), {Nanos(1000)});
+    WriteSampleRecord(buffer, plan, {}, CurrentThreadId(), {}, {Nanos(1000)});
     EXPECT_EQ(session.TakePeriod({}).data->contexts.at(0).thread_name, "last");
     session.Poll();
   }
@@ -82,7 +82,7 @@ TEST_F(Buffer, IsSafeToReadAfterAProgramHasOverwrittenIt) {
   for (int round = 0; round < 2000; ++round) {
     std::fill(memory.begin(), memory.end(), std::byte{});
     for (int i = 0; i < 20; ++i)
-      WriteSampleRecord(buffer, plan, {}, 1, {Nanos(1000)});
+      WriteSampleRecord(buffer, plan, {}, 1, {}, {Nanos(1000)});
     for (int i = 0; i < 100; ++i)
       memory[random() % memory.size()] = static_cast<std::byte>(random());
     session.Poll();

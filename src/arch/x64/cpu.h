@@ -3,6 +3,7 @@
 
 #include "arch/cpu_defaults.h"
 #include "arch/x64/pdata.h"
+#include "arch/x64/saved_sp.h"
 #include "arch/x86/instructions.h"
 
 namespace tickwalk::internal::x64 {
@@ -30,6 +31,10 @@ struct Cpu : CpuDefaults {
     static constexpr uint8_t kMarked[] = {0xff, 0xe3, 0xf3, 0x0f, 0x1e,
                                           0xfa, 0x48, 0x31, 0xff, 0xe8};
     return code.Holds(address - 2, kPlain) || code.Holds(address - 2, kMarked);
+  }
+  static std::optional<SavedSpRule> FindSavedSp(MemoryView& code,
+                                                uintptr_t pc) {
+    return x64::FindSavedSp(code, pc);
   }
   static std::optional<UnwindRule> ReadOwnTable(const OwnTable& table,
                                                 uintptr_t pc,

@@ -5,6 +5,9 @@
 #include "platform/context.h"
 #include "platform/perf_events.h"
 #include "platform/perf_file.h"
+#include "platform/sandbox.h"
+#include "platform/signal_stack.h"
+#include "platform/thread_list.h"
 #include "platform/thread_timer.h"
 #include "platform/thread_wait.h"
 
@@ -27,6 +30,10 @@ std::optional<SignalFrameLayout> MatchSignalTrampoline(
 }
 size_t ContextSize() noexcept { return 0; }
 
+void CheckSandbox(bool /*wants_perf_events*/) {}
+void AdviseSignalStacks(AddressRange /*block*/, size_t /*stride*/) noexcept {}
+
+size_t TimerBudget() noexcept { return 0; }
 void ThreadTimer::Delete() const noexcept {}
 
 bool ThreadTimer::Create(ThreadId /*thread*/, bool /*is_wall*/,
@@ -43,7 +50,9 @@ CpuUse ReadCpuUse(ThreadId /*thread*/) noexcept { return {}; }
 const char* WhyWaitsAreHidden() {
   return "only Linux shows where a thread waits";
 }
-ThreadWait QueryThreadWait(ThreadId /*thread*/) { return {}; }
+ThreadWait QueryThreadWait(ThreadId thread, bool /*is_hidden*/) {
+  return {.is_waiting = !QueryThreadActivity(thread, 0).runnable};
+}
 std::string SystemCallName(long /*number*/) { return {}; }
 std::optional<Nanos> ThreadRunnableTime(ThreadId /*thread*/) {
   return std::nullopt;

@@ -1,5 +1,6 @@
 // For a system with no signals, dlopen or MemorySanitizer.
 #include "platform/dynamic_library.h"
+#include "platform/interrupt.h"
 #include "platform/memory.h"
 #include "platform/signal_stack.h"
 
@@ -15,9 +16,14 @@ void* FindLibrarySymbol(void* /*library*/, const char* /*name*/) noexcept {
 
 void MarkInitialized(const void* /*begin*/, size_t /*size*/) noexcept {}
 
+void AllowFaults(bool /*is_allowed*/) noexcept {}
+bool IsBlockedHere(int /*signal*/) noexcept { return false; }
+bool InterruptsWakeThreads() noexcept { return false; }
+
 AddressRange AttachSignalStack() noexcept { return {}; }
 void DetachSignalStack(AddressRange /*stack*/) noexcept {}
-bool HasRoomForWalk(AddressRange /*own*/, bool /*has_guest*/) noexcept {
+bool HasRoomForWalk(AddressRange /*own*/, const void* /*context*/,
+                    bool /*has_guest*/) noexcept {
   return true;
 }
 

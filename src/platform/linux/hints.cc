@@ -18,6 +18,10 @@ void PreferHugePages(void* block, size_t size) noexcept {
           AlignDown(ToAddress(block) + size, kHugePage) - begin, MADV_HUGEPAGE);
 }
 
+void AvoidHugePages(void* block, size_t size) noexcept {
+  madvise(block, size, MADV_NOHUGEPAGE);
+}
+
 // Linux keeps the pages all the same, since they are not on the disk yet.
 void StartWritingToDisk(int file, uint64_t offset, uint64_t size) noexcept {
   posix_fadvise(file, static_cast<off_t>(offset), static_cast<off_t>(size),

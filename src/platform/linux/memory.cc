@@ -8,6 +8,7 @@
 
 #include "base/address.h"
 #include "platform/linux/kernel_copy.h"
+#include "platform/linux/seccomp.h"
 #include "platform/posix/errno_saver.h"
 #include "platform/posix/probed_copy.h"
 
@@ -32,7 +33,8 @@ bool CopyWithoutFault(uintptr_t from, void* to, size_t size) noexcept {
   MarkInitialized(to, size);
   if (kernel_copies.load(std::memory_order_relaxed)) {
     const ErrnoSaver errno_saver;
-    const long copied = CopyByKernel(from, to, size);
+    const long copied =
+        MayCall(RiskyCall::kKernelCopy) ? CopyByKernel(from, to, size) : -1;
     if (copied >= 0 || (errno != ENOSYS && errno != EPERM))
       return copied == static_cast<ssize_t>(size);
     kernel_copies.store(false, std::memory_order_relaxed);

@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "platform/linux/proc_file.h"
+#include "platform/linux/seccomp.h"
 #include "platform/thread.h"
 
 namespace tickwalk::internal {
@@ -14,11 +15,9 @@ constinit std::atomic<bool> has_worked{false};
 }  // namespace
 
 void TakeOwnDescriptorTable() noexcept {
-  // Older headers lack close_range. It is 436 everywhere, counted on MIPS from
-  // the thousand at which the ABI's numbers start.
-  constexpr long kCloseRange = SYS_rt_sigreturn / 1000 * 1000 + 436;
   constexpr unsigned kUnshare = 2;
-  has_worked.store(syscall(kCloseRange, 0U, ~0U, kUnshare) == 0);
+  has_worked.store(MayCall(RiskyCall::kCloseRange) &&
+                   syscall(kCloseRangeCall, 0U, ~0U, kUnshare) == 0);
 }
 
 bool HasOwnDescriptorTable() noexcept { return has_worked.load(); }

@@ -11,8 +11,10 @@
 #include <cerrno>
 #include <map>
 #include <system_error>
+#include <utility>
 
 #include "platform/linux/proc_file.h"
+#include "platform/linux/seccomp.h"
 
 namespace tickwalk::internal {
 namespace {
@@ -65,6 +67,12 @@ class LinuxPerfEvents final : public PerfEvents {
     return event.file >= 0;
   }
 
+  void Detach(uint64_t process) override {
+    for (auto& [thread, event] : events_) {
+      if (event.process == process) Close(std::exchange(event.file, -1));
+    }
+  }
+
   void Sweep() override {
     const TimePoint now = Clock::now();
     if (now < next_sweep_) return;
@@ -92,6 +100,9 @@ class LinuxPerfEvents final : public PerfEvents {
   }
 
   long OpenFor(ThreadId thread) const {
+    // A host may put a filter on all its threads at any time.
+    errno = EPERM;
+    if (!MayCall(RiskyCall::kPerfEvents) || HasUncheckedFilter()) return -1;
     return syscall(SYS_perf_event_open, &attributes_,
                    static_cast<pid_t>(thread), -1, -1,
                    static_cast<unsigned long>(PERF_FLAG_FD_CLOEXEC));

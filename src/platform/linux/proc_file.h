@@ -5,11 +5,16 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <charconv>
 #include <cstdint>
 #include <string>
 #include <string_view>
 
 namespace tickwalk::internal {
+
+// Older headers lack close_range. It is 436 everywhere, counted on MIPS from
+// the thousand at which the ABI's numbers start.
+inline constexpr long kCloseRangeCall = SYS_rt_sigreturn / 1000 * 1000 + 436;
 
 // Gives the calling thread an empty descriptor table (Linux 5.9). What it opens
 // then never takes a number that the host expects, nor is closed by the host.
@@ -75,6 +80,15 @@ inline std::string_view StatusField(std::string_view status,
   if (line == std::string_view::npos) return {};
   status.remove_prefix(line + key.size() + 3);
   return status.substr(0, status.find('\n'));
+}
+
+// Before Linux 5.9 the file tells only whether there is any filter.
+inline uint32_t SeccompFiltersIn(std::string_view status) {
+  if (!StatusField(status, "Seccomp").starts_with('2')) return 0;
+  const std::string_view text = StatusField(status, "Seccomp_filters");
+  uint32_t count = 1;
+  std::from_chars(text.data(), text.data() + text.size(), count);
+  return count;
 }
 
 // Whether a signal is in a mask of that file, which is written in hexadecimal.

@@ -7,6 +7,8 @@ list(APPEND TICKWALK_PLATFORM_SOURCES
   platform/linux/perf_events.cc
   platform/linux/perf_file.cc
   platform/linux/process.cc
+  platform/linux/seccomp.cc
+  platform/linux/signal_stacks.cc
   platform/linux/thread.cc
   platform/linux/thread_list.cc
   platform/linux/thread_timer.cc

@@ -11,6 +11,7 @@
 
 #include "base/compiler.h"
 #include "platform/linux/proc_file.h"
+#include "platform/linux/seccomp.h"
 #include "platform/linux/tick_mark.h"
 #include "platform/posix/errno_saver.h"
 #include "platform/posix/stack_attributes.h"
@@ -29,6 +30,8 @@ TICKWALK_HOT ThreadId CurrentThreadId() noexcept {
 namespace internal {
 
 namespace {
+
+constexpr int kNoTimer = -1;
 
 // The kernel keeps only this much of the space below the main stack free of
 // other mappings.
@@ -69,15 +72,18 @@ std::optional<AddressRange> CurrentStackBounds() noexcept {
 }
 
 bool SendTickSignal(ThreadId thread, int signal) noexcept {
-  // tgkill with a payload, which tells a tick from the host's own signals.
+  // tgkill with a payload, which tells a tick from the host's own signals. It
+  // poses as a timer's, because exec drops those if they are still pending.
   siginfo_t info = {};
   info.si_signo = signal;
-  info.si_code = SI_QUEUE;
-  info.si_pid = getpid();
+  info.si_code = SI_TIMER;
+  info.si_timerid = kNoTimer;
   info.si_value.sival_ptr = &tick_mark;
-  return syscall(SYS_rt_tgsigqueueinfo, info.si_pid, static_cast<pid_t>(thread),
-                 signal, &info) == 0 ||
-         errno != ESRCH;
+  // EAGAIN means that the queue is full just now.
+  return MayCall(RiskyCall::kQueueSignal) &&
+         (syscall(SYS_rt_tgsigqueueinfo, getpid(), static_cast<pid_t>(thread),
+                  signal, &info) == 0 ||
+          errno == EAGAIN);
 }
 
 TICKWALK_HOT SignalOrigin ClassifySignal(const siginfo_t& info,
@@ -88,20 +94,20 @@ TICKWALK_HOT SignalOrigin ClassifySignal(const siginfo_t& info,
     return SignalOrigin::kEither;
   }
   if (info.si_code == SI_TIMER && info.si_value.sival_ptr == &tick_mark) {
-    tick->cause = Interruption::Cause::kTimer;
+    if (info.si_timerid != kNoTimer) tick->cause = Interruption::Cause::kTimer;
     tick->sender = info.si_timerid;
     return SignalOrigin::kTickwalk;
   }
-  if (info.si_code == SI_QUEUE && info.si_value.sival_ptr == &tick_mark)
-    return SignalOrigin::kTickwalk;
   // Past RLIMIT_SIGPENDING a signal arrives without its payload.
   return info.si_code == SI_USER && info.si_pid == 0 ? SignalOrigin::kEither
                                                      : SignalOrigin::kHost;
 }
 
 void SetUpHelperThread(const char* name) noexcept {
-  prctl(PR_SET_NAME, name);
-  prctl(PR_SET_TIMERSLACK, 1UL);
+  if (MayCall(RiskyCall::kPrctl)) {
+    syscall(SYS_prctl, PR_SET_NAME, name);
+    syscall(SYS_prctl, PR_SET_TIMERSLACK, 1UL);
+  }
   TakeOwnDescriptorTable();
 }
 

@@ -9,8 +9,8 @@
 #include <system_error>
 
 #include "base/address.h"
-#include "base/compiler.h"
 #include "platform/linux/proc_file.h"
+#include "platform/linux/seccomp.h"
 #include "platform/linux/thread_clock.h"
 #include "platform/posix/cpu_clock.h"
 
@@ -63,9 +63,9 @@ std::optional<Nanos> ThreadCpuTime(ThreadId thread) noexcept {
   return ReadClock(ThreadClock(thread, CpuClock::kScheduler));
 }
 
-TICKWALK_HOT ShortName SampledThreadName() noexcept {
+ShortName CurrentThreadName() noexcept {
   ShortName name = {};
-  syscall(SYS_prctl, PR_GET_NAME, name.data());
+  if (MayCall(RiskyCall::kPrctl)) syscall(SYS_prctl, PR_GET_NAME, name.data());
   return name;
 }
 

@@ -2,13 +2,16 @@
 // hide the kernel's number for a timer.
 #include "platform/thread_timer.h"
 
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <csignal>
 
+#include "platform/linux/seccomp.h"
 #include "platform/linux/thread_clock.h"
 #include "platform/linux/tick_mark.h"
 #include "platform/posix/cpu_clock.h"
@@ -44,6 +47,12 @@ bool IsFromEmulator(int id) {
 
 }  // namespace
 
+size_t TimerBudget() noexcept {
+  rlimit limit = {};
+  getrlimit(RLIMIT_SIGPENDING, &limit);
+  return static_cast<size_t>(std::min<rlim_t>(limit.rlim_cur, SIZE_MAX) / 4);
+}
+
 void ThreadTimer::Delete() const noexcept {
   if (id_ >= 0) syscall(SYS_timer_delete, id_);
 }
@@ -53,7 +62,8 @@ bool ThreadTimer::Create(ThreadId thread, bool is_wall, int signal) noexcept {
   const KernelSignalEvent event = {
       &tick_mark, signal, kToThread, static_cast<int>(thread), {}};
   int id = -1;  // The kernel may fill it in and then fail.
-  if (syscall(
+  if (!MayCall(RiskyCall::kTimers) ||
+      syscall(
           SYS_timer_create,
           is_wall ? CLOCK_MONOTONIC : ThreadClock(thread, CpuClock::kScheduler),
           &event, &id) != 0) {

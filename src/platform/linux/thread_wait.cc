@@ -10,6 +10,7 @@
 #include "base/address.h"
 #include "platform/linux/kernel_copy.h"
 #include "platform/linux/proc_file.h"
+#include "platform/linux/seccomp.h"
 #include "platform/memory.h"
 #include "platform/posix/cpu_clock.h"
 #include "platform/thread_list.h"
@@ -41,8 +42,8 @@ const char* WhyWaitsAreHidden() {
                                                : "process_vm_readv is refused";
 }
 
-ThreadWait QueryThreadWait(ThreadId thread) {
-  const std::string text = ReadTaskFile(thread, "syscall");
+ThreadWait QueryThreadWait(ThreadId thread, bool is_hidden) {
+  const std::string text = is_hidden ? "" : ReadTaskFile(thread, "syscall");
   if (!text.empty()) return ParseWait(text);
   // The file is refused once the process has changed its user.
   const std::string status = ReadTaskFile(thread, "status");
@@ -94,7 +95,8 @@ size_t CountThreads() noexcept {
 
 size_t CopyReadablePart(uintptr_t from, void* to, size_t size) noexcept {
   MarkInitialized(to, size);
-  const long copied = CopyByKernel(from, to, size);
+  const long copied =
+      MayCall(RiskyCall::kKernelCopy) ? CopyByKernel(from, to, size) : -1;
   return copied > 0 ? static_cast<size_t>(copied) : 0;
 }
 

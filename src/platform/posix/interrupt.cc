@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <cstring>
 #include <string>
 
 #include "base/compiler.h"
@@ -132,6 +133,15 @@ const struct sigaction* KeepForGood(const struct sigaction& action) {
 constexpr int kFaultSignals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE,
                                  SIGTRAP, SIGSYS, SIGABRT};
 
+void ChangeFaultMask(int how) {
+  sigset_t faults = {};
+  MarkInitialized(&faults, sizeof faults);
+  sigemptyset(&faults);
+  for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP})
+    sigaddset(&faults, fault);
+  pthread_sigmask(how, &faults, nullptr);
+}
+
 Status Install(int signal) {
   const struct sigaction current = CurrentAction(signal);
   if (!IsOurs(current))
@@ -142,9 +152,11 @@ Status Install(int signal) {
   MarkInitialized(&action, sizeof action);
   action.sa_sigaction = OnSignal;
   action.sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK;
-  // No other handler may jump out of a tick, or Stop would wait for ever.
-  sigfillset(&action.sa_mask);
-  for (const int fault : kFaultSignals) sigdelset(&action.sa_mask, fault);
+  // Nothing may jump or unwind out of a tick, or Stop would wait for ever.
+  // sigfillset would leave out the C library's signal for cancelling a thread.
+  // SIGSYS stays open for a sandbox that emulates system calls in its handler.
+  std::memset(&action.sa_mask, 0xff, sizeof action.sa_mask);
+  sigdelset(&action.sa_mask, SIGSYS);
   if (sigaction(signal, &action, nullptr) != 0) {
     return {StatusCode::kInvalidArgument,
             "signal " + std::to_string(signal) + " cannot be handled"};
@@ -233,6 +245,19 @@ void ResetInterrupts() noexcept {
     states[signal].users = 0;
   }
 }
+
+void AllowFaults(bool is_allowed) noexcept {
+  ChangeFaultMask(is_allowed ? SIG_UNBLOCK : SIG_BLOCK);
+}
+
+bool IsBlockedHere(int signal) noexcept {
+  sigset_t mask = {};
+  MarkInitialized(&mask, sizeof mask);
+  return pthread_sigmask(SIG_BLOCK, nullptr, &mask) == 0 &&
+         sigismember(&mask, signal) == 1;
+}
+
+bool InterruptsWakeThreads() noexcept { return true; }
 
 bool Interrupt(ThreadId thread, int signal) noexcept {
   // A host that has reset the signal's action would die of the tick.

@@ -3,8 +3,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
+#include <mutex>
 
+#include "base/guarded_call.h"
+#include "platform/fork_local.h"
 #include "platform/memory.h"
 #include "platform/posix/errno_saver.h"
 
@@ -33,20 +37,86 @@ bool SetSignalStack(AddressRange range, int flags) {
   return sigaltstack(&stack, nullptr) == 0;
 }
 
+// A process may have only so many mappings, so stacks are cut from blocks that
+// double in size. A stack whose thread has ended waits for the next thread.
+class StackPool {
+ public:
+  AddressRange Take() {
+    const std::lock_guard lock(mutex);
+    // The host's limits may leave room for a small block only.
+    if (free_.empty() &&
+        !AddBlock(std::clamp<size_t>(count_, 1, kMaxInBlock)) && !AddBlock(1))
+      return {};
+    const uintptr_t begin = free_.back();
+    free_.pop_back();
+    return {begin, begin + kSize};
+  }
+  void GiveBack(AddressRange stack) noexcept {
+    const std::lock_guard lock(mutex);
+    free_.push_back(stack.begin);  // There is room for all.
+  }
+  std::vector<AddressRange> blocks() {
+    const std::lock_guard lock(mutex);
+    return blocks_;
+  }
+
+  std::mutex mutex;
+
+ private:
+  // A 32-bit host has little address space to spare.
+  static constexpr size_t kMaxInBlock = kWordSize == 8 ? 1024 : 16;
+
+  bool AddBlock(size_t stacks) {
+    free_.reserve(count_ + stacks);
+    blocks_.reserve(blocks_.size() + 1);
+    const uintptr_t guard = GuardSize();
+    const size_t size = stacks * (guard + kSize);
+    void* memory =
+        mmap(nullptr, size, PROT_NONE, MAP_PRIVATE | MAP_ANON, -1, 0);
+    if (memory == MAP_FAILED) return false;
+    const AddressRange block = {ToAddress(memory), ToAddress(memory) + size};
+    AdviseSignalStacks(block, guard + kSize);
+    if (mprotect(ToPointer(block.begin + guard), size - guard,
+                 PROT_READ | PROT_WRITE) != 0) {
+      munmap(memory, size);
+      return false;
+    }
+    blocks_.push_back(block);
+    count_ += stacks;
+    for (size_t i = 0; i < stacks; ++i)
+      free_.push_back(block.begin + guard + i * (guard + kSize));
+    return true;
+  }
+
+  std::vector<AddressRange> blocks_;
+  std::vector<uintptr_t> free_;
+  size_t count_ = 0;
+};
+
+constinit Immortal<StackPool> pool;
+
+[[gnu::constructor(101)]] void KeepForkOutOfThePool() {
+  CallAroundFork([] { pool.value.mutex.lock(); },
+                 [] { pool.value.mutex.unlock(); });
+}
+
+// The kernel notes it in each signal's context, which spares a system call.
+// OpenBSD's context has no such field.
+stack_t SignalStackIn(const auto* context) {
+  if constexpr (requires { context->uc_stack; }) {
+    if (context != nullptr) return context->uc_stack;
+  }
+  return CurrentSignalStack();
+}
+
 }  // namespace
 
 AddressRange AttachSignalStack() noexcept {
   const ErrnoSaver errno_saver;
   if ((CurrentSignalStack().ss_flags & SS_DISABLE) == 0) return {};
-  const uintptr_t guard = GuardSize();
-  void* memory = mmap(nullptr, guard + kSize, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANON, -1, 0);
-  if (memory == MAP_FAILED) return {};
-  const AddressRange stack = {ToAddress(memory) + guard,
-                              ToAddress(memory) + guard + kSize};
-  if (mprotect(memory, guard, PROT_NONE) == 0 && SetSignalStack(stack, 0))
-    return stack;
-  munmap(memory, guard + kSize);
+  const AddressRange stack = ValueOrEmpty([] { return pool.value.Take(); });
+  if (stack.empty() || SetSignalStack(stack, 0)) return stack;
+  pool.value.GiveBack(stack);
   return {};
 }
 
@@ -56,17 +126,24 @@ void DetachSignalStack(AddressRange stack) noexcept {
   if (stack.empty() || (ToAddress(CurrentSignalStack().ss_sp) == stack.begin &&
                         !SetSignalStack(stack, SS_DISABLE)))
     return;
-  munmap(ToPointer(stack.begin - GuardSize()), GuardSize() + kSize);
+  pool.value.GiveBack(stack);
+}
+
+std::vector<AddressRange> ListSignalStackBlocks() {
+  return pool.value.blocks();
 }
 
 TICKWALK_HOT TICKWALK_NOINLINE bool HasRoomForWalk(AddressRange own,
+                                                   const void* context,
                                                    bool has_guest) noexcept {
   const uintptr_t needed = (has_guest ? 2 : 1) * kMinPageSize;
   const uintptr_t sp = TICKWALK_CALLERS_SP();
   if (own.Contains(sp)) return sp - own.begin >= needed;
-  const stack_t alternate = CurrentSignalStack();
-  if ((alternate.ss_flags & SS_ONSTACK) != 0)
-    return sp - ToAddress(alternate.ss_sp) >= needed;
+  const stack_t alternate =
+      SignalStackIn(static_cast<const ucontext_t*>(context));
+  if (const uintptr_t room = sp - ToAddress(alternate.ss_sp);
+      room < alternate.ss_size)
+    return room >= needed;
   // A probe for each page, so that none skips over a guard page.
   return IsReadable(sp - kMinPageSize) &&
          (!has_guest || IsReadable(sp - needed));

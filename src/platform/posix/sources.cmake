@@ -1,5 +1,6 @@
 list(APPEND TICKWALK_PLATFORM_SOURCES
   platform/generic/deadline_timer.cc
+  platform/posix/cancellation.cc
   platform/posix/dynamic_library.cc
   platform/posix/interrupt.cc
   platform/posix/pages.cc

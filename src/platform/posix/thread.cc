@@ -10,6 +10,7 @@
 #include "base/node_table.h"
 #include "platform/dynamic_library.h"
 #include "platform/memory.h"
+#include "platform/posix/all_signals_blocked.h"
 #include "platform/posix/cpu_clock.h"
 #include "platform/posix/system.h"
 #include "platform/thread_list.h"
@@ -19,25 +20,20 @@ namespace {
 
 constinit AtomicWord fork_generation{0};
 
-[[gnu::constructor(101)]] void CountForks() {
-  CallInForkedChild([] { fork_generation.fetch_add(1); });
+// One for each part of tickwalk that keeps state across a fork, in the order in
+// which they asked.
+constinit std::atomic<void (*)()> child_callbacks[4] = {};
+constinit std::atomic<bool> are_forks_ignored{false};
+
+[[gnu::constructor(101)]] void WatchForks() {
+  pthread_atfork(nullptr, nullptr, [] {
+    fork_generation.fetch_add(1);
+    if (are_forks_ignored.load()) return;
+    for (const auto& slot : child_callbacks) {
+      if (const auto callback = slot.load()) callback();
+    }
+  });
 }
-
-class AllSignalsBlocked {
- public:
-  AllSignalsBlocked() {
-    sigset_t all;
-    MarkInitialized(&all, sizeof all);
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before_);
-  }
-  ~AllSignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-  AllSignalsBlocked(const AllSignalsBlocked&) = delete;
-  AllSignalsBlocked& operator=(const AllSignalsBlocked&) = delete;
-
- private:
-  sigset_t before_;
-};
 
 }  // namespace
 
@@ -72,8 +68,14 @@ bool CallAtThreadExit(void (*callback)()) noexcept {
 }
 
 void CallInForkedChild(void (*callback)()) noexcept {
+  for (auto& slot : child_callbacks) {
+    void (*none)() = nullptr;
+    if (slot.compare_exchange_strong(none, callback)) return;
+  }
   pthread_atfork(nullptr, nullptr, callback);
 }
+
+void IgnoreForks() noexcept { are_forks_ignored.store(true); }
 
 void CallAroundFork(void (*before)(), void (*after)()) noexcept {
   pthread_atfork(before, after, after);

@@ -33,7 +33,7 @@ bool ThreadExists(ThreadId thread) noexcept {
 
 std::string ThreadName(ThreadId thread) { return FindEntry(thread).name; }
 
-ShortName SampledThreadName() noexcept { return {}; }
+ShortName CurrentThreadName() noexcept { return {}; }
 
 ThreadActivity QueryThreadActivity(ThreadId thread, int /*signal*/) {
   return {FindEntry(thread).runnable, false};

@@ -1,6 +1,7 @@
 list(APPEND TICKWALK_PLATFORM_SOURCES
   platform/generic/deadline_timer.cc
   platform/generic/not_posix.cc
+  platform/generic/no_cancellation.cc
   platform/generic/no_fibers.cc
   platform/generic/not_linux.cc
   platform/generic/pages.cc

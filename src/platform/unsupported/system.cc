@@ -90,7 +90,7 @@ std::string ThreadName(ThreadId /*thread*/) { return {}; }
 std::optional<Nanos> ThreadCpuTime(ThreadId /*thread*/) noexcept {
   return std::nullopt;
 }
-ShortName SampledThreadName() noexcept { return {}; }
+ShortName CurrentThreadName() noexcept { return {}; }
 Nanos ProcessCpuTime() noexcept { return {}; }
 ThreadActivity QueryThreadActivity(ThreadId /*thread*/, int /*signal*/) {
   return {};

@@ -109,7 +109,7 @@ Nanos ProcessCpuTime() noexcept {
   return CpuTime(GetProcessTimes, GetCurrentProcess()).value_or(Nanos());
 }
 
-ShortName SampledThreadName() noexcept { return {}; }
+ShortName CurrentThreadName() noexcept { return {}; }
 
 // The sender asks only about a thread whose clock has just moved, so it was
 // running a moment ago.

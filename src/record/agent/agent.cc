@@ -1,13 +1,12 @@
 #include "record/agent/agent.h"
 
-#include <fcntl.h>
 #include <link.h>
 #include <pthread.h>
-#include <sys/file.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
+#include <climits>
 #include <cstdlib>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,9 +15,14 @@
 
 #include "base/guarded_call.h"
 #include "guests/own_guest.h"
+#include "platform/fork_local.h"
 #include "platform/linux/proc_file.h"
+#include "platform/linux/seccomp.h"
 #include "platform/posix/errno_saver.h"
 #include "platform/posix/host_action.h"
+#include "platform/thread.h"
+#include "record/agent/command_link.h"
+#include "record/agent/host_limits.h"
 #include "record/recording_header.h"
 #include "runtime/own_thread.h"
 #include "sampling/linked_runtime.h"
@@ -37,6 +41,9 @@ constinit std::optional<SampleBuffer> descriptions;
 constinit PostedRules posted_rules;
 constinit ProcessSampler* sampler = nullptr;
 constinit std::atomic<pid_t> sampled_process{0};
+constinit HostLimits limits;
+constinit std::atomic<bool> has_stepped_aside{false};
+constinit Immortal<ForkLocal<std::mutex>> stopping;
 
 // The program's threads that have not ended, with those that are being started.
 constinit std::atomic<int> host_threads{0};
@@ -46,39 +53,20 @@ constinit std::atomic<int> host_threads{0};
 void CountThreadEnd() {
   static constinit std::atomic<void (*)(ThreadRecord&)> retire{nullptr};
   constexpr auto kAtExit = +[](ThreadRecord& ending) {
+    if (has_stepped_aside.load()) return;
     retire.load()(ending);
     if (host_threads.fetch_sub(1) == 1 && IsAgentsOwnProcess() &&
-        SenderThreadId() != 0)
+        SenderThreadId() != 0) {
+      const std::lock_guard lock(*stopping.value.Peek());
       sampler->Stop();
+    }
   };
   ThreadRecord* own = OwnThreadRecord();
   if (own == nullptr || own->at_exit == nullptr) {
-    ExpectThreads(-1);
+    ForgetExpectedThread();
   } else if (own->at_exit != kAtExit) {
     retire.store(std::exchange(own->at_exit, kAtExit));
   }
-}
-
-RecordingHeader* MapRecording() {
-  const char* variable = std::getenv(kRecordingVariable);
-  const std::string_view value = variable != nullptr ? variable : "";
-  const std::string path(value.substr(0, value.find(' ')));
-  char link[128];
-  const ssize_t size = readlink(path.c_str(), link, sizeof link);
-  if (size <= 0 ||
-      value != path + ' ' + std::string(link, static_cast<size_t>(size)))
-    return nullptr;
-  const int file = open(path.c_str(), O_RDWR | O_CLOEXEC);
-  if (file < 0) return nullptr;
-  flock(file, LOCK_SH);  // It tells the command that this process still runs.
-  void* memory = mmap(nullptr, static_cast<size_t>(lseek(file, 0, SEEK_END)),
-                      PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-  close(file);
-  auto* header = static_cast<RecordingHeader*>(memory);
-  return memory != MAP_FAILED &&
-                 std::string_view(header->version) == TICKWALK_VERSION
-             ? header
-             : nullptr;
 }
 
 bool IsRecordingOpen() {
@@ -92,19 +80,30 @@ bool IsInCommandsNamespace() {
   return pid_namespace == 0 || pid_namespace == recording->pid_namespace;
 }
 
-// Go's linker leaves a note whose owner is "Go". The command samples such a
-// program from outside.
+// Go's linker leaves a note whose owner is "Go", unless it is told to leave the
+// build id out. It always puts its build information among the first data.
 bool IsInGoProgram() {
   const auto look_at_program = [](dl_phdr_info* program, size_t, void*) {
     using namespace std::string_view_literals;
+    constexpr size_t kMaxSearched = 4 << 20;
+    constexpr size_t kAlignment = 16;
     for (const auto& segment :
          std::span(program->dlpi_phdr, program->dlpi_phnum)) {
-      if (segment.p_type != PT_NOTE) continue;
+      const uintptr_t start = program->dlpi_addr + segment.p_vaddr;
+      const std::string_view bytes(
+          ToPointer<const char>(start),
+          std::min<size_t>(segment.p_filesz, kMaxSearched));
       // The note's type is 4, and comes just before the owner.
-      const std::string_view notes(
-          ToPointer<const char>(program->dlpi_addr + segment.p_vaddr),
-          segment.p_filesz);
-      if (notes.find("\4\0\0\0Go\0\0"sv) != std::string_view::npos) return 1;
+      if (segment.p_type == PT_NOTE &&
+          bytes.find("\4\0\0\0Go\0\0"sv) != std::string_view::npos)
+        return 1;
+      if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) == 0) continue;
+      for (size_t at = AlignUp(start, kAlignment) - start; at < bytes.size();
+           at += kAlignment) {
+        if (bytes[at] == '\xff' &&
+            bytes.substr(at + 1).starts_with(" Go buildinf:"))
+          return 1;
+      }
     }
     return -1;
   };
@@ -117,6 +116,8 @@ SamplingPlan OwnPlan() {
   plan.image = image;
   plan.descriptions = &*descriptions;
   plan.filter = nullptr;
+  // The sender could interrupt system calls, so it is no fallback here.
+  plan.is_source_required = true;
   return plan;
 }
 
@@ -134,6 +135,17 @@ void DescribeModules(uintptr_t only = 0) {
   }
 }
 
+void DescribeCommand() {
+  // A compiler's or a linker's files can come after many options.
+  constexpr size_t kMaxSize = 24 << 10;
+  std::string text(PATH_MAX, '\0');
+  const bool has_folder = getcwd(text.data(), text.size()) != nullptr;
+  text.resize(has_folder ? text.find('\0') : 0);
+  text += '\0' + ProcFile("/proc/self/cmdline").ReadAll();
+  WriteCommandRecord(*descriptions, OwnPlan(),
+                     std::string_view(text).substr(0, kMaxSize));
+}
+
 void UnblockTicks() {
   // If the host handles the signal itself, it blocked it on purpose.
   if (IsHandler(*HostAction(kAgentSignal))) return;
@@ -143,75 +155,118 @@ void UnblockTicks() {
   pthread_sigmask(SIG_UNBLOCK, &ticks, nullptr);
 }
 
-Status StartSampling() {
-  posted_rules = {&recording->layout.RulesIn(recording),
-                  static_cast<uintptr_t>(getpid())};
-  own_posted_rules.store(&posted_rules, std::memory_order_release);
-  std::unique_ptr<ProcessSampler> started;
-  if (Status status = StartProcessSampler(
-          OwnPlan(), recording->layout.SamplesIn(recording), &started);
-      !status.ok())
-    return status;
-  sampler = started.release();
-  if (sampler->plan().source != recording->plan.source)
-    recording->other_source.store(sampler->plan().source);
-  host_threads.store(1);
-  CountThreadEnd();
-  sampled_process.store(getpid());
-  UnblockTicks();
-  return {};
-}
-
 // The program's own streams are not the agent's to write to.
 void Report(const Status& status) {
-  if (!status.ok() && recording->failures.fetch_add(1) == 0) {
+  if (!status.ok() && recording != nullptr &&
+      recording->failures.fetch_add(1) == 0) {
     status.message().copy(recording->first_failure,
                           sizeof recording->first_failure - 1);
   }
 }
 
-void RestartInChild() {
-  const ErrnoSaver errno_saver;
-  // A child that sees its parent by the same id is in the same namespace, and
-  // that is far quicker to ask.
-  const bool knows_parent =
-      sampled_process.exchange(0) == getppid() && getppid() != 0;
-  if (!IsRecordingOpen() || !(knows_parent || IsInCommandsNamespace())) return;
-  WriteThreadRecord(recording->layout.SamplesIn(recording), OwnPlan(), {});
-  Report(GuardedCall(StartSampling));
+AsideReason CheckLimits(int threads) {
+  const bool has_sender =
+      recording != nullptr && (recording->plan.is_wall() ||
+                               recording->plan.source == TickSource::kSignal);
+  return limits.Check(static_cast<uint64_t>(std::max(threads - 1, 0)) +
+                      (has_sender ? 1 : 0));
 }
 
-Status Start() {
+AsideReason StartSampling() {
+  posted_rules = {&recording->layout.RulesIn(recording),
+                  static_cast<uintptr_t>(getpid())};
+  own_posted_rules.store(&posted_rules, std::memory_order_release);
+  stopping.value.Get();
+  std::unique_ptr<ProcessSampler> started;
+  const Status status = StartProcessSampler(
+      OwnPlan(), recording->layout.SamplesIn(recording), &started);
+  if (!status.ok())
+    return status.code() == StatusCode::kUnsupported ? AsideReason::kTimers
+                                                     : AsideReason::kFailure;
+  if (!started->IsTicking(CurrentThreadId())) return AsideReason::kTimers;
+  sampler = started.release();
+  host_threads.store(1);
+  CountThreadEnd();
+  sampled_process.store(getpid());
+  WriteThreadRecord(*descriptions, OwnPlan(), /*is_ending=*/false);
+  UnblockTicks();
+  return AsideReason::kNone;
+}
+
+void StayAside(AsideReason reason) {
+  has_stepped_aside.store(true);
+  IgnoreForks();
+  ShowSteppingAside(reason);
+}
+
+// Runs a step that says why the process cannot be sampled, or kNone.
+AsideReason Attempt(AsideReason (*step)()) {
+  AsideReason reason = AsideReason::kFailure;
+  static_cast<void>(GuardedCall([&] {
+    reason = step();
+    return Status();
+  }));
+  if (reason != AsideReason::kNone) StayAside(reason);
+  return reason;
+}
+
+void RestartInChild() {
+  if (has_stepped_aside.load()) return;
+  const ErrnoSaver errno_saver;
+  const AsideReason reason = Attempt([] {
+    // A child that sees its parent by the same id is in the same namespace, and
+    // that is far quicker to ask.
+    const bool knows_parent =
+        sampled_process.exchange(0) == getppid() && getppid() != 0;
+    if (!IsRecordingOpen()) return AsideReason::kNone;
+    return knows_parent || IsInCommandsNamespace() ? StartSampling()
+                                                   : AsideReason::kNamespace;
+  });
+  if (reason != AsideReason::kNone) TellOfSteppingAside(*recording, 0, reason);
+}
+
+AsideReason Start() {
+  // A sanitizer would report what the agent does next, so ask first.
+  if (HasInterceptingSanitizer()) return AsideReason::kSanitizer;
+  if (IsInGoProgram()) return AsideReason::kGo;
+  AsideReason reason = CheckVariables();
+  if (reason != AsideReason::kNone) return reason;
+  limits = HostLimits::Read();
+  if (reason = CheckLimits(1); reason != AsideReason::kNone) return reason;
   recording = MapRecording();
-  if (recording == nullptr || !IsRecordingOpen() || !IsInCommandsNamespace() ||
-      IsInGoProgram())
-    return {};
+  if (recording == nullptr) return AsideReason::kUnreachable;
+  if (!IsRecordingOpen()) return AsideReason::kNone;
+  if (!IsInCommandsNamespace()) return AsideReason::kNamespace;
+  if (reason = CheckLimits(1); reason != AsideReason::kNone) return reason;
+
   wants_rule_cache_touched.store(false);
   image = recording->images.fetch_add(1) + 1;
   descriptions = recording->layout.DescriptionsIn(recording);
   DescribeModules();
-  WriteCommandRecord(*descriptions, OwnPlan(),
-                     ProcFile("/proc/self/cmdline").ReadText());
+  DescribeCommand();
   FindOwnGuest();
-  Status status = StartSampling();
+  reason = StartSampling();
   // Registered after the core's fork handlers, so it runs once they have undone
   // the parent's sampling.
-  if (status.ok()) pthread_atfork(nullptr, nullptr, RestartInChild);
-  return status;
+  if (reason == AsideReason::kNone)
+    pthread_atfork(nullptr, nullptr, RestartInChild);
+  return reason;
 }
 
 [[gnu::constructor]] void StartAgent() {
   const ErrnoSaver errno_saver;
-  const Status status = GuardedCall(Start);
-  if (recording != nullptr) Report(status);
+  Attempt(Start);
 }
 
+// The program may have sandboxed itself unseen, so this makes only the system
+// calls of a tick, and getpid.
 [[gnu::destructor]] void ChargeLastTime() {
   const ErrnoSaver errno_saver;
   if (!IsAgentsOwnProcess()) return;
+  const CancellationDisabled no_cancellation;
   sampler->ChargeWaits();
   WriteThreadRecord(recording->layout.SamplesIn(recording), OwnPlan(),
-                    SampledThreadName());
+                    /*is_ending=*/true);
 }
 
 }  // namespace
@@ -223,30 +278,94 @@ extern "C" [[gnu::visibility("default")]] void TICKWALK_LINK_FUNCTION(
 
 bool IsAgentActive() noexcept { return sampled_process.load() != 0; }
 bool IsAgentsOwnProcess() noexcept {
-  return sampled_process.load() == getpid();
+  return IsAgentActive() && sampled_process.load() == getpid();
 }
 
-// Nearly every stack of a JVM passes through its library, and a permanent
-// module is far cheaper to walk.
-void LookForGuestAround(uintptr_t thread_routine) noexcept {
+void StepAside(AsideReason reason) noexcept {
+  if (!IsAgentsOwnProcess()) return;
   const ErrnoSaver errno_saver;
-  Report(GuardedCall([thread_routine] {
-    if (FindOwnGuestAround(thread_routine)) {
-      DescribeModules(thread_routine);
-      MakeModulePermanent(thread_routine);
+  const CancellationDisabled no_cancellation;
+  const std::lock_guard lock(*stopping.value.Peek());
+  if (!IsAgentActive()) return;
+  StayAside(reason);
+  // The command's perf events must end before the handler is removed. By then
+  // it has also attached from outside, so no time goes unsampled.
+  if (IsRecordingOpen()) {
+    TellOfSteppingAside(*recording, static_cast<uint32_t>(getpid()), reason);
+    AwaitCommand(*recording);
+  }
+  const ThreadId sender = SenderThreadId();
+  sampler->Stop();
+  sampled_process.store(0);
+  // The kernel still counts a thread for a moment after it has been joined.
+  while (sender != 0 && ThreadExists(sender)) std::this_thread::yield();
+}
+
+void LeaveHostItsOnlyThread() noexcept {
+  if (IsAgentActive() && SenderThreadId() != 0)
+    StepAside(AsideReason::kNeedsOneThread);
+}
+
+bool ExpectThread(uintptr_t routine) noexcept {
+  if (!IsAgentActive()) return false;
+  if (const AsideReason reason = CheckLimits(host_threads.fetch_add(1) + 1);
+      reason != AsideReason::kNone) {
+    StepAside(reason);
+    return false;
+  }
+  const ErrnoSaver errno_saver;
+  // Nearly every stack of a JVM passes through its library, and a permanent
+  // module is far cheaper to walk.
+  Report(GuardedCall([routine] {
+    if (FindOwnGuestAround(routine)) {
+      DescribeModules(routine);
+      MakeModulePermanent(routine);
     }
     return Status();
   }));
+  return true;
 }
 
-void ExpectThreads(int change) noexcept { host_threads.fetch_add(change); }
+void ForgetExpectedThread() noexcept { host_threads.fetch_sub(1); }
 
 void AdoptThread() noexcept {
+  if (has_stepped_aside.load()) return;
   const ErrnoSaver errno_saver;
   RegisterThread();
   CountThreadEnd();
+  if (!sampler->IsTicking(CurrentThreadId()))
+    return StepAside(AsideReason::kTimers);
   // Libraries often start their workers with every signal blocked.
   UnblockTicks();
+}
+
+// A program may delete a library, or close its only descriptor, as soon as it
+// is loaded. After that only root could open the file. So the command gets to
+// open it first, once for each library.
+void AnnounceLibrary(uintptr_t address) noexcept {
+  if (!IsAgentActive() || !IsRecordingOpen() ||
+      AddressSpace::Own().permanent_modules.Find(address) != nullptr)
+    return;
+  const ErrnoSaver errno_saver;
+  RefreshModules();
+  Module module;
+  if (!FindUnloadableModule(address, &module)) return;
+  // The shared buffer remembers only those with a build id. The loader's lock
+  // guards this.
+  static constinit uintptr_t announced[64] = {};
+  if (std::exchange(
+          announced[MixHash(0, module.identity) % std::size(announced)],
+          module.identity) != module.identity &&
+      WriteLibraryRecord(
+          recording->layout.SamplesIn(recording), OwnPlan(),
+          {module.code.begin, module.code.end, module.base, module.identity}))
+    AwaitCommand(*recording);
+}
+
+AddressRange SharedMemory() noexcept {
+  if (recording == nullptr) return {};
+  return {ToAddress(recording),
+          ToAddress(recording) + recording->layout.bytes()};
 }
 
 }  // namespace tickwalk::internal

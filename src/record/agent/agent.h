@@ -1,10 +1,13 @@
-// The library that `tickwalk record` preloads. Unless the sender is its source
-// it starts no thread, and it keeps no descriptor.
+// The library that `tickwalk record` preloads. It keeps no descriptor, and
+// starts a thread only for the wall clock or the source `signal`.
 #ifndef TICKWALK_RECORD_AGENT_AGENT_H_
 #define TICKWALK_RECORD_AGENT_AGENT_H_
 
 #include <csignal>
 #include <cstdint>
+
+#include "base/address.h"
+#include "record/agent/aside_reason.h"
 
 namespace tickwalk::internal {
 
@@ -16,14 +19,24 @@ bool IsAgentActive() noexcept;
 // False too in a child of vfork, which shares the agent's memory.
 bool IsAgentsOwnProcess() noexcept;
 
-// Call with 1 before starting a thread, and with -1 if that fails.
-void ExpectThreads(int change) noexcept;
+// Leaves the process, and all that it forks, to the command: see AsideReason.
+void StepAside(AsideReason reason) noexcept;
+// Does that if the agent has a thread of its own.
+void LeaveHostItsOnlyThread() noexcept;
+
+// Call it before starting a thread, with its function. False if that thread is
+// not to be sampled. If starting it then fails, call ForgetExpectedThread.
+bool ExpectThread(uintptr_t routine) noexcept;
+void ForgetExpectedThread() noexcept;
 
 // Samples the calling thread until it exits.
 void AdoptThread() noexcept;
 
-// For a thread that is about to be started, with its function.
-void LookForGuestAround(uintptr_t thread_routine) noexcept;
+// For a library that is being loaded, with an address in its code.
+void AnnounceLibrary(uintptr_t address) noexcept;
+
+// Empty if it is not mapped.
+AddressRange SharedMemory() noexcept;
 
 }  // namespace tickwalk::internal
 

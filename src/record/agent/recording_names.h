@@ -4,8 +4,9 @@
 
 namespace tickwalk::internal {
 
-// Its value is the path under /proc, a space, and what that link must read as:
-// once the command is gone, the path may be another process's.
+// Its value has three parts, with spaces between them: the command's number of
+// seccomp filters, a path under /proc, and what that link must read as. Once
+// the command is gone, the path may be another process's.
 inline constexpr char kRecordingVariable[] = "TICKWALK_RECORDING";
 
 inline constexpr long kMissedNarrowOffset = 16;

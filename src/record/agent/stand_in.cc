@@ -25,6 +25,7 @@ namespace {
   static char link[128];
   const char* value = getenv(kRecordingVariable);
   if (value == nullptr) return;
+  while (*value != '\0' && *value++ != ' ') continue;
   for (char* to = path; *value != ' '; *to++ = *value++) {
     if (*value == '\0' || to == path + sizeof path - 1) return;
   }

@@ -1,13 +1,22 @@
 // The C library's functions that the agent stands in front of: to see threads
-// start, and to keep its signal while the program believes that it has it.
+// start, to keep its signal while the program believes that it has it, and to
+// get out of the way of what the program is about to do.
 //
 // The linker's --wrap sends the agent's own calls past these, to __wrap_NAME.
+// This file is built without exception tables, so that cancellation and a
+// handler's exception pass through it as they do through the C library.
 #include <dlfcn.h>
+#include <linux/prctl.h>
 #include <pthread.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
 #include <threads.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <csignal>
+#include <cstdarg>
 #include <iterator>
 #include <new>
 
@@ -15,6 +24,7 @@
 #include "platform/posix/host_action.h"
 #include "platform/thread.h"
 #include "record/agent/agent.h"
+#include "record/agent/locked_memory.h"
 
 namespace tickwalk::internal {
 namespace {
@@ -52,10 +62,20 @@ constinit Next<MaskFunction> next_sigprocmask("sigprocmask");
 constinit Next<MaskFunction> next_pthread_sigmask("pthread_sigmask");
 constinit Next<int(const stack_t*, stack_t*)> next_sigaltstack("sigaltstack");
 
+constinit Next<int(int)> next_unshare("unshare");
+constinit Next<int(int, int)> next_setns("setns");
+constinit Next<int(int)> next_mlockall("mlockall");
+
+// Null until the agent's constructors have run. An allocator may call prctl as
+// it starts, and dlsym could call back into it.
+constinit std::atomic<int (*)(int, ...)> next_prctl{nullptr};
+
 // A handler may call these, where dlsym must not run.
 [[gnu::constructor(101)]] void FindSignalFunctions() {
   *next_sigaction, *next_signal, *next_sysv_signal;
   *next_sigprocmask, *next_pthread_sigmask, *next_sigaltstack;
+  next_prctl.store(
+      reinterpret_cast<int (*)(int, ...)>(dlsym(RTLD_NEXT, "prctl")));
 }
 
 template <typename Result>
@@ -74,14 +94,13 @@ struct ThreadStart {
   // `create` takes a routine and its argument, and returns 0 on success.
   template <typename Create>
   int Through(Create create) const {
-    auto* start =
-        IsAgentActive() ? new (std::nothrow) ThreadStart(*this) : nullptr;
-    if (start == nullptr) return create(routine, argument);
-    LookForGuestAround(reinterpret_cast<uintptr_t>(routine));
-    ExpectThreads(1);
-    const int error = create(Run, start);
-    if (error == 0) return 0;
-    ExpectThreads(-1);
+    if (!ExpectThread(reinterpret_cast<uintptr_t>(routine)))
+      return create(routine, argument);
+    auto* start = new (std::nothrow) ThreadStart(*this);
+    const int error =
+        start != nullptr ? create(Run, start) : create(routine, argument);
+    if (error == 0 && start != nullptr) return 0;
+    ForgetExpectedThread();
     delete start;
     return error;
   }
@@ -149,7 +168,10 @@ extern "C" {
 
 int __wrap_pthread_create(pthread_t* thread, const pthread_attr_t* attributes,
                           void* (*routine)(void*), void* argument) {
-  return (*next_pthread_create)(thread, attributes, routine, argument);
+  const int error =
+      (*next_pthread_create)(thread, attributes, routine, argument);
+  if (error == 0) NoteOwnThread(*thread);
+  return error;
 }
 int __wrap_sigaction(int signal, const struct sigaction* action,
                      struct sigaction* old) {
@@ -208,6 +230,47 @@ int sigprocmask(int how, const sigset_t* mask, sigset_t* old) {
 }
 int pthread_sigmask(int how, const sigset_t* mask, sigset_t* old) {
   return SetMask(*next_pthread_sigmask, how, mask, old);
+}
+
+// Without privilege a seccomp filter needs PR_SET_NO_NEW_PRIVS first, so that
+// also announces one that is installed by another way than prctl.
+int prctl(int option, ...) {
+  va_list list;
+  va_start(list, option);
+  unsigned long values[4];
+  for (unsigned long& value : values) value = va_arg(list, unsigned long);
+  va_end(list);
+  if (option == PR_SET_NO_NEW_PRIVS || option == PR_SET_SECCOMP)
+    StepAside(AsideReason::kSandbox);
+  // These give one thread other rights than the rest. glibc ends a process if a
+  // change of user then works in some of its threads only.
+  if (option == PR_SET_KEEPCAPS || option == PR_SET_SECUREBITS)
+    LeaveHostItsOnlyThread();
+  const auto next = next_prctl.load();
+  return next != nullptr
+             ? next(option, values[0], values[1], values[2], values[3])
+             : static_cast<int>(syscall(SYS_prctl, option, values[0], values[1],
+                                        values[2], values[3]));
+}
+
+// The kernel refuses these to a process with several threads.
+int unshare(int flags) {
+  if ((flags & (CLONE_NEWUSER | CLONE_THREAD | CLONE_SIGHAND | CLONE_VM)) != 0)
+    LeaveHostItsOnlyThread();
+  return (*next_unshare)(flags);
+}
+int setns(int file, int kind) {
+  if (kind != CLONE_NEWNET) LeaveHostItsOnlyThread();
+  return (*next_setns)(file, kind);
+}
+
+int mlockall(int flags) { return LockHostMemory(*next_mlockall, flags); }
+
+// The start-up code of nearly every library calls this if it exists. It is
+// meant for gprof. Standing in front of dlopen instead would change whose
+// search path that uses.
+void __gmon_start__() {
+  AnnounceLibrary(reinterpret_cast<uintptr_t>(__builtin_return_address(0)));
 }
 
 #pragma GCC visibility pop

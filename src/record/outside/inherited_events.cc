@@ -54,7 +54,7 @@ Status InheritedEvents::Open(const SamplingPlan& plan,
   event.inherit = 1;
   event.disabled = 1;
   event.exclude_callchain_kernel = 1;
-  for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); ++cpu) {
+  for (int cpu = 0, count = CountPossibleCpus(); cpu < count; ++cpu) {
     if (OpenPerfEvent(event, 0, cpu)) cpus_.push_back(cpu);
   }
   if (cpus_.empty()) return Refused(errno);
@@ -102,14 +102,17 @@ void InheritedEvents::CloseEnded() {
   });
 }
 
-Descriptor InheritedEvents::TickSoon(uint64_t thread, size_t ring) const {
+// The kernel could stop the event after one tick, but asking it to hangs the
+// whole machine on Linux 6.16.8 to 6.17.7 (CVE-2025-40327). So the event has a
+// small ring, which further ticks soon fill, and wakes the command to close it.
+std::unique_ptr<PerfRing> InheritedEvents::TickSoon(uint64_t thread) const {
   perf_event_attr event = sample_event_;
   event.inherit = 0;
   event.sample_period = 20'000;
-  Descriptor opened = OpenPerfEvent(event, thread, cpus_[ring / 2]);
-  if (opened && rings_[ring / 2 * 2]->Connect(opened))
-    ioctl(opened.number(), PERF_EVENT_IOC_REFRESH, 1);
-  return opened;
+  event.wakeup_events = 1;
+  std::unique_ptr<PerfRing> ring =
+      PerfRing::Map(OpenPerfEvent(event, thread, -1), 128 << 10);
+  return ring && ring->EnableAndWakeCommand() ? std::move(ring) : nullptr;
 }
 
 // Each call also reaches the inherited copies of the event.

@@ -32,9 +32,10 @@ class InheritedEvents {
   // The kernel copies as much as a record holds, unless the stack ends first.
   void SetShortCopies(bool is_on);
 
-  // Gives the thread one more tick, as soon as it is found in user code on the
-  // CPU of that ring. The search slows it down, until the event is closed.
-  Descriptor TickSoon(uint64_t thread, size_t ring) const;
+  // Gives the thread one more tick, in a ring of its own, as soon as it is
+  // found in user code. The search slows it down until the ring is destroyed.
+  // Null on failure.
+  std::unique_ptr<PerfRing> TickSoon(uint64_t thread) const;
 
   // Samples have rings of their own, so that they crowd out nothing else.
   const std::vector<std::unique_ptr<PerfRing>>& rings() const { return rings_; }

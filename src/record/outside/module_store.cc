@@ -1,25 +1,15 @@
 #include "record/outside/module_store.h"
 
 #include <elf.h>
-#include <fcntl.h>
-#include <fmt/format.h>
-#include <sys/stat.h>
-
-#include <system_error>
 
 #include "base/hash.h"
 #include "model/text.h"
-#include "record/outside/memory_image.h"
+#include "record/mapped_file.h"
 #include "record/outside/outside_guest.h"
-#include "record/outside/spare_descriptors.h"
 #include "unwind/address_space.h"
 
 namespace tickwalk::internal {
 namespace {
-
-bool IsCode(const ElfFile::Segment& segment) {
-  return segment.type == PT_LOAD && (segment.flags & PF_X) != 0;
-}
 
 // No call comes before that address, so nothing else would accept it. Its
 // instructions are the same in every build of this C library.
@@ -28,7 +18,7 @@ uint64_t FindFiberReturnAddress(const ElfFile& file) {
       AddressSpace::Own().permanent_modules.fiber_return_address;
   constexpr size_t kLength = 12;
   for (const ElfFile::Segment& segment : file.segments()) {
-    if (own == 0 || !IsCode(segment)) continue;
+    if (own == 0 || !segment.is_code()) continue;
     const std::string_view code =
         Slice(file.bytes(), segment.offset, segment.size);
     if (const void* found =
@@ -38,80 +28,42 @@ uint64_t FindFiberReturnAddress(const ElfFile& file) {
   return 0;
 }
 
-std::shared_ptr<StoredModule> FromImage(std::string image) {
-  auto module = std::make_shared<StoredModule>();
-  module->elf = ElfFile::FromImage(image);
-  module->file.image = std::move(image);
-  return module->elf ? module : nullptr;
-}
-
-// With an `inode` of 0, any regular file will do.
-std::shared_ptr<StoredModule> FromPath(const std::string& path,
-                                       uint64_t inode) try {
-  Descriptor descriptor =
-      UnlessScarce(Descriptor(open(path.c_str(), O_PATH | O_CLOEXEC)));
-  struct stat status = {};
-  if (!descriptor || fstat(descriptor.number(), &status) != 0 ||
-      !S_ISREG(status.st_mode) || (inode != 0 && status.st_ino != inode))
-    return nullptr;
-  auto module = std::make_shared<StoredModule>();
-  module->file.stable_path =
-      fmt::format("/proc/self/fd/{}", descriptor.number());
-  module->descriptor = std::move(descriptor);
-  module->elf = ElfFile::Open(module->file.stable_path);
-  return module->elf ? module : nullptr;
-} catch (const std::system_error&) {
-  return nullptr;  // Without a descriptor, its frames are unknown.
-}
-
-std::shared_ptr<StoredModule> FromMemory(uint64_t thread,
-                                         const CodeMapping& mapping) {
-  const MemoryReader read = [thread](uintptr_t from, void* to, size_t size) {
-    return ReadMemory(thread, from, to, size);
-  };
-  // A linker may leave a few pages between the header's segment and the code.
-  for (uintptr_t gap = 0; gap <= 16 * kMinPageSize; gap += kMinPageSize) {
-    std::string image = CopyLoadedModule(
-        read,
-        static_cast<uintptr_t>(mapping.range.begin - mapping.offset - gap));
-    if (!image.empty()) return FromImage(std::move(image));
+// The biases at which a segment of the file would be mapped like this.
+std::vector<uintptr_t> PossibleBiases(const ElfFile& file,
+                                      const MemoryMapping& mapping,
+                                      bool must_be_code) {
+  std::vector<uintptr_t> biases;
+  for (const ElfFile::Segment& segment : file.segments()) {
+    if (segment.type == PT_LOAD && (segment.is_code() || !must_be_code) &&
+        mapping.offset < segment.offset + segment.size &&
+        segment.offset < mapping.offset + mapping.range.size()) {
+      biases.push_back(static_cast<uintptr_t>(mapping.range.begin -
+                                              mapping.offset + segment.offset -
+                                              segment.address));
+    }
   }
-  return nullptr;
+  return biases;
 }
 
-std::shared_ptr<StoredModule> OpenMapped(uint64_t thread,
-                                         const CodeMapping& mapping,
-                                         const std::string& path) {
-  const std::string folder = fmt::format("/proc/{}/", thread);
-  const std::string in_root = folder + "root" + path;
-  // The last needs privilege.
-  for (const std::string& place :
-       {folder + "exe", in_root, path,
-        fmt::format("{}map_files/{:x}-{:x}", folder, mapping.range.begin,
-                    mapping.range.end)}) {
-    if (auto module = FromPath(place, mapping.inode)) return module;
-  }
-  // The file has been replaced, or its file system has other inode numbers than
-  // the one below it. The build id tells which.
-  auto loaded = FromMemory(thread, mapping);
-  auto named = loaded ? FromPath(in_root, 0) : nullptr;
-  return named && !named->elf->BuildId().empty() &&
-                 named->elf->BuildId() == loaded->elf->BuildId()
-             ? named
-             : loaded;
+PlacedModule PlaceAt(const CodeMapping& mapping,
+                     std::shared_ptr<const StoredModule> stored,
+                     uintptr_t bias) {
+  const ElfFile::Segment span = stored->elf->CodeSpan();
+  const auto begin = static_cast<uintptr_t>(bias + span.address);
+  PlacedModule placed = {mapping,
+                         std::move(stored),
+                         bias,
+                         {begin, static_cast<uintptr_t>(begin + span.size)},
+                         span.offset};
+  return placed.code().empty() ? PlacedModule{mapping} : placed;
 }
 
 }  // namespace
 
-uintptr_t PlacedModule::identity() const {
-  return static_cast<uintptr_t>(MixHash(stored->file.identity, segment_offset));
-}
-
 ModuleFile PlacedModule::Describe() const {
   ModuleFile file = stored->file;
-  file.identity = identity();
-  file.code = segment;
-  file.code_file_offset = segment_offset;
+  file.code = span;
+  file.code_file_offset = span_offset;
   return file;
 }
 
@@ -121,15 +73,17 @@ ModuleStore::ModuleStore() {
   std::vector<ModuleFile> own;
   ListModuleFiles(&version, &own);
   for (const ModuleFile& file : own) {
-    const auto module = file.image.empty() ? nullptr : FromImage(file.image);
-    if (!module) continue;
+    if (file.image.empty()) continue;
+    const auto module = std::make_shared<StoredModule>();
+    module->elf = ElfFile::FromImage(file.image);
+    if (!module->elf) continue;
     module->file = file;
     vdso_ = module;
   }
 }
 
 std::shared_ptr<const StoredModule> ModuleStore::Find(
-    uint64_t thread, const CodeMapping& mapping) {
+    uint64_t thread, const MemoryMapping& mapping) {
   if (mapping.path == "[vdso]") return vdso_;
   if (mapping.inode == 0 || !mapping.path.starts_with('/')) return nullptr;
   const std::pair key(mapping.device, mapping.inode);
@@ -138,13 +92,14 @@ std::shared_ptr<const StoredModule> ModuleStore::Find(
                                              !known->second->elf->IsStale())
     return known->second;
 
-  constexpr std::string_view kDeleted = " (deleted)";
-  const std::string path = mapping.path.substr(
-      0, mapping.path.size() -
-             (mapping.path.ends_with(kDeleted) ? kDeleted.size() : 0));
-  const std::shared_ptr<StoredModule> module =
-      OpenMapped(thread, mapping, path);
-  if (!module) return nullptr;
+  const std::string path = mapping.plain_path();
+  HeldFile held = HoldMappedFile(thread, mapping);
+  if (!held.elf || held.elf->is_64_bit() != (kWordSize == 8)) return nullptr;
+  const auto module = std::make_shared<StoredModule>();
+  module->file.stable_path = held.stable_path();
+  module->file.image = std::move(held.image);
+  module->descriptor = std::move(held.descriptor);
+  module->elf = std::move(held.elf);
   const ElfFile& elf = *module->elf;
   std::shared_ptr<const StoredModule>& known = modules_[key];
   if (known && known->file.image == module->file.image && !known->descriptor)
@@ -170,22 +125,35 @@ std::shared_ptr<const StoredModule> ModuleStore::Find(
   return known = module;
 }
 
-PlacedModule ModuleStore::Place(uint64_t thread, const CodeMapping& mapping) {
-  const std::shared_ptr<const StoredModule> stored = Find(thread, mapping);
-  if (!stored || stored->elf->is_64_bit() != (kWordSize == 8)) return {mapping};
-  for (const ElfFile::Segment& segment : stored->elf->segments()) {
-    if (!IsCode(segment)) continue;
-    const auto begin = static_cast<uintptr_t>(mapping.range.begin -
-                                              mapping.offset + segment.offset);
-    PlacedModule placed = {
-        mapping,
-        stored,
-        static_cast<uintptr_t>(begin - segment.address),
-        {begin, static_cast<uintptr_t>(begin + segment.size)},
-        segment.offset};
-    if (!placed.code().empty()) return placed;
+PlacedModule ModuleStore::Place(uint64_t thread, const CodeMapping& mapping,
+                                std::span<const uintptr_t> likely_biases) {
+  const auto bias_of_start = [](const StoredModule& module,
+                                const MemoryMapping& start) {
+    const std::vector<uintptr_t> biases =
+        PossibleBiases(*module.elf, start, /*must_be_code=*/false);
+    return biases.empty() ? std::nullopt : std::optional(biases.front());
+  };
+  if (const auto stored = Find(thread, mapping)) {
+    // Two segments can share a page of the file, so a mapping's offset does not
+    // always tell which it is.
+    const std::vector<uintptr_t> biases =
+        PossibleBiases(*stored->elf, mapping, /*must_be_code=*/true);
+    if (biases.empty()) return {mapping};
+    std::vector<uintptr_t> likely = {0};
+    if (mapping.own_start)
+      likely.push_back(bias_of_start(*stored, *mapping.own_start).value_or(0));
+    likely.insert(likely.end(), likely_biases.begin(), likely_biases.end());
+    const auto known = std::ranges::find_first_of(likely, biases);
+    return PlaceAt(mapping, stored,
+                   known != likely.end() ? *known : biases.front());
   }
-  return {mapping};
+  // A program may copy its code to other memory at the same address, to have it
+  // on huge pages. The rest of its file is then still mapped above that.
+  const auto next =
+      mapping.next_start ? Find(thread, *mapping.next_start) : nullptr;
+  const std::optional<uintptr_t> bias =
+      next ? bias_of_start(*next, *mapping.next_start) : std::nullopt;
+  return bias ? PlaceAt(mapping, next, *bias) : PlacedModule{mapping};
 }
 
 }  // namespace tickwalk::internal

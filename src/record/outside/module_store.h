@@ -3,6 +3,7 @@
 
 #include <map>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "guests/guest.h"
@@ -30,28 +31,30 @@ struct PlacedModule {
   // The rest is set only if its file was found.
   std::shared_ptr<const StoredModule> stored = nullptr;
   uintptr_t bias = 0;
-  AddressRange segment = {};  // The mapping may be only a part of it.
-  uint64_t segment_offset = 0;
+  // From its first code segment to its last. The mapping may be a part of it.
+  AddressRange span = {};
+  uint64_t span_offset = 0;
 
   AddressRange code() const {
-    return {std::max(segment.begin, mapping.range.begin),
-            std::min(segment.end, mapping.range.end)};
+    return {std::max(span.begin, mapping.range.begin),
+            std::min(span.end, mapping.range.end)};
   }
-  uintptr_t identity() const;
+  uintptr_t identity() const { return stored->file.identity; }
   ModuleFile Describe() const;
 };
 
-// Finds the very file that a process has mapped, though it be in another mount
-// namespace or have been replaced. Each is opened once.
+// Finds the module in a mapping, and where it lies. Each file is opened once.
 class ModuleStore {
  public:
   ModuleStore();
-  // `thread` is any of the process's threads.
-  PlacedModule Place(uint64_t thread, const CodeMapping& mapping);
+  // `thread` is any of the process's threads. `likely_biases` are those of the
+  // file's other mappings in that process.
+  PlacedModule Place(uint64_t thread, const CodeMapping& mapping,
+                     std::span<const uintptr_t> likely_biases = {});
 
  private:
   std::shared_ptr<const StoredModule> Find(uint64_t thread,
-                                           const CodeMapping& mapping);
+                                           const MemoryMapping& mapping);
 
   std::shared_ptr<const StoredModule> vdso_;
   // By device and inode.

@@ -88,7 +88,7 @@ std::string OutsideGuest::Visit::ReadFrames(const NativeStack& stack) {
 }
 
 std::string OutsideGuest::ExplainMissingFrames(std::span<void*> frames) const {
-  if (!NativeStack{0, frames}.PassesThrough(module_.segment)) return {};
+  if (!NativeStack{0, frames}.PassesThrough(module_.span)) return {};
   char room[GuestFrameWriter::kMaxText];
   GuestFrameWriter out(room);
   out.Explain(

@@ -1,14 +1,11 @@
 #include "record/outside/outside_sampler.h"
 
 #include <fmt/format.h>
-#include <sys/stat.h>
 
 #include <thread>
 
 #include "base/guarded_call.h"
 #include "platform/linux/register_layout.h"
-#include "platform/posix/cpu_clock.h"
-#include "record/program_check.h"
 
 namespace tickwalk::internal {
 
@@ -21,7 +18,9 @@ Status OutsideSampler::AttachByPtrace(uint64_t process) {
   return status;
 }
 
-Status OutsideSampler::Attach(uint64_t process) {
+Status OutsideSampler::Attach(uint64_t process, bool may_stop_threads) {
+  if (source_ && source_->stops_threads() && !may_stop_threads)
+    return Refusal("perf events are not in use");
   if (source_) return source_->Attach(process);
   if (kRegisterLayout.registers.empty())
     return {StatusCode::kUnsupported,
@@ -30,7 +29,8 @@ Status OutsideSampler::Attach(uint64_t process) {
     return Refusal(
         "timers and the sender need the agent, so they cannot sample from "
         "outside. Use the source auto");
-  const bool needs_perf = plan_.is_source_required || wants_kernel_frames_;
+  const bool needs_perf =
+      plan_.is_source_required || wants_kernel_frames_ || !may_stop_threads;
   // A guest's frames are not on the stack, so they can be read only while its
   // thread is stopped.
   if (needs_perf || !tasks_.HasGuest(process) ||
@@ -51,7 +51,7 @@ Status OutsideSampler::Attach(uint64_t process) {
 
 Status OutsideSampler::Follow(uint64_t process) {
   descendants_.emplace(process);
-  if (has_agents_) return {};
+  if (agents_ != nullptr) return {};
   if (const Status status = Attach(process); !status.ok())
     return {status.code(), "cannot sample from outside: " + status.message()};
   AttachDescendants();
@@ -59,28 +59,39 @@ Status OutsideSampler::Follow(uint64_t process) {
   return {};
 }
 
-bool OutsideSampler::RunsAProgramForOutside(uint64_t process) {
-  const std::string path = fmt::format("/proc/{}/exe", process);
-  struct stat file = {};
-  if (stat(path.c_str(), &file) != 0) return false;
-  constexpr size_t kMaxPrograms = 4096;
-  if (programs_.size() == kMaxPrograms) programs_.clear();
-  const auto [known, is_new] = programs_.try_emplace(
-      {file.st_dev, file.st_ino, ToNanos(file.st_ctim).count()});
-  if (is_new) known->second = NeedsOutsideSampling(path);
-  return known->second;
+void OutsideSampler::TakeOver(uint64_t process, const Absence& absence) {
+  taken_over_.push_back(process);
+  // It may have inherited events, and the record of its start be unread.
+  if (source_) source_->Poll();
+  if (tasks_.processes().contains(process)) return;
+  // ptrace can disturb a program. Where the agent stepped aside to spare one,
+  // that would be no better.
+  const Status status =
+      Attach(process, /*may_stop_threads=*/absence.is_static_or_go);
+  const std::optional<TaskStatus> task = ReadThreadStatus(process);
+  if (status.ok() || !task || task->is_exiting ||
+      !explained_.insert(absence.Explain()).second)
+    return;
+  tasks_.Warn(
+      fmt::format("{} was not sampled, and nor were others like it: {}, and {}",
+                  task->name, absence.Explain(),
+                  task->code_start == 1 ? "only root may look into it"
+                                        : "from outside " + status.message()));
 }
 
 void OutsideSampler::AttachDescendants() {
   descendants_->Update();
-  std::erase_if(refused_, [this](uint64_t id) {
-    return !descendants_->family().contains(id);
-  });
-  for (const uint64_t id : descendants_->family()) {
-    if (id == static_cast<uint64_t>(getpid()) ||
-        tasks_.processes().contains(id) || refused_.contains(id) ||
-        (has_agents_ && !RunsAProgramForOutside(id)))
+  const std::set<uint64_t>& family = descendants_->family();
+  std::erase_if(refused_, [&](uint64_t id) { return !family.contains(id); });
+  if (agents_ != nullptr) agents_->KeepOnly(family);
+  for (const uint64_t id : family) {
+    if (id == static_cast<uint64_t>(getpid())) continue;
+    if (agents_ != nullptr) {
+      if (const std::optional<Absence> absence = agents_->FindNewAbsence(id))
+        TakeOver(id, *absence);
       continue;
+    }
+    if (tasks_.processes().contains(id) || refused_.contains(id)) continue;
     // It may have inherited events, and the record of its start be unread.
     if (source_) source_->Poll();
     if (tasks_.processes().contains(id)) continue;
@@ -88,6 +99,16 @@ void OutsideSampler::AttachDescendants() {
     if (!tasks_.processes().contains(id)) refused_.insert(id);
     if (!status.ok() && !ReadCodeMappings(id).empty())
       tasks_.Warn("a process was not sampled: " + status.message());
+  }
+}
+
+// Its children may have started since, without the events.
+void OutsideSampler::AttachDropped() {
+  for (const uint64_t dropped : tasks_.TakeDropped()) {
+    Descendants tree(dropped);
+    tree.Update();
+    for (const uint64_t id : tree.family())
+      TakeOver(id, {.is_another_users = true});
   }
 }
 
@@ -109,11 +130,12 @@ TimePoint OutsideSampler::Poll() {
           std::max<Nanos>(10ms, 50 * std::min<Nanos>(Clock::now() - now, 2ms));
     }
     // With agents, the session's own polls are often enough.
-    if (!has_agents_) next = next_search_;
+    if (agents_ == nullptr) next = next_search_;
   }
   if (!source_) return next;
   next = std::min(next, Clock::now() + source_->Poll());
-  if (!plan_.is_wall()) return next;
+  AttachDropped();
+  if (!source_ || !plan_.is_wall()) return next;
   if (now >= next_waits_)
     next_waits_ = now + tasks_.watcher().PollRound(plan_.period);
   return std::min(next, next_waits_);
@@ -142,7 +164,8 @@ void OutsideSampler::Close() {
 
 void OutsideSampler::Describe(ProfileData& data) {
   if (source_) description_ = source_->Describe();
-  if (!has_agents_) {
+  explained_.clear();
+  if (agents_ == nullptr) {
     data.source =
         description_ +
         (plan_.is_wall() ? ", and the kernel's view of waiting threads" : "");

@@ -1,10 +1,10 @@
 #ifndef TICKWALK_RECORD_OUTSIDE_OUTSIDE_SAMPLER_H_
 #define TICKWALK_RECORD_OUTSIDE_OUTSIDE_SAMPLER_H_
 
-#include <map>
 #include <memory>
 #include <optional>
 
+#include "record/agent_presence.h"
 #include "record/outside/descendants.h"
 #include "record/outside/outside_source.h"
 
@@ -14,17 +14,25 @@ namespace tickwalk::internal {
 // or else by ptrace. One thread uses it.
 class OutsideSampler {
  public:
-  // With `has_agents`, it takes only those programs that no agent can serve.
-  OutsideSampler(const SamplingPlan& plan, bool has_agents,
+  // With `agents`, it takes only the processes that no agent samples.
+  OutsideSampler(const SamplingPlan& plan, AgentPresence* agents,
                  bool wants_kernel_frames, ProcessTree& tree,
                  Aggregator& aggregator)
       : plan_(plan),
-        has_agents_(has_agents),
+        agents_(agents),
         wants_kernel_frames_(wants_kernel_frames),
-        tasks_(plan, has_agents, tree, aggregator) {}
+        tasks_(plan, tree, aggregator) {}
 
   // Says what is in the way, if the process cannot be sampled.
   Status Follow(uint64_t process);
+  // Samples one process that has no agent, or warns of why it cannot.
+  void TakeOver(uint64_t process, const Absence& absence);
+  // Has the next poll look for descendants, however recent the last look was.
+  void SearchSoon() { next_search_ = {}; }
+  // The processes that it has taken over since the last call.
+  std::vector<uint64_t> TakeTakenOver() {
+    return std::exchange(taken_over_, {});
+  }
   void SetSampling(bool is_on);
   // Returns when it should be called again.
   TimePoint Poll();
@@ -33,26 +41,25 @@ class OutsideSampler {
   // Lets go of every thread, and ends the events.
   void Close();
 
-  bool has_written() const { return tasks_.has_written(); }
   // Says in the profile how the samples were taken, and what went wrong.
   void Describe(ProfileData& data);
 
  private:
-  Status Attach(uint64_t process);
+  Status Attach(uint64_t process, bool may_stop_threads = true);
   Status AttachByPtrace(uint64_t process);
   void AttachDescendants();
-  bool RunsAProgramForOutside(uint64_t process);
+  void AttachDropped();
 
   const SamplingPlan plan_;
-  const bool has_agents_;
+  AgentPresence* const agents_;
   const bool wants_kernel_frames_;
   OutsideTasks tasks_;
   std::unique_ptr<OutsideSource> source_;  // Opened for the first process.
   std::string description_;
   std::optional<Descendants> descendants_;
   std::set<uint64_t> refused_;
-  // Whether a program needs sampling from outside, by its file's identity.
-  std::map<std::tuple<uint64_t, uint64_t, int64_t>, bool> programs_;
+  std::vector<uint64_t> taken_over_;
+  std::set<std::string> explained_;  // The causes that have had a warning.
   bool is_sampling_ = false;
   TimePoint next_search_;
   TimePoint next_waits_;

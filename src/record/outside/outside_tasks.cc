@@ -1,9 +1,6 @@
 #include "record/outside/outside_tasks.h"
 
-#include <fmt/format.h>
-
 #include "model/text.h"
-#include "platform/linux/proc_file.h"
 #include "record/outside/outside_thread_view.h"
 
 namespace tickwalk::internal {
@@ -15,22 +12,26 @@ MemoryReader ReaderOf(ThreadId thread) {
   };
 }
 
-std::string ReadCommand(ThreadId thread) {
-  return ProcFile(fmt::format("/proc/{}/cmdline", thread)).ReadText();
-}
-
-// Replaces a program's name with its command line, whose arguments end in NUL.
-// The kernel reports an exec before it has set those, so this may need another
-// try. The process may also have ended, or called exec again, by now.
-void CompleteCommand(uint64_t process, std::string& command) {
-  if (command.find('\0') != std::string::npos) return;
-  std::string whole = ReadCommand(process);
-  const std::optional<TaskStatus> status = ReadProcessStatus(process);
-  if (!whole.empty() && status && status->name == command)
-    command = std::move(whole);
-}
-
 }  // namespace
+
+void OutsideTasks::SetArguments(Process& process, ThreadId through,
+                                std::string arguments) {
+  if (arguments.empty() || arguments == process.arguments) return;
+  process.arguments = std::move(arguments);
+  if (std::string shown = tree_.ShowCommand(through, process.arguments);
+      !shown.empty())
+    process.command = std::move(shown);
+}
+
+// The kernel reports an exec before it has set the arguments, so this may need
+// another try. The process may also have ended, or called exec again, by now.
+void OutsideTasks::CompleteCommand(uint64_t id, Process& process) {
+  if (!process.arguments.empty()) return;
+  std::string arguments = ReadArguments(id);
+  const std::optional<TaskStatus> status = ReadProcessStatus(id);
+  if (status && status->name == process.command)
+    SetArguments(process, id, std::move(arguments));
+}
 
 void OutsideTasks::StartImage(uint64_t id, Process& process) {
   constexpr size_t kKeptImages = 8;
@@ -46,7 +47,7 @@ uint32_t OutsideTasks::DescribeImage(ThreadId thread) {
   Process& process = processes_.at(id);
   if (process.images.empty()) StartImage(id, process);
   if (std::exchange(process.is_described, true)) return process.images.front();
-  CompleteCommand(id, process.command);
+  CompleteCommand(id, process);
   std::vector<AddressMap::Entry> modules;
   for (const auto& [end, module] : process.code.modules()) {
     if (!module.stored) continue;
@@ -55,7 +56,7 @@ uint32_t OutsideTasks::DescribeImage(ThreadId thread) {
     modules.push_back(
         {.range = module.code(),
          .module = module.identity(),
-         .module_offset = module.code().begin - module.segment.begin});
+         .module_offset = module.code().begin - module.span.begin});
   }
   tree_.SetImage(id, process.images.front(), std::move(modules),
                  process.command);
@@ -63,8 +64,7 @@ uint32_t OutsideTasks::DescribeImage(ThreadId thread) {
 }
 
 void OutsideTasks::ReadProcess(uint64_t process, ThreadId through) {
-  if (std::string command = ReadCommand(through); !command.empty())
-    processes_[process].command = std::move(command);
+  SetArguments(processes_[process], through, ReadArguments(through));
   for (const CodeMapping& mapping : ReadCodeMappings(through))
     AddMapping(process, through, mapping);
 }
@@ -73,9 +73,13 @@ void OutsideTasks::Fork(uint64_t parent, uint64_t child) {
   const auto from = processes_.find(parent);
   if (from == processes_.end()) return;
   const Process& source = from->second;
-  processes_.emplace(
-      child,
-      Process{source.code, source.command, {}, {}, false, source.has_agent});
+  processes_.emplace(child, Process{source.code,
+                                    source.arguments,
+                                    source.command,
+                                    {},
+                                    {},
+                                    false,
+                                    source.has_agent_mapped});
 }
 
 void OutsideTasks::Exec(uint64_t id, std::string_view name) {
@@ -88,9 +92,10 @@ void OutsideTasks::Exec(uint64_t id, std::string_view name) {
   }
   RenameThread(id, name);
   process.code.Clear();
-  process.has_agent = false;
+  process.has_agent_mapped = false;
   process.command = name;
-  CompleteCommand(id, process.command);
+  process.arguments.clear();
+  CompleteCommand(id, process);
   StartImage(id, process);
 }
 
@@ -98,10 +103,20 @@ void OutsideTasks::AddMapping(uint64_t id, ThreadId through,
                               const CodeMapping& mapping) {
   Process& process = processes_[id];
   if (process.code.Has(mapping)) return;
-  if (process.code.WouldReplace(mapping)) StartImage(id, process);
-  PlacedModule module = store_.Place(through, mapping);
+  const bool replaces = process.code.WouldReplace(mapping);
+  PlacedModule module =
+      store_.Place(through, mapping, process.code.BiasesOf(mapping));
+  // Only /proc tells whether this is a module's own code, moved to huge pages.
+  if (replaces && !module.stored && !mapping.next_start) {
+    for (const CodeMapping& listed : ReadCodeMappings(through)) {
+      if (listed.range.Contains(mapping.range.begin) &&
+          listed.is_of_same_file(mapping))
+        module = store_.Place(through, listed);
+    }
+  }
+  if (replaces) StartImage(id, process);
   if (module.stored) process.is_described = false;
-  process.has_agent |= BaseName(mapping.path) == TICKWALK_AGENT_NAME;
+  process.has_agent_mapped |= BaseName(mapping.path) == TICKWALK_AGENT_NAME;
   process.code.Add(std::move(module));
 }
 
@@ -137,9 +152,9 @@ OutsideTasks::Process* OutsideTasks::SampledProcessOf(ThreadId thread) {
   const auto known = threads_.find(thread);
   if (known == threads_.end()) return nullptr;
   Process& process = processes_.at(known->second.process);
-  // The agent does nothing in a Go program.
-  return has_agents_ && process.has_agent && !process.code.has_go() ? nullptr
-                                                                    : &process;
+  return process.has_agent_mapped && tree_.HasAgent(known->second.process)
+             ? nullptr
+             : &process;
 }
 
 WalkedStack OutsideTasks::Walk(ThreadId thread, Snapshot snapshot) {

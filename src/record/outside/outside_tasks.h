@@ -26,20 +26,19 @@ class OutsideTasks {
   };
   struct Process {
     ProcessCode code;
-    std::string command;
+    std::string arguments;  // Empty until they have been read.
+    std::string command;    // What the profile shows of them.
     std::set<ThreadId> threads;
     // The first is the present one. A stack keeps the one that it was walked
     // in, and so its names, for a few changes of the code.
     std::deque<uint32_t> images;
-    bool is_described = false;  // To the process tree, as it is now.
-    bool has_agent = false;     // Loaded, at least.
+    bool is_described = false;      // To the process tree, as it is now.
+    bool has_agent_mapped = false;  // It may not be sampling.
   };
 
-  // With `has_agents`, the recording has agents too.
-  OutsideTasks(const SamplingPlan& plan, bool has_agents, ProcessTree& tree,
+  OutsideTasks(const SamplingPlan& plan, ProcessTree& tree,
                Aggregator& aggregator)
       : plan_(plan),
-        has_agents_(has_agents),
         tree_(tree),
         aggregator_(aggregator),
         walker_(plan.max_frames, plan.unwinder != Unwinder::kFramePointer) {}
@@ -56,6 +55,9 @@ class OutsideTasks {
   void RenameThread(ThreadId thread, std::string_view name);
   // A process ends with its last thread.
   void EndThread(ThreadId thread);
+  // For a process that runs on, though the source has lost it.
+  void NoteDropped(uint64_t process) { dropped_.push_back(process); }
+  std::vector<uint64_t> TakeDropped() { return std::exchange(dropped_, {}); }
 
   const std::unordered_map<ThreadId, Thread>& threads() const {
     return threads_;
@@ -86,16 +88,17 @@ class OutsideTasks {
  private:
   void StartImage(uint64_t id, Process& process);
   uint32_t DescribeImage(ThreadId thread);
-  // Adds the image and a guest's frames.
+  void SetArguments(Process& process, ThreadId through, std::string arguments);
+  void CompleteCommand(uint64_t id, Process& process);
 
   const SamplingPlan& plan_;
-  const bool has_agents_;
   ProcessTree& tree_;
   Aggregator& aggregator_;
   ModuleStore store_;
   OutsideWalker walker_;
   std::map<uint64_t, Process> processes_;
   std::unordered_map<ThreadId, Thread> threads_;
+  std::vector<uint64_t> dropped_;
   std::set<std::string> warnings_;
   bool is_sampling_ = false;
   bool has_written_ = false;

@@ -1,13 +1,16 @@
 #include "record/outside/perf_ring.h"
 
+#include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstring>
 #include <ctime>
 
+#include "platform/linux/seccomp.h"
 #include "record/outside/perf_records.h"
 #include "record/outside/spare_descriptors.h"
 
@@ -34,6 +37,7 @@ perf_event_attr SoftwareEvent(uint64_t type) {
 
 Descriptor OpenPerfEvent(const perf_event_attr& event, uint64_t thread,
                          int cpu) {
+  if (!MayCall(RiskyCall::kPerfEvents)) return {};
   return UnlessScarce(Descriptor(
       syscall(SYS_perf_event_open, &event, static_cast<pid_t>(thread), cpu, -1,
               static_cast<unsigned long>(PERF_FLAG_FD_CLOEXEC))));
@@ -42,8 +46,12 @@ Descriptor OpenPerfEvent(const perf_event_attr& event, uint64_t thread,
 std::unique_ptr<PerfRing> PerfRing::Open(int cpu, size_t size) {
   perf_event_attr event = SoftwareEvent(PERF_COUNT_SW_DUMMY);
   event.disabled = 1;
+  return Map(OpenPerfEvent(event, 0, cpu), size);
+}
+
+std::unique_ptr<PerfRing> PerfRing::Map(Descriptor event, size_t size) {
   auto ring = std::make_unique<PerfRing>();
-  ring->owner_ = OpenPerfEvent(event, 0, cpu);
+  ring->owner_ = std::move(event);
   if (!ring->owner_) return nullptr;
   void* memory = mmap(nullptr, PageSize() + size, PROT_READ | PROT_WRITE,
                       MAP_SHARED, ring->owner_.number(), 0);
@@ -56,6 +64,14 @@ std::unique_ptr<PerfRing> PerfRing::Open(int cpu, size_t size) {
 
 PerfRing::~PerfRing() {
   if (control_ != nullptr) munmap(control_, PageSize() + size_);
+}
+
+bool PerfRing::EnableAndWakeCommand() const {
+  const int event = owner_.number();
+  return fcntl(event, F_SETOWN, getpid()) == 0 &&
+         fcntl(event, F_SETSIG, SIGCHLD) == 0 &&
+         fcntl(event, F_SETFL, O_ASYNC) == 0 &&
+         ioctl(event, PERF_EVENT_IOC_ENABLE, 0) == 0;
 }
 
 bool PerfRing::Connect(const Descriptor& event) const {

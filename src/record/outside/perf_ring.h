@@ -25,10 +25,15 @@ class PerfRing {
  public:
   // Null, with errno set, on failure. The size is a power of two.
   static std::unique_ptr<PerfRing> Open(int cpu, size_t size);
+  // The same, for the records of that event.
+  static std::unique_ptr<PerfRing> Map(Descriptor event, size_t size);
   PerfRing() = default;
   ~PerfRing();
   PerfRing(const PerfRing&) = delete;
   PerfRing& operator=(const PerfRing&) = delete;
+
+  // Starts the ring's own event. Each tick then ends the command's wait.
+  bool EnableAndWakeCommand() const;
 
   // Has the event write here. False, with errno set, on failure.
   bool Connect(const Descriptor& event) const;

@@ -62,9 +62,10 @@ class PerfSource final : public OutsideSource {
   }
 
   Nanos Poll() override {
-    search_ = {};
+    EndSearch();
     const TimePoint now = Clock::now();
     ReadRecordsUntil(now);
+    FindDropped();
     if (events_.is_sampling() && !events_.ticks_in_kernel())
       SearchForCaller(now);
     if (std::exchange(has_lost_tasks_, false)) CatchUp();
@@ -74,11 +75,13 @@ class PerfSource final : public OutsideSource {
   }
 
   void Flush() override {
+    EndSearch();
     const TimePoint now = Clock::now();
     ReadRecordsUntil(now);
     for (auto& [thread, run] : runs_) FlushRun(run, now);
   }
 
+  bool stops_threads() const override { return false; }
   std::string Describe() override { return "perf events from outside"; }
 
  private:
@@ -90,20 +93,44 @@ class PerfSource final : public OutsideSource {
     std::optional<TimePoint> since;  // Set while it is on a CPU.
     Nanos before{};                  // Its earlier turns.
     TimePoint last_seen;
-    size_t ring = 0;  // One of its last CPU's.
     bool has_ticked = false;
     SystemTime system_time;
   };
 
-  // Few ticks catch a thread between long system calls, so it may need help.
+  // A thread that is mostly in the kernel gets few ticks in user code. Ask for
+  // an extra one, to learn its caller.
   void SearchForCaller(TimePoint now) {
     for (auto& [thread, run] : runs_) {
       if (run.since && Advance(run, now) >= 8 * period_ &&
           tasks_.SampledProcessOf(thread) != nullptr &&
           run.system_time.WantsCaller(now)) {
-        search_ = events_.TickSoon(thread, run.ring);
+        search_ = events_.TickSoon(thread);
         return;
       }
+    }
+  }
+
+  // Only the search's first tick counts.
+  void EndSearch() {
+    const std::string_view found = search_ ? search_->Front() : "";
+    std::vector<uint64_t> words(found.size() / sizeof(uint64_t));
+    const std::string_view record(
+        reinterpret_cast<char*>(words.data()),
+        found.copy(reinterpret_cast<char*>(words.data()), found.size()));
+    search_.reset();
+    const RecordHead head = ParseHead(record);
+    if (record.empty() || head.type != PERF_RECORD_SAMPLE) return;
+    ReadRecordsUntil(head.time);
+    AddTick(head, ParseSample(record));
+  }
+
+  // At the exec of a set-id program the kernel drops a process's events, and
+  // reports that as its end.
+  void FindDropped() {
+    for (const uint64_t process : std::exchange(ended_, {})) {
+      const std::optional<TaskStatus> status = ReadThreadStatus(process);
+      if (status && !status->is_exiting && !tasks_.threads().contains(process))
+        tasks_.NoteDropped(process);
     }
   }
 
@@ -130,8 +157,6 @@ class PerfSource final : public OutsideSource {
   void Handle(std::string_view record, size_t ring) {
     const RecordHead head = ParseHead(record);
     const bool is_of_samples = events_.IsForSamples(ring);
-    if (const auto run = runs_.find(head.thread); run != runs_.end())
-      run->second.ring = ring;
     switch (head.type) {
       case PERF_RECORD_SAMPLE:
         return AddTick(head, ParseSample(record));
@@ -174,6 +199,7 @@ class PerfSource final : public OutsideSource {
       runs_.erase(run);
     }
     tasks_.EndThread(task.thread);
+    if (task.thread == task.process) ended_.push_back(task.process);
   }
 
   void Rename(const TaskRecord& task, const RecordHead& head) {
@@ -309,7 +335,8 @@ class PerfSource final : public OutsideSource {
   const Nanos period_;
   OutsideTasks& tasks_;
   InheritedEvents events_;
-  Descriptor search_;  // It lasts from one poll to the next.
+  std::unique_ptr<PerfRing> search_;  // It lasts from one poll to the next.
+  std::vector<uint64_t> ended_;       // Processes, since the last poll.
   std::unordered_map<ThreadId, Run> runs_;
   // Sampling was off before this, or records were lost.
   TimePoint counts_from_;

@@ -34,22 +34,53 @@ bool ProcessCode::WouldReplace(const CodeMapping& mapping) const {
   return false;
 }
 
-void ProcessCode::Add(PlacedModule module) {
-  AddressRange& range = module.mapping.range;
-  if (range.empty()) return;
-  auto other = modules_.upper_bound(range.begin);
-  while (other != modules_.end() &&
-         other->second.mapping.range.begin < range.end) {
-    // Generated code is mapped again and again, in pieces that overlap.
-    if (const CodeMapping& old = other->second.mapping;
-        old.inode == 0 && module.mapping.inode == 0 && !module.stored)
-      range = {std::min(range.begin, old.range.begin),
-               std::max(range.end, old.range.end)};
-    other = modules_.erase(other);
-    space_.reset();
+std::vector<uintptr_t> ProcessCode::BiasesOf(const CodeMapping& mapping) const {
+  std::vector<uintptr_t> biases;
+  if (mapping.inode == 0) return biases;
+  for (const auto& [end, module] : modules_) {
+    if (module.stored && module.mapping.is_of_same_file(mapping))
+      biases.push_back(module.bias);
   }
+  return biases;
+}
+
+// What it covers of earlier mappings is gone, and the rest of them stays.
+void ProcessCode::MakeRoom(PlacedModule& module) {
+  AddressRange& range = module.mapping.range;
+  std::vector<PlacedModule> rests;
+  auto other = modules_.upper_bound(range.begin);
+  for (;
+       other != modules_.end() && other->second.mapping.range.begin < range.end;
+       other = modules_.erase(other)) {
+    space_.reset();
+    const PlacedModule& old = other->second;
+    const AddressRange whole = old.mapping.range;
+    // Generated code is mapped again and again, in pieces that overlap.
+    if (!old.stored && !module.stored && old.mapping.inode == 0 &&
+        module.mapping.inode == 0)
+      range = {std::min(range.begin, whole.begin),
+               std::max(range.end, whole.end)};
+    for (const AddressRange rest : {AddressRange{whole.begin, range.begin},
+                                    AddressRange{range.end, whole.end}}) {
+      if (!old.stored || rest.empty()) continue;
+      PlacedModule& kept = rests.emplace_back(old);
+      kept.mapping.range = rest;
+      kept.mapping.offset += rest.begin - whole.begin;
+      if (kept.code().empty()) rests.pop_back();
+    }
+  }
+  for (PlacedModule& rest : rests) {
+    const uintptr_t end = rest.mapping.range.end;
+    modules_.emplace(end, std::move(rest));
+  }
+}
+
+void ProcessCode::Add(PlacedModule module) {
+  const AddressRange& range = module.mapping.range;
+  if (range.empty()) return;
+  MakeRoom(module);
   constexpr size_t kMaxMappings = 16'384;
-  if (modules_.size() == kMaxMappings) return;
+  if (modules_.size() >= kMaxMappings) return;
   has_go_ |= module.stored && module.stored->go;
   // Of a module's mappings of code, the largest is taken to be the runtime.
   // V8 maps a part of its own file a second time.

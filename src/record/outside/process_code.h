@@ -27,6 +27,8 @@ class ProcessCode {
   bool Has(const CodeMapping& mapping) const;
   // Whether adding it would give an address of a module another meaning.
   bool WouldReplace(const CodeMapping& mapping) const;
+  // Those at which the mapping's file is known already.
+  std::vector<uintptr_t> BiasesOf(const CodeMapping& mapping) const;
   void Add(PlacedModule module);
   void Clear();
 
@@ -41,6 +43,7 @@ class ProcessCode {
   bool FollowsSystemCall(uintptr_t pc);
 
  private:
+  void MakeRoom(PlacedModule& module);
   void AddToSpace(const PlacedModule& module);
 
   std::map<uintptr_t, PlacedModule> modules_;

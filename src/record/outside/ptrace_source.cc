@@ -57,6 +57,7 @@ class PtraceSource final : public OutsideSource {
   }
 
   bool follows_children() const override { return false; }
+  bool stops_threads() const override { return true; }
 
   void SetSampling(bool is_on) override {
     is_sampling_ = is_on;

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "platform/linux/register_layout.h"
+#include "platform/linux/seccomp.h"
 #include "platform/thread_list.h"
 #include "record/proc_files.h"
 
@@ -19,6 +20,7 @@ namespace tickwalk::internal {
 int ProbePtrace(ThreadId thread) {
   // A seized thread runs on, and is let go when the thread that seized it ends.
   // Another way to let it go would have to stop it first.
+  if (!MayCall(RiskyCall::kPtrace)) return EPERM;
   int error = 0;
   ThreadId tracer = 0;
   std::thread([&] {

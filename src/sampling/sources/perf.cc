@@ -25,7 +25,12 @@ constinit std::atomic<uintptr_t> holder{0};
 
 class PerfThread final : public TimedThread {
  public:
-  using TimedThread::TimedThread;
+  // System time must be charged at the very kernel tick that finds it. The
+  // timer is set for that from the start, so that no tick has to change it.
+  explicit PerfThread(const Setup& setup) : TimedThread(setup) {
+    constexpr Nanos kAtEachKernelTick = std::chrono::microseconds(10);
+    interval_ = kAtEachKernelTick;
+  }
 
  private:
   TICKWALK_HOT std::optional<Charge> Weigh(
@@ -36,9 +41,6 @@ class PerfThread final : public TimedThread {
     const Nanos period = plan_.detuned_period();
     if (account_.has_perf_ticks())
       return Charge{account_.WeighPerfTick(period), ThreadState::kUser};
-    // System time must be charged at the very kernel tick that finds it.
-    constexpr Nanos kAtEachKernelTick = std::chrono::microseconds(10);
-    timer_.Arm(kAtEachKernelTick, kAtEachKernelTick);
     return Charge{account_.WeighFirstPerfTick(period, ReadCpuUse(id_)),
                   ThreadState::kUser};
   }
@@ -77,6 +79,8 @@ class PerfAttacher final : public TickAttacher {
     active_.emplace(process, thread, image);
   }
 
+  void Forget(uint64_t process) override { events_->Detach(process); }
+
   bool Poll() override {
     bool has_attached = false;
     for (const auto& [process, thread, image] : active_)
@@ -97,6 +101,9 @@ Status Check(const SamplingPlan& plan) {
   // switch dearer.
   if (!plan.is_source_required && plan.period >= std::chrono::milliseconds(10))
     return Refusal("timers will do");
+  // exec drops a timer's pending tick but not an event's, and this one kills.
+  if (!plan.is_source_required && plan.signal == ResolveSignal(0))
+    return Refusal("the signal would outlive exec");
   if (!plan.interrupts_waits()) return kTimerDriver.check(plan);
   return Refusal(
       "perf events count CPU time alone, and this system hides where threads "

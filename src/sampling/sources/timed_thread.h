@@ -21,11 +21,12 @@ class TimedThread : public SampledThread {
   std::optional<Charge> Weigh(const Interruption& tick,
                               uintptr_t periods) noexcept override;
 
-  ThreadTimer timer_;
+  Nanos interval_;       // The timer's.
   TickAccount account_;  // Only the handler uses it once the slot is open.
 
  private:
   const Nanos phase_;
+  ThreadTimer timer_;
   // Only a CPU timer can tell that its thread has ended, so the wall clock
   // keeps one that never fires.
   ThreadTimer end_watch_;

@@ -10,7 +10,9 @@ namespace {
 constexpr Nanos kNever = std::chrono::years(50);
 
 Status Check(const SamplingPlan& plan) {
-  if (ThreadTimer().Create(CurrentThreadId(), plan.interrupts_waits(),
+  errno = EAGAIN;
+  if (TimerBudget() > 0 &&
+      ThreadTimer().Create(CurrentThreadId(), plan.interrupts_waits(),
                            plan.signal))
     return {};
   return {StatusCode::kUnsupported, "per-thread timers are refused (" +
@@ -33,6 +35,8 @@ std::string Describe(const SamplingPlan& plan, bool /*has_attached*/,
 
 TimedThread::TimedThread(const Setup& setup)
     : SampledThread(setup),
+      interval_(plan_.interrupts_waits() ? plan_.detuned_period()
+                                         : plan_.period),
       account_(plan_.period, KernelTickLength(),
                setup.is_new ? CpuUse() : ReadCpuUse(id_)),
       phase_(setup.phase),
@@ -45,8 +49,7 @@ bool TimedThread::Start() {
   const Nanos first = plan_.interrupts_waits() ? phase_ + Nanos(1)
                                                : account_.FirstExpiry(phase_);
   OpenSlot();
-  timer_.Arm(first,
-             plan_.interrupts_waits() ? plan_.detuned_period() : plan_.period);
+  timer_.Arm(first, interval_);
   return true;
 }
 
@@ -54,13 +57,13 @@ std::optional<Charge> TimedThread::Weigh(const Interruption& tick,
                                          uintptr_t /*periods*/) noexcept {
   if (tick.cause != Interruption::Cause::kTimer || tick.sender != timer_.id())
     return std::nullopt;
-  if (buffer_.state() == SampleBuffer::State::kClosed)
-    timer_.Arm(kNever, kNever);
+  if (buffer_.stops_timers()) timer_.Arm(kNever, kNever);
   if (plan_.interrupts_waits()) {
     const TimePoint now = Clock::now();
     return Charge{now - std::exchange(last_wall_tick_, now)};
   }
   const CpuUse use = ReadCpuUse(id_);
+  if (interval_ < plan_.period && !account_.IsDue(use)) return Charge();
   const ThreadState state = account_.StateOfTimerTick(use);
   return Charge{account_.WeighTimerTick(use), state};
 }

@@ -57,29 +57,35 @@ std::unique_ptr<ElfFile> FindInstalled(std::string_view build_id) {
 }
 
 // Without a build id, the place and size of the code are all that can be
-// compared. Other tools round both to whole pages.
+// compared. A mapping is one code segment, or reaches from the first to the
+// last. Other tools round it to whole pages.
 bool HasSameLayout(const ElfFile& file, const ProfileData::Mapping& mapping) {
-  const auto code =
-      std::find_if(file.segments().begin(), file.segments().end(),
-                   [](const ElfFile::Segment& s) {
-                     return s.type == PT_LOAD && (s.flags & PF_X) != 0;
-                   });
-  if (code == file.segments().end()) return false;
   const uint64_t size = mapping.limit - mapping.start;
-  const uint64_t in_page = code->offset % kMinPageSize;
-  return (code->offset == mapping.file_offset && code->size == size) ||
-         (code->offset - in_page == mapping.file_offset &&
-          size % kMinPageSize == 0 &&
-          size - (in_page + code->size) < kMinPageSize);
+  const auto fits = [&](const ElfFile::Segment& code) {
+    const uint64_t in_page = code.offset % kMinPageSize;
+    return (code.offset == mapping.file_offset && code.size == size) ||
+           (code.offset - in_page == mapping.file_offset &&
+            size % kMinPageSize == 0 &&
+            size - (in_page + code.size) < kMinPageSize);
+  };
+  return fits(file.CodeSpan()) ||
+         std::ranges::any_of(file.segments(), [&](const auto& segment) {
+           return segment.is_code() && fits(segment);
+         });
 }
 
 DwarfSections SectionsOf(ElfFile& file, std::string_view suffix = "") {
-  const auto content = [&](const char* name) {
-    return file.Content(fmt::format(".debug_{}{}", name, suffix));
+  const auto unloaded = [&](const char* name) {
+    return file.UnloadedContent(fmt::format(".debug_{}{}", name, suffix));
   };
-  return {content("info"),        content("abbrev"), content("str"),
-          content("str_offsets"), content("addr"),   content("ranges"),
-          content("rnglists"),    content("line"),   content("line_str")};
+  const auto content = [&](const char* name) {
+    return file.Load(unloaded(name));
+  };
+  return {unloaded("info"),     content("abbrev"),
+          unloaded("str"),      content("str_offsets"),
+          content("addr"),      content("ranges"),
+          content("rnglists"),  unloaded("line"),
+          unloaded("line_str"), &file};
 }
 
 // The name and the id of the file that dwz shares, in GNU's form or DWARF 5's.
@@ -139,7 +145,7 @@ std::unique_ptr<DebugFiles> DebugFiles::Find(
   if (!files->module_) return nullptr;
   ElfFile& module = *files->module_;
   FilePointer& separate = files->separate_;
-  if (module.FindSection(".debug_info") == nullptr) {
+  if (!module.HasSection(".debug_info")) {
     const std::string_view id = module.BuildId();
     separate = files->FindCandidate(id, ".debug_info");
     if (!separate) separate = FindInstalled(id);
@@ -174,7 +180,7 @@ DebugFiles::FilePointer DebugFiles::FindCandidate(std::string_view build_id,
   if (build_id.empty()) return nullptr;
   for (const std::string& path : source_.candidates) {
     FilePointer file = OpenWithId(path, build_id);
-    if (file && file->FindSection(section) != nullptr) return file;
+    if (file && file->HasSection(section)) return file;
   }
   return nullptr;
 }
@@ -189,7 +195,8 @@ DebugFiles::FilePointer DebugFiles::FindByDebugLink() const {
   for (const std::string& place :
        {folder, folder + ".debug", kDebugRoot + folder}) {
     FilePointer file = OpenWithId(JoinPath(place, name), module_->BuildId());
-    if (!file || file->bytes() == module_->bytes()) continue;
+    // The link may lead back to the module itself.
+    if (!file || file->size() == module_->size()) continue;
     if (!module_->BuildId().empty() ||
         crc32_z(0, reinterpret_cast<const Bytef*>(file->bytes().data()),
                 file->bytes().size()) == checksum)
@@ -226,7 +233,8 @@ DebugFiles::FilePointer DebugFiles::FindShared(ElfFile& file) {
 }
 
 void DebugFiles::ReadDwarf(ElfFile& file) {
-  shared_ = FindShared(file);
+  // A stripped file may keep its link, with no debug data left that needs it.
+  if (file.HasSection(".debug_info")) shared_ = FindShared(file);
   if (shared_) shared_dwarf_.emplace(SectionsOf(*shared_));
   uint64_t lowest_code = UINT64_MAX;
   for (const ElfFile::Section& section : file.sections()) {
@@ -236,6 +244,10 @@ void DebugFiles::ReadDwarf(ElfFile& file) {
   dwarf_.emplace(SectionsOf(file), lowest_code,
                  shared_ ? &*shared_dwarf_ : nullptr);
   if (file.has_unreadable_section()) problem_ = kUnreadableSection;
+}
+
+bool DebugFiles::lacks_only_inlined_names() const {
+  return problem_ == kNoSplitFile || problem_ == kNoSharedFile;
 }
 
 DwarfUnit* DebugFiles::FindUnit(const DwarfSections& sections, uint64_t id) {
@@ -255,7 +267,7 @@ DwarfUnit* DebugFiles::FindInPackages(uint64_t id) {
     packages_.emplace();
     for (const std::string& path : paths) {
       FilePointer file = ElfFile::Open(path);
-      if (file && file->FindSection(".debug_cu_index") != nullptr)
+      if (file && file->HasSection(".debug_cu_index"))
         packages_->push_back(std::move(file));
     }
   }

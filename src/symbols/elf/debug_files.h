@@ -38,6 +38,7 @@ class DebugFiles {
 
   // What is missing so far and how to get it, or empty.
   std::string_view problem() const { return problem_; }
+  bool lacks_only_inlined_names() const;
 
   template <typename Visitor>
   void ForEachFile(Visitor visit) const {

@@ -182,11 +182,20 @@ uint64_t SkipAbbreviationsBefore(std::string_view section, uint64_t offset,
   }
 }
 
-std::string_view TextAt(std::string_view section, uint64_t offset) {
-  return ByteCursor(section, offset).ReadTerminated();
+}  // namespace
+
+std::string_view DwarfSections::Load(std::string_view part) const {
+  return file != nullptr ? file->Load(part) : part;
 }
 
-}  // namespace
+std::string_view DwarfSections::TextAt(std::string_view section,
+                                       uint64_t offset) const {
+  for (uint64_t size = 1024;; size *= 2) {
+    const std::string_view part = Load(Slice(section, offset, size));
+    if (part.size() < size || part.find('\0') != std::string_view::npos)
+      return ByteCursor(part).ReadTerminated();
+  }
+}
 
 uint64_t DwarfEncoding::ReadLength(ByteCursor& in) {
   uint64_t length = in.Read<uint32_t>();
@@ -203,8 +212,11 @@ DwarfValue DwarfEncoding::ReadValue(ByteCursor& in, uint64_t form) const {
 
 DwarfUnit::DwarfUnit(DwarfFile& file, ByteCursor& in)
     : file_(file), begin_(in.position()) {
+  // Enough for the header and the root, which is all that most units are asked.
+  constexpr uint64_t kMaxRootSize = 16 << 10;
+  file.sections().Load(Slice(file.sections().info, begin_, kMaxRootSize));
   end_ = encoding_.ReadLength(in);
-  ByteCursor header = CursorAt(in.position());
+  ByteCursor header(Slice(file.sections().info, 0, end_), in.position());
   in.Skip(end_ - in.position());
   encoding_.version = header.Read<uint16_t>();
   uint8_t type = 0;
@@ -242,7 +254,10 @@ void DwarfUnit::JoinSkeleton(const DwarfUnit& skeleton) {
 }
 
 ByteCursor DwarfUnit::CursorAt(uint64_t offset) const {
-  return ByteCursor(Slice(file_.sections().info, 0, end_), offset);
+  const std::string_view info = Slice(file_.sections().info, 0, end_);
+  if (!is_loaded_) file_.sections().Load(Slice(info, begin_));
+  is_loaded_ = true;
+  return ByteCursor(info, offset);
 }
 
 const DwarfUnit::Abbreviation* DwarfUnit::FindAbbreviation(uint64_t code) {
@@ -296,13 +311,14 @@ std::string_view DwarfUnit::Text(const DwarfValue& value) const {
                  ? ToPointer<const char>(static_cast<uintptr_t>(value.number))
                  : "";
     case kStrp:
-      return TextAt(sections.str, value.number);
+      return sections.TextAt(sections.str, value.number);
     case kLineStrp:
-      return TextAt(sections.line_str, value.number);
+      return sections.TextAt(sections.line_str, value.number);
     case kStrpSup:
     case kGnuStrpAlt:
       return file_.shared() != nullptr
-                 ? TextAt(file_.shared()->sections().str, value.number)
+                 ? file_.shared()->sections().TextAt(
+                       file_.shared()->sections().str, value.number)
                  : "";
     case kStrx:
     case kStrx1:
@@ -314,7 +330,7 @@ std::string_view DwarfUnit::Text(const DwarfValue& value) const {
                     root_[DwarfEntry::kStringsBase].number +
                         value.number * encoding_.offset_size);
       const uint64_t offset = in.ReadNumber(encoding_.offset_size);
-      return in.ok() ? TextAt(sections.str, offset) : "";
+      return in.ok() ? sections.TextAt(sections.str, offset) : "";
     }
     default:
       return {};

@@ -16,9 +16,17 @@
 
 namespace tickwalk::internal {
 
+class ElfFile;
+
 struct DwarfSections {
+  // `info`, `str`, `line` and `line_str` can be huge, so each part of those
+  // must pass through this before it is read.
+  std::string_view Load(std::string_view part) const;
+  std::string_view TextAt(std::string_view section, uint64_t offset) const;
+
   std::string_view info, abbrev, str, str_offsets, addr, ranges, rnglists, line,
       line_str;
+  const ElfFile* file = nullptr;  // Null if all is in memory.
 };
 
 // An attribute as it is stored. Its unit tells what the number refers to.
@@ -129,6 +137,7 @@ class DwarfUnit {
   uint64_t begin_ = 0;
   uint64_t first_entry_ = 0;
   uint64_t end_ = 0;
+  mutable bool is_loaded_ = false;
   uint64_t split_id_ = 0;
   uint64_t unread_abbreviations_ = 0;  // An offset in .debug_abbrev.
   std::vector<Abbreviation> abbreviations_;

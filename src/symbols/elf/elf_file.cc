@@ -1,18 +1,11 @@
 #include "symbols/elf/elf_file.h"
 
 #include <elf.h>
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 
 #include <bit>
-#include <cerrno>
-#include <system_error>
 #include <utility>
 
 #include "base/byte_cursor.h"
-#include "platform/posix/cpu_clock.h"
-#include "platform/posix/descriptor.h"
 #include "symbols/elf/decompress.h"
 
 namespace tickwalk::internal {
@@ -23,47 +16,18 @@ constexpr uint32_t kZlibFormat = 1;
 constexpr uint32_t kZstdFormat = 2;
 constexpr std::string_view kOldCompressedPrefix = ".zdebug_";
 
-// A shortage must not be mistaken for a file that is not there.
-void ThrowIfShortage() {
-  if (errno == ENOMEM) throw std::bad_alloc();
-  if (errno == EMFILE || errno == ENFILE)
-    throw std::system_error(errno, std::generic_category());
-}
-
-std::array<int64_t, 3> StampOf(const struct stat& status) {
-  return {static_cast<int64_t>(status.st_ino), status.st_size,
-          ToNanos(status.st_mtim).count()};
-}
-
 }  // namespace
 
-bool ElfFile::IsStale() const {
-  struct stat status = {};
-  return stat(path_.c_str(), &status) == 0 && StampOf(status) != stamp_;
+bool ElfFile::Segment::is_code() const {
+  return type == PT_LOAD && (flags & PF_X) != 0;
 }
 
 std::unique_ptr<ElfFile> ElfFile::Open(const std::string& path) {
-  // Opening a device or a pipe could have an effect, so look first.
-  struct stat status = {};
-  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode))
-    return nullptr;
-  const Descriptor descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!descriptor || fstat(descriptor.number(), &status) != 0) {
-    ThrowIfShortage();
-    return nullptr;
-  }
   auto file = std::make_unique<ElfFile>();
-  const auto size = static_cast<size_t>(status.st_size);
-  void* mapping =
-      mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor.number(), 0);
-  if (mapping == MAP_FAILED) {
-    ThrowIfShortage();
-    return nullptr;
-  }
-  file->mapping_ = mapping;
-  file->bytes_ = {static_cast<const char*>(mapping), size};
+  file->content_ = FileContent::Open(path);
+  if (!file->content_) return nullptr;
+  file->bytes_ = file->content_->bytes();
   file->path_ = path;
-  file->stamp_ = StampOf(status);
   return file->ReadHeaders() ? std::move(file) : nullptr;
 }
 
@@ -73,13 +37,15 @@ std::unique_ptr<ElfFile> ElfFile::FromImage(std::string image) {
   return file->ReadHeaders() ? std::move(file) : nullptr;
 }
 
-ElfFile::~ElfFile() {
-  if (mapping_ != nullptr) munmap(mapping_, bytes_.size());
+std::string_view ElfFile::Load(std::string_view part) const {
+  if (content_) content_->Load(part);
+  return part;
 }
 
 bool ElfFile::ReadHeaders() {
   constexpr char kOwnOrder =
       std::endian::native == std::endian::little ? ELFDATA2LSB : ELFDATA2MSB;
+  Load(Slice(bytes_, 0, sizeof(Elf64_Ehdr)));
   if (bytes_.size() < sizeof(Elf32_Ehdr) || !bytes_.starts_with(ELFMAG) ||
       bytes_[EI_DATA] != kOwnOrder)
     return false;
@@ -94,6 +60,7 @@ void ElfFile::ReadTables() {
   const auto file = StructAt<FileHeader>(bytes_, 0);
   machine_ = file.e_machine;
   entry_point_ = file.e_entry;
+  Load(Slice(bytes_, file.e_phoff, file.e_phnum * sizeof(SegmentHeader)));
   for (size_t i = 0; i < file.e_phnum; ++i) {
     const auto s = StructAt<SegmentHeader>(
         bytes_, file.e_phoff + i * sizeof(SegmentHeader));
@@ -102,8 +69,9 @@ void ElfFile::ReadTables() {
   }
   if (file.e_shoff == 0) return;
   const std::string_view table = Slice(bytes_, file.e_shoff);
-  const auto section_at = [table](uint64_t index) {
-    return StructAt<SectionHeader>(table, index * sizeof(SectionHeader));
+  const auto section_at = [&](uint64_t index) {
+    constexpr size_t kSize = sizeof(SectionHeader);
+    return StructAt<SectionHeader>(Load(Slice(table, index * kSize, kSize)), 0);
   };
   // Numbers too large for the file header are kept in the first section's.
   const uint64_t count = std::min<uint64_t>(
@@ -111,21 +79,32 @@ void ElfFile::ReadTables() {
       table.size() / sizeof(SectionHeader));
   const SectionHeader names = section_at(
       file.e_shstrndx != SHN_XINDEX ? file.e_shstrndx : section_at(0).sh_link);
+  const std::string_view all_names =
+      Load(Slice(bytes_, names.sh_offset, names.sh_size));
   for (uint64_t i = 0; i < count; ++i) {
     const SectionHeader s = section_at(i);
     sections_.push_back(
-        {ByteCursor(Slice(bytes_, names.sh_offset, names.sh_size), s.sh_name)
-             .ReadTerminated(),
-         s.sh_type, s.sh_link, s.sh_flags, s.sh_addr, s.sh_size,
+        {ByteCursor(all_names, s.sh_name).ReadTerminated(), s.sh_type,
+         s.sh_link, s.sh_flags, s.sh_addr, s.sh_size,
          Slice(bytes_, s.sh_offset, s.sh_type != SHT_NOBITS ? s.sh_size : 0)});
   }
 }
 
-std::string_view ElfFile::BytesAt(uint64_t address) const {
+ElfFile::Segment ElfFile::CodeSpan() const {
+  Segment span = {};
+  for (const Segment& segment : segments_) {
+    if (!segment.is_code()) continue;
+    if (span.type == PT_NULL) span = segment;
+    span.size = segment.address + segment.size - span.address;
+  }
+  return span;
+}
+
+std::string_view ElfFile::BytesAt(uint64_t address, uint64_t size) const {
   for (const Segment& segment : segments_) {
     if (segment.type == PT_LOAD && address - segment.address < segment.size)
-      return Slice(Slice(bytes_, segment.offset, segment.size),
-                   address - segment.address);
+      return Load(Slice(Slice(bytes_, segment.offset, segment.size),
+                        address - segment.address, size));
   }
   return {};
 }
@@ -141,7 +120,7 @@ std::string_view ElfFile::BuildId() const {
       areas.push_back(Slice(bytes_, segment.offset, segment.size));
   }
   for (const std::string_view notes : areas) {
-    for (ByteCursor in(notes); !in.AtEnd();) {
+    for (ByteCursor in(Load(notes)); !in.AtEnd();) {
       const auto name_size = in.Read<uint32_t>();
       const auto data_size = in.Read<uint32_t>();
       const auto type = in.Read<uint32_t>();
@@ -155,6 +134,12 @@ std::string_view ElfFile::BuildId() const {
 }
 
 const ElfFile::Section* ElfFile::FindSection(std::string_view name) const {
+  const Section* section = FindUnloaded(name);
+  if (section != nullptr) Load(section->stored);
+  return section;
+}
+
+const ElfFile::Section* ElfFile::FindUnloaded(std::string_view name) const {
   // Beside the section with the code's unit, a .dwo file can have many small
   // ones of the same name, for types.
   const Section* largest = nullptr;
@@ -169,8 +154,8 @@ const ElfFile::Section* ElfFile::FindSection(std::string_view name) const {
   return largest;
 }
 
-std::string_view ElfFile::Content(std::string_view name) {
-  const Section* section = FindSection(name);
+std::string_view ElfFile::UnloadedContent(std::string_view name) {
+  const Section* section = FindUnloaded(name);
   if (section == nullptr) return {};
   if ((section->flags & kCompressedFlag) == 0 &&
       !section->name.starts_with(kOldCompressedPrefix))
@@ -181,7 +166,7 @@ std::string_view ElfFile::Content(std::string_view name) {
 }
 
 std::string_view ElfFile::Unpack(const Section& section) {
-  ByteCursor in(section.stored);
+  ByteCursor in(Load(section.stored));
   uint32_t format = kZlibFormat;
   uint64_t size = 0;
   if ((section.flags & kCompressedFlag) != 0) {

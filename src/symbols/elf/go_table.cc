@@ -45,9 +45,9 @@ std::optional<Elf64_Rela> FindRelocation(const ElfFile& file,
 uint64_t PointerAt(const ElfFile& file, uint64_t address) {
   const auto relocation = FindRelocation(
       file, [address](const Elf64_Rela& it) { return it.r_offset == address; });
-  return relocation
-             ? static_cast<uint64_t>(relocation->r_addend)
-             : ByteCursor(file.BytesAt(address)).ReadNumber(PointerSize(file));
+  return relocation ? static_cast<uint64_t>(relocation->r_addend)
+                    : ByteCursor(file.BytesAt(address, 8))
+                          .ReadNumber(PointerSize(file));
 }
 
 // The runtime's description of the module starts with pointers to the table's
@@ -72,6 +72,26 @@ uint64_t FindModuleData(const ElfFile& file, uint64_t header, uint64_t names) {
   return 0;
 }
 
+// The number of the word `gofunc` in runtime.moduledata. From Go 1.26 its place
+// varies, but it points into the table, and the next word, `epclntab`, is the
+// table's end.
+size_t FindFunctionDataField(const ElfFile& file, uint64_t module,
+                             uint64_t table, uint64_t table_end,
+                             bool has_start_lines) {
+  constexpr size_t kOf118 = 38;
+  constexpr size_t kOf120 = 40;
+  constexpr size_t kLastLookedAt = 63;
+  if (!has_start_lines) return kOf118;
+  for (size_t word = kOf120 + 1; word <= kLastLookedAt; ++word) {
+    const auto at = [&](size_t number) {
+      return PointerAt(file, module + number * PointerSize(file));
+    };
+    if (at(word) == table_end && at(word - 1) - table <= table_end - table)
+      return word - 1;
+  }
+  return kOf120;
+}
+
 bool IsHeader(const ElfFile& file, std::string_view bytes) {
   const uint32_t magic = Word(bytes, 0);
   return (magic == kMagicOf118 || magic == kMagicOf120) &&
@@ -82,7 +102,8 @@ bool IsHeader(const ElfFile& file, std::string_view bytes) {
 }  // namespace
 
 bool IsGoProgram(const ElfFile& file) {
-  return file.FindSection(".note.go.buildid") != nullptr;
+  return file.HasSection(".note.go.buildid") ||
+         file.HasSection(".go.buildinfo");
 }
 
 std::unique_ptr<GoTable> GoTable::Read(const ElfFile& file) {
@@ -96,13 +117,15 @@ std::unique_ptr<GoTable> GoTable::Read(const ElfFile& file) {
   int tries_left = 8;
   for (size_t at = 0; at < section->stored.size() && tries_left > 0; at += 4) {
     if (!IsHeader(file, Slice(section->stored, at))) continue;
-    if (table->ReadHeader(file, section->address + at)) return table;
+    if (table->ReadHeader(file, section->address + at,
+                          section->address + section->size))
+      return table;
     --tries_left;
   }
   return nullptr;
 }
 
-bool GoTable::ReadHeader(const ElfFile& file, uint64_t address) {
+bool GoTable::ReadHeader(const ElfFile& file, uint64_t address, uint64_t end) {
   const std::string_view bytes = file.BytesAt(address);
   const size_t size = PointerSize(file);
   const auto field = [&](size_t index) {
@@ -118,10 +141,12 @@ bool GoTable::ReadHeader(const ElfFile& file, uint64_t address) {
   functions_ = Slice(bytes, field(7));
   const uint64_t module = FindModuleData(file, address, address + field(3));
   if (module == 0 || function_count_ >= functions_.size() / 8) return false;
-  // The fields `text` and `gofunc` of runtime.moduledata.
-  text_ = PointerAt(file, module + 22 * size);
+  constexpr size_t kTextField = 22;
+  text_ = PointerAt(file, module + kTextField * size);
   function_data_ = file.BytesAt(
-      PointerAt(file, module + (has_start_lines_ ? 40 : 38) * size));
+      PointerAt(file, module + FindFunctionDataField(file, module, address, end,
+                                                     has_start_lines_) *
+                                   size));
   text_size_ = Word(functions_, 2 * function_count_);
   return true;
 }
@@ -207,6 +232,7 @@ std::vector<SourceFrame> GoTable::Describe(uint64_t address) const {
     const uint32_t name = Word(calls, call);
     const bool is_name =
         name > 0 && name < names_.size() && names_[name - 1] == '\0';
+    if (index >= 0 && (index >= inner || !is_name)) has_misread_ = true;
     if (index < 0 || index >= inner || !is_name || frames.size() == kMaxDepth) {
       frame.function = function->name;
       return frames;

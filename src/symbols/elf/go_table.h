@@ -12,7 +12,7 @@
 
 namespace tickwalk::internal {
 
-// Whether Go's linker has left its note in the file.
+// Whether Go's linker has left its note or its build information in the file.
 bool IsGoProgram(const ElfFile& file);
 
 // The table that Go's runtime keeps for its own stack traces, which stripping
@@ -39,14 +39,17 @@ class GoTable {
                                     uint64_t address) const;
   // Inlined functions first. Empty if no function is there.
   std::vector<SourceFrame> Describe(uint64_t address) const;
+  // Whether Describe has met an inlined call that it could not read.
+  bool has_misread() const { return has_misread_; }
 
  private:
-  bool ReadHeader(const ElfFile& file, uint64_t address);
+  bool ReadHeader(const ElfFile& file, uint64_t address, uint64_t end);
   int32_t ValueAt(uint32_t table, const Function& function,
                   uint64_t address) const;
   std::string_view InlinedCalls(const Function& function) const;
   size_t record_size() const { return has_start_lines_ ? 44 : 40; }
 
+  mutable bool has_misread_ = false;
   bool has_start_lines_ = false;  // From Go 1.20.
   uint8_t instruction_size_ = 1;
   uint64_t function_count_ = 0;

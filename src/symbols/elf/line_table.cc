@@ -25,10 +25,13 @@ LineTable::LineTable(const DwarfUnit& unit)
     : unit_folder_(unit.Text(unit.root()[DwarfEntry::kFolder])) {
   const DwarfValue& offset = unit.root()[DwarfEntry::kLineTable];
   if (!offset) return;
-  std::string_view bytes = Slice(unit.file().sections().line, offset.number);
+  const DwarfSections& sections = unit.file().sections();
+  std::string_view bytes = Slice(sections.line, offset.number);
+  constexpr uint64_t kMaxLengthSize = 12;
+  sections.Load(Slice(bytes, 0, kMaxLengthSize));
   ByteCursor length(bytes);
   DwarfEncoding encoding = unit.encoding();
-  bytes = Slice(bytes, 0, encoding.ReadLength(length));
+  bytes = sections.Load(Slice(bytes, 0, encoding.ReadLength(length)));
   ByteCursor in(bytes, length.position());
   encoding.version = in.Read<uint16_t>();
   if (encoding.version >= 5) in.Skip(2);

@@ -6,6 +6,7 @@ set(TICKWALK_SYMBOL_SOURCES
   symbols/elf/dwarf_index.cc
   symbols/elf/dwarf_unit.cc
   symbols/elf/elf_file.cc
+  symbols/elf/file_content.cc
   symbols/elf/function_ranges.cc
   symbols/elf/go_table.cc
   symbols/elf/line_table.cc

@@ -16,14 +16,20 @@
 namespace tickwalk::internal {
 namespace {
 
+constexpr char kUnknownGoTable[] =
+    "its table of Go functions is not in a format that tickwalk knows, so "
+    "names, "
+    "inlined functions or callers may be missing. The formats of Go 1.18 to "
+    "1.27 are known";
+
 // The file's own address for the start of a mapping. Other tools start theirs
 // at a page, which can be before the code segment.
 std::optional<uint64_t> AddressOfMapping(const ElfFile& file,
                                          uint64_t file_offset) {
   const bool has_true_offsets =
-      file.FindSection(".text") != nullptr || file.sections().empty();
+      file.HasSection(".text") || file.sections().empty();
   for (const ElfFile::Segment& segment : file.segments()) {
-    if (segment.type != PT_LOAD || (segment.flags & PF_X) == 0) continue;
+    if (!segment.is_code()) continue;
     // A debug file has lost the offsets, but a segment's address and its offset
     // are always equal modulo its alignment.
     if (!has_true_offsets) {
@@ -38,9 +44,10 @@ std::optional<uint64_t> AddressOfMapping(const ElfFile& file,
 }
 
 uint64_t FindMain(const ElfFile& file) {
+  constexpr uint64_t kMaxEntryRoutine = 256;
   const uint64_t entry = file.entry_point();
   return file.machine() == EM_X86_64 && entry != 0
-             ? x86::FindMain(file.BytesAt(entry), entry)
+             ? x86::FindMain(file.BytesAt(entry, kMaxEntryRoutine), entry)
              : 0;
 }
 
@@ -79,7 +86,12 @@ class ElfSymbolReader final : public SymbolReader {
     return !function.empty() ? function.begin : code_address_ + offset;
   }
 
-  std::string_view problem() const override { return files_->problem(); }
+  std::string_view problem() const override {
+    return is_go_unknown() ? kUnknownGoTable : files_->problem();
+  }
+  bool lacks_only_inlined_names() const override {
+    return !is_go_unknown() && files_->lacks_only_inlined_names();
+  }
 
   Code FunctionCode(uint64_t offset) override {
     const AddressRange function = FunctionAt(offset);
@@ -90,7 +102,8 @@ class ElfSymbolReader final : public SymbolReader {
           start - section.address >= section.size)
         continue;
       return {file.machine(), start - code_address_, start,
-              Slice(section.stored, start - section.address, function.size())};
+              file.Load(Slice(section.stored, start - section.address,
+                              function.size()))};
     }
     return {};
   }
@@ -109,6 +122,10 @@ class ElfSymbolReader final : public SymbolReader {
   }
 
  private:
+  bool is_go_unknown() const {
+    return go_ ? go_->has_misread() : IsGoProgram(files_->module());
+  }
+
   AddressRange FunctionAt(uint64_t offset) {
     if (!functions_) functions_.emplace(files_->module());
     return functions_->Find(code_address_ + offset);

@@ -36,7 +36,7 @@ template <typename ElfSymbol>
 void SymbolTable::AddSection(const ElfFile& file,
                              const ElfFile::Section& section) {
   // Up to its last zero, so that every name has an end.
-  std::string_view names = file.sections()[section.link].stored;
+  std::string_view names = file.Load(file.sections()[section.link].stored);
   names = names.substr(0, names.rfind('\0') + 1);
   symbols_.MakeRoom(section.stored.size() / sizeof(ElfSymbol));
   const uint64_t mode_bits = file.machine() == EM_ARM ? 1 : 0;
@@ -69,7 +69,8 @@ uint64_t FindSymbol(const ElfFile& file, std::string_view name) {
   const ElfFile::Section* section = file.FindSection(".dynsym");
   if (section == nullptr) section = file.FindSection(".symtab");
   if (section == nullptr || section->link >= file.sections().size()) return 0;
-  const std::string_view names = file.sections()[section->link].stored;
+  const std::string_view names =
+      file.Load(file.sections()[section->link].stored);
   const auto find = [&]<typename ElfSymbol>(ElfSymbol symbol) -> uint64_t {
     for (size_t at = 0; at < section->stored.size(); at += sizeof symbol) {
       symbol = StructAt<ElfSymbol>(section->stored, at);

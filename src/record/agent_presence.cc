@@ -1,0 +1,149 @@
+#include "record/agent_presence.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "model/text.h"
+#include "platform/linux/proc_file.h"
+#include "record/agent/recording_names.h"
+#include "record/program_check.h"
+
+namespace tickwalk::internal {
+namespace {
+
+using namespace std::chrono_literals;
+
+// The loader maps preloaded libraries before all others, but it runs other
+// libraries' constructors before the agent's. A wrong guess costs only time: an
+// agent that starts later still takes over.
+constexpr Nanos kLongestMapping = 50ms;
+constexpr Nanos kLongestStart = 2s;
+
+}  // namespace
+
+const char* Absence::Explain() const {
+  constexpr const char* kTexts[] = {
+      "it has no agent",
+      "its environment lacks the variables that load the agent",
+      "the agent was not loaded into it, as happens with another C library or "
+      "root folder",
+      "it cannot reach the command's memory, from its namespace or as its user",
+      "it is in another PID namespace",
+      "it has a seccomp filter of its own, or is about to",
+      "it is built with ThreadSanitizer or MemorySanitizer",
+      "it is a Go program",
+      "it needs to have only one thread, and the agent's would be a second",
+      "it cannot have a timer for each thread (ulimit -i)",
+      "its memory is too limited for the agent (ulimit -v or -d)",
+      "the limit on file size (ulimit -f) is too low for the agent's shared "
+      "memory",
+      "the agent could not start in it, for lack of memory or of a thread"};
+  static_assert(std::size(kTexts) == static_cast<size_t>(AsideReason::kCount));
+  if (is_another_users) return "it is set-id, or has changed its user";
+  if (is_static_or_go) return "it is a static or a Go program";
+  return kTexts[reason < AsideReason::kCount ? static_cast<size_t>(reason) : 0];
+}
+
+bool HasOtherRights(uint64_t process) {
+  const std::string own = ProcFile("/proc/self/status").ReadAll();
+  const std::string other =
+      ProcFile(fmt::format("/proc/{}/status", process)).ReadAll();
+  return !other.empty() &&
+         std::ranges::any_of(
+             std::array{"Uid", "Gid", "CapPrm"}, [&](const char* key) {
+               return StatusField(own, key) != StatusField(other, key);
+             });
+}
+
+void AgentPresence::NoteSteppedAside(uint64_t process, AsideReason reason) {
+  if (process != 0) {
+    seen_[process].told_reason = reason;
+    return;
+  }
+  for (auto& [id, seen] : seen_) seen.is_settled &= !seen.has_agent;
+}
+
+void AgentPresence::KeepOnly(const std::set<uint64_t>& processes) {
+  std::erase_if(seen_, [&](const auto& entry) {
+    return !processes.contains(entry.first);
+  });
+}
+
+std::optional<Absence> AgentPresence::FindNewAbsence(uint64_t process) {
+  const std::optional<TaskStatus> status = ReadThreadStatus(process);
+  Seen& seen = seen_[process];
+  const AsideReason told = std::exchange(seen.told_reason, AsideReason::kNone);
+  if (!status || (status->code_start == 0 && told == AsideReason::kNone))
+    return std::nullopt;
+  if (status->stack_start != seen.stack_start || status->name != seen.name)
+    seen = {status->stack_start, status->name};
+  if (seen.is_settled && told == AsideReason::kNone) return std::nullopt;
+  // Counted first, so that an agent that starts during the look is not lost.
+  const uint64_t starts = tree_.AgentStartsIn(process);
+  const std::optional<Absence> absence =
+      told != AsideReason::kNone ? Absence{told} : Look(process, seen);
+  if (!absence) return std::nullopt;
+  seen.is_settled = true;
+  seen.has_agent = false;
+  tree_.NoteAgentGone(process, starts);
+  return absence;
+}
+
+std::optional<Absence> AgentPresence::Look(uint64_t process, Seen& seen) {
+  const std::vector<MemoryMapping> mappings = ReadMappings(process);
+  if (mappings.empty()) {
+    // A program with the agent may also have forbidden others to look into it.
+    seen.is_settled = true;
+    return HasOtherRights(process)
+               ? std::optional(Absence{.is_another_users = true})
+               : std::nullopt;
+  }
+  bool has_library = false;
+  bool has_memory = false;
+  for (const MemoryMapping& mapping : mappings) {
+    const std::string name = BaseName(mapping.plain_path());
+    has_memory |= name.ends_with(memory_name_);
+    // The stand-in has told of a 32-bit process, which nothing can sample.
+    seen.is_settled |= mapping.path.ends_with("/by-cpu/i686.so");
+    if (name != TICKWALK_AGENT_NAME) continue;
+    has_library = true;
+    if (!mapping.rights.starts_with("-w-")) continue;
+    Absence absence;
+    ReadMemory(process, mapping.range.begin - 1, &absence.reason, 1);
+    absence.is_static_or_go = absence.reason == AsideReason::kGo;
+    return absence;
+  }
+  if (seen.is_settled) return std::nullopt;
+  if (!has_library) return LookWithoutAgent(process, seen);
+  seen.is_settled = seen.has_agent = has_memory && tree_.HasAgent(process);
+  if (seen.is_settled || Clock::now() - seen.since < kLongestStart)
+    return std::nullopt;
+  return Absence();
+}
+
+std::optional<Absence> AgentPresence::LookWithoutAgent(uint64_t process,
+                                                       const Seen& seen) const {
+  if (NeedsOutsideSampling(fmt::format("/proc/{}/exe", process)))
+    return Absence{.is_static_or_go = true};
+  if (why_no_agent_ != AsideReason::kNone) return Absence{why_no_agent_};
+  const std::string variables =
+      '\0' + ProcFile(fmt::format("/proc/{}/environ", process)).ReadAll();
+  for (const char* name : {"LD_PRELOAD", kRecordingVariable}) {
+    if (variables.find('\0' + std::string(name) + '=') != std::string::npos)
+      continue;
+    // The file is also empty during the next exec.
+    const std::optional<TaskStatus> status = ReadThreadStatus(process);
+    if (!status || status->code_start == 0 ||
+        status->stack_start != seen.stack_start)
+      return std::nullopt;
+    return Absence{AsideReason::kNoVariables};
+  }
+  if (Clock::now() - seen.since < kLongestMapping) return std::nullopt;
+  return Absence{.reason = AsideReason::kNotLoaded,
+                 .is_another_users = HasOtherRights(process)};
+}
+
+}  // namespace tickwalk::internal
