@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <iterator>
 #include <numeric>
-#include <utility>
 
 #include "formats/call_tree.h"
 #include "formats/groups.h"
@@ -50,7 +49,7 @@ class Report {
 
   std::string WriteOneGrouping(const std::string& by) && {
     Print("{}\n", fmt::join(Summarize(data_), "\n"));
-    WriteGroups("By " + Printable(by), by, 0);
+    WriteGroups("By " + Printable(by), GroupSamples(data_, by));
     return std::move(out_);
   }
 
@@ -82,12 +81,15 @@ class Report {
     return fitted.replace(head, tail - head, "...");
   }
 
+  // Only a table that was asked for by name has a row for the rest.
   void WriteGroups(const std::string& title, const std::string& by,
                    size_t min_groups) {
-    const std::vector<Group> groups = GroupSamples(data_, by);
-    if (std::cmp_less(std::ranges::count(groups, false, &Group::is_rest),
-                      min_groups))
-      return;
+    std::vector<Group> groups = GroupSamples(data_, by);
+    std::erase_if(groups, [](const Group& group) { return group.is_rest; });
+    if (groups.size() >= min_groups) WriteGroups(title, groups);
+  }
+
+  void WriteGroups(const std::string& title, const std::vector<Group>& groups) {
     const size_t shown =
         is_full_ ? groups.size() : std::min(groups.size(), kMaxGroups);
     Print("\n{}\n   share {:>8}\n", title, AmountUnit(data_));

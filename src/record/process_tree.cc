@@ -138,8 +138,8 @@ bool ProcessTree::HasAgentInSandbox() const {
   return std::ranges::any_of(processes_, [own](const auto& entry) {
     const auto& [id, process] = entry;
     return !process.has_ended && process.agent_starts > process.agents_gone &&
-           SeccompFiltersIn(
-               ProcFile(fmt::format("/proc/{}/status", id)).ReadAll()) > own;
+           CountSeccompFilters(fmt::format("/proc/{}/status", id).c_str()) >
+               own;
   });
 }
 

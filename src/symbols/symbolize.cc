@@ -61,6 +61,7 @@ void NameModule(ProfileEditor& editor, const ProfileData::Mapping& mapping,
   SymbolReader* reader = entry ? entry->reader.get() : nullptr;
   if (!reader && !has_unnamed) return;
   std::string_view problem = !reader && source != nullptr ? kNoFile : "";
+  size_t nameless = 0;
   for (ProfileData::Location* location : locations) {
     const uint64_t offset = location->address - mapping.start;
     std::vector<SourceFrame> frames =
@@ -81,11 +82,12 @@ void NameModule(ProfileEditor& editor, const ProfileData::Mapping& mapping,
     if (is_better) location->lines = editor.LinesOf(frames);
     // The vDSO is always stripped, and nothing can be done about that.
     if (reader && source->image.empty() && HasStandInName(data, *location))
-      problem = kNoSymbol;
+      ++nameless;
   }
+  if (nameless != 0) problem = kNoSymbol;
   // A module gets one warning, for the cause that costs it most names.
   if (reader && !reader->problem().empty() &&
-      (problem.empty() || !reader->lacks_only_inlined_names()))
+      (2 * nameless < locations.size() || !reader->lacks_only_inlined_names()))
     problem = reader->problem();
   if (!problem.empty()) {
     data.naming_problems[mapping.path] = problem;

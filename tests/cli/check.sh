@@ -33,9 +33,26 @@ case $check in
     tickwalk report vm.pb.gz | diff - vm.txt
     expect '%  program.tiny:23  in frameless' tickwalk report vm.pb.gz --lines '^frameless$'
     ;;
+  perf_script)
+    need perf record -e cpu-clock -o probe.data -- true
+    cc -g -fno-omit-frame-pointer "$here/steps.c" -o 'two words'
+    for stacks in -g --sample-cpu; do
+      perf record -q -e cpu-clock -F 1000 $stacks -- './two words' 300
+      # perf's own count of what it sampled.
+      total=$(perf script -F period | awk '{ sum += $1 } END { printf "%.0f", sum / 1e6 }')
+      for options in '' --header '-F +pid' '-F +srcline'; do
+        # shellcheck disable=SC2086
+        perf script $options >perf.txt 2>/dev/null
+        [[ $(tickwalk report perf.txt --json --thread '^two words$' | jq '.total * 1000 | round') == "$total" ]] ||
+          fail "the total differs with '$stacks' and '$options'"
+        expect ' main' tickwalk report perf.txt --full
+      done
+    done
+    expect_failure 1 'perf script -i FILE' tickwalk report perf.data
+    ;;
   selects)
     cc -g "$here/steps.c" -o steps
-    tickwalk record -q --keep-times -- sh -c './steps 300 first; ./steps 100 second' 2>/dev/null
+    tickwalk record -q --keep-times --keep-arguments -- sh -c './steps 300 first; ./steps 100 second' 2>/dev/null
     # Expects between LOW and HIGH milliseconds to be kept.
     expect_kept() {
       local -ri low=$1 high=$2 kept=$(tickwalk report tickwalk.pb.gz --json "${@:3}" | jq '.total * 1000 | round')
@@ -49,6 +66,23 @@ case $check in
     expect '%.*/steps.c$' tickwalk report tickwalk.pb.gz --group-by file
     expect '%.*/steps$' tickwalk report tickwalk.pb.gz --group-by module
     expect "no sample has the --label 'a=b'" tickwalk report tickwalk.pb.gz --label a=b
+    expect '100.0% .* \[no label:route\]' tickwalk report tickwalk.pb.gz --group-by label:route
+    for by in thread process state vm_state module file label:none; do
+      tickwalk report tickwalk.pb.gz --json --group-by $by | jq -e '([.groups[].total] | add) / .total - 1 | fabs < 1e-6' >/dev/null ||
+        fail "the groups by $by do not add up"
+    done
+    tickwalk record -q --clock wall -o wall.pb.gz -- ./steps 20 2>/dev/null
+    expect_failure 1 'different kinds cannot be compared.*wall.*cpu' tickwalk report wall.pb.gz --base tickwalk.pb.gz
+    # A matcher that backtracks never ends on the first name, and one that recurses overflows on the second.
+    { printf 'a::%.0s' {1..200} && echo 'b 1' && printf 'x%.0s' {1..200000} && echo 'run 1'; } >names.folded
+    for option in --focus --ignore --thread --process --lines; do
+      timeout 10 tickwalk report names.folded $option '(.*::)*run' >/dev/null 2>&1 || fail "$option did not end well"
+    done
+    [[ $(tickwalk report names.folded --json --focus '(.*::)*run$' | jq .total) == 1 ]]
+    for pair in 'a(?=b):lookahead' '(?!b):lookahead' '(?<=a)b:lookbehind' '(a)\1:a backreference'; do
+      expect_failure 1 "uses ${pair#*:}, at " tickwalk report names.folded --focus "${pair%%:*}"
+    done
+    expect_failure 1 'not a regular expression: missing \)' tickwalk report names.folded --focus '(a'
     expect_failure 1 'not KEY=VALUE' tickwalk report tickwalk.pb.gz --label a
     expect_failure 1 "cannot group by 'colour'" tickwalk report tickwalk.pb.gz --group-by colour
     tickwalk record -q -- "$build/tests/record/linked" 2>/dev/null

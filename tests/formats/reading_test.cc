@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <protozero/pbf_writer.hpp>
 #include <random>
 
 #include "formats/gzip.h"
@@ -133,6 +134,78 @@ TEST(Reading, NamesAnotherKindOfFile) {
   EXPECT_THAT(Reread("PERFILE2h"), HasSubstr("Linux perf's"));
   EXPECT_THAT(Reread(Serialized(Profile(), Format::kSpeedscope)),
               HasSubstr("JSON"));
+}
+
+TEST(Reading, SaysHowToConvertWhatOnlyOtherToolsRead) {
+  EXPECT_THAT(
+      Reread("heap profile: 1: 2 [ 3: 4] @ heapprofile\n1: 2 [3: 4] @ 0x1\n"),
+      HasSubstr("go tool pprof -proto"));
+  EXPECT_THAT(Reread("\xef\xbb\xbf{\r\n  \"$schema\": "
+                     "\"https://www.speedscope.app/file-format-schema.json\"}"),
+              HasSubstr("speedscope's JSON"));
+  EXPECT_EQ(Reread("{closure};work 3\n"), "{closure};work 3\n");
+}
+
+TEST(PerfScript, IsReadWithEachKindOfLineEnd) {
+  const std::vector<std::string> lines = {
+      "# cmdline : perf record",
+      "my worker 7/8 [001] 12.5: 200 cycles:u: ",
+      "\t 4011A6 void f<int>(int (*)(int))+0x16 (/a b/app)",
+      "\t 7f00 [unknown] (/lib/libc.so.6)",
+      "\t 0 [unknown] ([unknown])",
+      "",
+      "app 9 12.6: 50 cycles:u:  4011a6 main+0x1 (/app (deleted))",
+      "app 9 12.7: 999 page-faults:  4011a6 main+0x1 (/app)"};
+  for (const char* end : {"\n", "\r\n", "\r", " \n\n"}) {
+    std::string text;
+    for (const std::string& line : lines) text += line + end;
+    EXPECT_EQ(Reread(text),
+              "[unknown];[libc.so.6];void f<int>(int (*)(int)) 200\nmain 50\n");
+    EXPECT_THAT(Reread(text, Format::kText),
+                testing::AllOf(HasSubstr("my worker (8)"),
+                               HasSubstr("only cycles:u was read")));
+  }
+  EXPECT_THAT(Reread("app 9 12.6: cycles:\nnonsense\n"),
+              HasSubstr("at line 2"));
+}
+
+// A file with the columns `first` and `last`, and a sample for each row.
+std::string PprofWith(const std::vector<std::array<int64_t, 2>>& rows,
+                      const char* last, int64_t period_ms) {
+  using namespace internal::pprof;
+  std::string bytes;
+  protozero::pbf_writer profile(bytes);
+  for (const char* text : {"", "first", last, "count", "cpu", "milliseconds"})
+    profile.add_string(kStringTable, text);
+  for (const auto& [field, type, unit] : {std::tuple(kSampleType, 1, 3),
+                                          {kSampleType, 2, 3},
+                                          {kPeriodType, 4, 5}}) {
+    protozero::pbf_writer message(profile, field);
+    message.add_int64(kType, type);
+    message.add_int64(kUnit, unit);
+  }
+  profile.add_int64(kPeriod, period_ms);
+  for (const auto& row : rows)
+    protozero::pbf_writer(profile, kSample)
+        .add_packed_int64(kValues, row.begin(), row.end());
+  return bytes;
+}
+
+TEST(Pprof, OpensWithValuesThatCannotBeWeights) {
+  const auto report = [](const std::string& bytes) {
+    return Reread(bytes, Format::kText);
+  };
+  EXPECT_THAT(report(PprofWith({{3, 5}, {4, -1}}, "last", 1)),
+              testing::AllOf(HasSubstr("7 count of first"),
+                             HasSubstr("last has negative values")));
+  EXPECT_THAT(report(PprofWith({{3, 5}, {-4, -1}}, "last", 1)),
+              testing::AllOf(HasSubstr("5 count of last"),
+                             HasSubstr("1 samples have negative")));
+  EXPECT_THAT(report(PprofWith({{1, 20'000}}, "samples", 1'000'000'000)),
+              testing::AllOf(HasSubstr("20000 count of samples"),
+                             HasSubstr("as they are stored")));
+  EXPECT_THAT(report(PprofWith({{1, 3}}, "samples", 2'000'000)),
+              HasSubstr("6000.000 s of CPU time"));
 }
 
 TEST(Profiler, CountsTickTimesFromTheStartOfTheProfile) {

@@ -25,6 +25,21 @@ expect_wanted called.prof 33
 CPUPROFILE=whole.prof CPUPROFILE_FREQUENCY=1000 ./linked works './linked works'
 expect_wanted whole.prof 333
 expect_wanted whole.prof_* 333
+# Each line has the ending of the file's name, and what a parallel job's launcher sets.
+while read -r ending variables; do
+  # shellcheck disable=SC2086
+  env CPUPROFILE=job $variables LD_PRELOAD="$library" /bin/true
+  [[ $(echo job*) =~ ^job$ending$ ]] || fail "$variables wrote $(echo job*)"
+  rm job*
+done <<'END'
+.rank-3 PMIX_RANK=3 SLURM_JOB_ID=1 SLURM_PROCID=4
+.slurmid-4 SLURM_JOB_ID=1 SLURM_PROCID=4 PMI_RANK=5
+_[0-9]+ SLURM_JOB_ID=1
+_[0-9]+ OMPI_HOME=/opt PMI_RANK=5
+.rank-5 PMI_RANK=5
+.rank-5_[0-9]+ PMI_RANK=5 CPUPROFILE_USE_PID=yes
+() CPUPROFILE_USE_PID=0
+END
 CPUPROFILE=part.prof CPUPROFILESIGNAL=12 ./linked switches
 expect_wanted part.prof.0 33
 expect "cannot write 'missing/a'" env CPUPROFILE=missing/a LD_PRELOAD="$library" true

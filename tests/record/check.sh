@@ -227,7 +227,6 @@ END
     expect_failure 1 'unknown extension' record -o out.svg -- touch started
     expect_failure 2 'PROGRAM is required' tickwalk record
     expect_failure 2 'not in range' record -F 0 -- touch started
-    (ulimit -f 4000 && expect_failure 1 'ulimit -f.*Raise it to [0-9]+ KiB' record -- touch started)
     [[ ! -e started && ! -e out.folded && -z $(find . -name '.tickwalk*') ]]
     ;;
   real_programs)

@@ -109,7 +109,8 @@ case $check in
   static_and_go)
     need go version
     CGO_ENABLED=0 build_go split "$here/split.go"
-    build_go split_cgo "$here"/split{,_cgo}.go
+    # It is linked dynamically, and has no note to tell that it is Go's.
+    build_go split_cgo -ldflags=-buildid= "$here"/split{,_cgo}.go
     printf '#!%s burns\n' "$PWD/steady" >script
     chmod +x script
     for way in perf ptrace; do
@@ -158,6 +159,23 @@ case $check in
     ALLOCATE_IN_CALLBACK=1 record -- ./split 500 >/dev/null
     expect_time "$root;main.throughC;.*;main.calledBack;main.allocate;.*runtime.systemstack;" 1 550
     expect_time '^\[truncated\];crosscall2' 0 5
+    ;;
+  go_layouts)
+    # For scripts/test-hosts, since it needs Go 1.26. Go 1.27 has three more words before
+    # `gofunc` in runtime.moduledata. This makes that layout, and one that nobody knows.
+    CGO_ENABLED=0 build_go split "$here/split.go"
+    go_address() { nm split | awk -v name="$1" '$3 == name { print $1 }'; }
+    module=$(objdump -h split | awk '$2 == ".go.module" { print $6 }')
+    rewrite() {
+      cp split "$1"
+      dd if=/dev/zero of="$1" bs=1 seek=$((0x$module + 40 * 8)) count=40 conv=notrunc status=none
+      dd if=split of="$1" bs=1 skip=$((0x$module + 40 * 8)) seek=$((0x$module + 43 * 8)) count="$2" conv=notrunc status=none
+      start=$(go_address main.compute)
+      for offset in {0..63}; do printf '%x\n' $((0x$start + offset)); done | "$build/tests/name_addresses" "$1" "$1"
+    }
+    expect '^main.inlined$' rewrite moved 16
+    if grep 'not in a format' output; then fail "the layout of Go 1.27 is not known"; fi
+    expect 'table of Go functions is not in a format' rewrite unknown 0
     ;;
   true_times)
     use perf

@@ -76,6 +76,9 @@ for way in embedded recorded; do
       expect 'Warning: some waits have no stack.*PR_SET_DUMPABLE' tickwalk report out.pb.gz
       (($(milliseconds --state waiting | cut -d. -f1) > 550))
       embedded waits dropped
+      expect 'Warning: .*syscall is refused.*no stack.*wake_waiting_threads' tickwalk report out.pb.gz
+      (($(milliseconds --state waiting | cut -d. -f1) > 550))
+      embedded env WAKE=1 waits dropped
       expect 'wall-clock timers' tickwalk report out.pb.gz
       expect 'Warning: .*syscall is refused.*interrupted.*EINTR' tickwalk report out.pb.gz
       fold

@@ -296,8 +296,10 @@ int main(int argc, char** argv) {
       {"dropped", [] { std::this_thread::sleep_for(kWaitMs * 1ms); }}};
   const std::string name = argv[1];
   if (name == "dropped") DropPrivileges();
-  tickwalk::Profiler profiler({.rate_hz = name == "churn" ? 10'000 : 1000,
-                               .clock = tickwalk::ProfileClock::kWall});
+  tickwalk::Profiler profiler(
+      {.rate_hz = name == "churn" ? 10'000 : 1000,
+       .clock = tickwalk::ProfileClock::kWall,
+       .wake_waiting_threads = std::getenv("WAKE") != nullptr});
   Require(argc < 3 || profiler.Start().ok(), "Start");
   cases.at(name)();
   Require(seteuid(getuid()) == 0 &&

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "support/helpers.h"
+#include "tickwalk/tickwalk.h"
 
 namespace tickwalk::test {
 namespace {
@@ -202,6 +203,59 @@ TEST_F(SamplerTest, ATickStillPendingAfterStopIsHarmless) {
   EXPECT_EQ(ActionOf(SIGPROF).sa_handler, SIG_DFL);
   SetBlocked(SIGPROF, false);
   EXPECT_EQ(sampler.samples_taken(), 0U);
+}
+
+TEST_F(SamplerTest, APendingTickDoesNotOutliveExec) {
+  const int status = InChild([] {
+    Sampler sampler([](const RegisterState&) {});
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGPROF);
+    pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+    if (!sampler.Start().ok()) return false;
+    SpinUntil([&] {
+      return sigpending(&signals) == 0 && sigismember(&signals, SIGPROF) == 1;
+    });
+    // The first env unblocks the signal, which would then kill it.
+    execlp("env", "env", "--default-signal=PROF", "true", nullptr);
+    return false;
+  });
+  EXPECT_EQ(status, 0);
+}
+
+TEST_F(SamplerTest, LetsTheHostHandleAFaultInItsCallback) {
+  EXPECT_EQ(InChild([] {
+              std::signal(SIGILL, [](int) { _exit(0); });
+              Sampler sampler([](const RegisterState&) { __builtin_trap(); });
+              return sampler.Start().ok() && SpinUntil([] { return false; });
+            }),
+            0);
+}
+
+TEST_F(SamplerTest, NoCallOfTheLibraryActsOnAPendingCancellation) {
+  const TempFolder folder;
+  bool is_done = false;
+  std::thread([&] {
+    pthread_cancel(pthread_self());
+    {
+      Sampler sampler([](const RegisterState&) {});
+      Profiler profiler({.clock = ProfileClock::kWall});
+      Profiler discarded;
+      FlightRecorder recorder(1s);
+      ContinuousProfiler continuous;
+      ContinuousOptions options;
+      options.folder = folder.path();
+      Profile loaded;
+      is_done = sampler.Start().ok() && profiler.Start().ok() &&
+                discarded.Start().ok() && recorder.Start().ok() &&
+                continuous.Start(options).ok() &&
+                recorder.Take().status().ok() &&
+                profiler.Stop().Save(folder / "a.pb.gz").ok() &&
+                Profile::Load(folder / "a.pb.gz", &loaded).ok();
+    }
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, nullptr);
+  }).join();
+  EXPECT_TRUE(is_done);
 }
 
 TEST_F(SamplerTest, StartsAndStopsRaceSafelyWithTicksAndThreadExits) {

@@ -111,6 +111,9 @@ class Program:
         self.check(f"dwz {flags}", "dwz/bin/a")
         run("rm dwz/shared")
         self.expect_warning("dwz.*--symbols", "dwz/bin/a")
+        # Distributions' stripped files keep the link. Having no symbols costs them far more.
+        run("objcopy -S --keep-section=.gnu_debugaltlink dwz/bin/a")
+        self.expect_warning("no symbol", "dwz/bin/a")
 
 
 def check_cxx(compiler: str, version: int) -> None:

@@ -8,6 +8,8 @@
 #include "support/helpers.h"
 #include "support/profiles.h"
 #include "symbols/demangle.h"
+#include "symbols/elf/elf_file.h"
+#include "symbols/symbol_reader.h"
 
 namespace tickwalk::test {
 namespace {
@@ -196,6 +198,52 @@ TEST(Symbols, AreThoseOfTheLibraryThatWasThereAtTheTick) {
   tick =
       *earlier;  // A builder that never saw the first library must not guess.
   EXPECT_THAT(Serialized(ProfileOfTick()), HasSubstr(";[unknown];[unknown];"));
+}
+
+TEST(Symbols, SurviveADebugFileThatIsOverwrittenInPlace) {
+  const TempFolder folder;
+  const std::string path = folder / "plugin.so";
+  for (const uintmax_t new_size : {0U, 5000U, 1U << 24}) {
+    fs::copy_file("/proc/self/exe", path, fs::copy_options::overwrite_existing);
+    const std::unique_ptr<internal::ElfFile> file =
+        internal::ElfFile::Open(path);
+    const internal::ElfFile::Segment code = file->CodeSpan();
+    const ProfileData::Mapping mapping = {path, std::string(file->BuildId()), 0,
+                                          code.size, code.offset};
+    const internal::SymbolSource source;
+    const auto reader = internal::SymbolReader::Open(mapping, source);
+    ASSERT_NE(reader, nullptr);
+    fs::resize_file(path, 0);
+    fs::resize_file(path, new_size);
+    size_t named = 0;
+    for (uint64_t offset = 0; offset < code.size; offset += code.size / 200)
+      named += reader->Describe(offset).back().function.empty() ? 0 : 1;
+    EXPECT_GT(named, 100U) << "the symbol table had been read";
+    EXPECT_TRUE(reader->HasStaleFile());
+  }
+}
+
+TEST(Demangle, ReadsLongSymbolsAndGivesUpOnHostileOnes) {
+  const auto repeat = [](const std::string& text, size_t count) {
+    std::string all;
+    while (count-- > 0) all += text;
+    return all;
+  };
+  EXPECT_EQ(internal::Demangle("_ZN" + repeat("5outer", 300) + "1fEi"),
+            repeat("outer::", 300) + "f(int)");
+  const std::string name(60'000, 'x');
+  EXPECT_EQ(internal::Demangle("_Z60000" + name + "v"), name + "()");
+  // Each parameter is a pair of the one before it.
+  std::string doubling = "_Z1100" + std::string(1100, 'f') + "1pIiiE";
+  for (const char last : std::string("0123456789ABCDEFGHIJKLMNOPQRSTUV"))
+    doubling += std::string("S_IS") + last + "_S" + last + "_E";
+  for (const std::string& symbol :
+       {doubling, "_Z1f" + repeat("P", 65'000) + "i",
+        "_Z1f" + repeat("1aI", 21'000), "_Z1fI" + repeat("J", 65'000),
+        "_Z1f" + repeat("F", 65'000), "_Z" + repeat("Z", 65'000),
+        "_Z1fIX" + repeat("ng", 32'000),
+        "_Z70000" + std::string(70'000, 'x') + "v"})
+    EXPECT_EQ(internal::Demangle(symbol), symbol);
 }
 
 TEST(Demangle, MergesCopiesAndLeavesCNamesAlone) {

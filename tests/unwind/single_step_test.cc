@@ -81,6 +81,41 @@ constexpr Shapes kShapes[] = {
 INSTANTIATE_TEST_SUITE_P(SingleStep, FrameShapes, testing::ValuesIn(kShapes),
                          [](const auto& test) { return test.param.name; });
 
+// Assembly with no table, which keeps sp in another register and realigns its
+// stack. Its epilogue is further away than a search for a return goes.
+asm(R"(
+  .macro realigned name, keeper
+  .text
+  .type \name, @function
+\name:
+  sub $24, %rsp
+  mov \keeper, (%rsp)
+  mov %rbp, 8(%rsp)
+  mov %rsp, \keeper
+  sub $5000, %rsp
+  and $-4096, %rsp
+  xor %ebp, %ebp
+  .rept 2500
+  lea 0x1234(%rax), %rax
+  .endr
+  mov \keeper, %rsp
+  mov (%rsp), \keeper
+  mov 8(%rsp), %rbp
+  add $24, %rsp
+  ret
+  .size \name, . - \name
+  .endm
+  realigned KeepsSpInRbx, %rbx
+  realigned KeepsSpInR14, %r14
+)");
+extern "C" void KeepsSpInRbx();
+extern "C" void KeepsSpInR14();
+
+TEST(SingleStep, WalksAssemblyThatKeepsSpInAnotherRegister) {
+  for (void (*kernel)() : {KeepsSpInRbx, KeepsSpInR14})
+    ExpectExact(SingleStep(kernel), 2500);
+}
+
 class LazyBinding : public testing::TestWithParam<const char*> {};
 
 TEST_P(LazyBinding, IsWalkedExactlyInALibraryLoadedLater) {

@@ -5,7 +5,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <charconv>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -80,15 +79,6 @@ inline std::string_view StatusField(std::string_view status,
   if (line == std::string_view::npos) return {};
   status.remove_prefix(line + key.size() + 3);
   return status.substr(0, status.find('\n'));
-}
-
-// Before Linux 5.9 the file tells only whether there is any filter.
-inline uint32_t SeccompFiltersIn(std::string_view status) {
-  if (!StatusField(status, "Seccomp").starts_with('2')) return 0;
-  const std::string_view text = StatusField(status, "Seccomp_filters");
-  uint32_t count = 1;
-  std::from_chars(text.data(), text.data() + text.size(), count);
-  return count;
 }
 
 // Whether a signal is in a mask of that file, which is written in hexadecimal.

@@ -134,8 +134,37 @@ bool MayCall(RiskyCall call) noexcept {
   return false;
 }
 
-uint32_t CountSeccompFilters() {
-  return SeccompFiltersIn(ProcFile("/proc/thread-self/status").ReadAll());
+// Plain loops: a host with MemorySanitizer has its own copies of the string
+// functions, which would take tickwalk's memory for uninitialised.
+uint32_t CountSeccompFilters(const char* status_path) noexcept {
+  constexpr char kKey[] = "\nSeccomp";
+  const long file =
+      syscall(SYS_openat, AT_FDCWD, status_path, O_RDONLY | O_CLOEXEC);
+  if (file < 0) return 0;
+  // The numbers on the lines that start so: the mode, and then the count.
+  uint32_t numbers[2] = {};
+  size_t lines = 0;
+  size_t matched = 0;
+  char bytes[2048];
+  for (long size = 0;
+       (size = syscall(SYS_read, file, bytes, sizeof bytes)) > 0;) {
+    for (long i = 0; i < size && lines < std::size(numbers); ++i) {
+      const char letter = bytes[i];
+      if (kKey[matched] != '\0') {
+        matched = letter == kKey[matched] ? matched + 1
+                  : letter == '\n'        ? 1
+                                          : 0;
+      } else if (letter == '\n') {
+        ++lines;
+        matched = 1;
+      } else if (letter >= '0' && letter <= '9') {
+        numbers[lines] =
+            10 * numbers[lines] + static_cast<uint32_t>(letter - '0');
+      }
+    }
+  }
+  syscall(SYS_close, file);
+  return numbers[0] == 0 ? 0 : lines == 2 ? numbers[1] : 1;
 }
 
 bool HasUncheckedFilter() {

@@ -22,9 +22,10 @@ enum class RiskyCall : uint8_t {
 // is then EPERM, as if the call had been refused. Signal-safe.
 bool MayCall(RiskyCall call) noexcept;
 
-// On the calling thread. Before Linux 5.9 any number of filters counts as 1. It
-// makes only calls that the dynamic loader makes too.
-uint32_t CountSeccompFilters();
+// By default on the calling thread. Before Linux 5.9 any number of filters
+// counts as 1. It makes only calls that the dynamic loader makes too.
+uint32_t CountSeccompFilters(
+    const char* status_path = "/proc/thread-self/status") noexcept;
 // Whether the thread has got a filter that CheckSandbox has not seen.
 bool HasUncheckedFilter();
 

@@ -47,13 +47,13 @@ class StackPool {
     if (free_.empty() &&
         !AddBlock(std::clamp<size_t>(count_, 1, kMaxInBlock)) && !AddBlock(1))
       return {};
-    const uintptr_t begin = free_.back();
+    const AddressRange stack = free_.back();
     free_.pop_back();
-    return {begin, begin + kSize};
+    return stack;
   }
   void GiveBack(AddressRange stack) noexcept {
     const std::lock_guard lock(mutex);
-    free_.push_back(stack.begin);  // There is room for all.
+    free_.push_back(stack);  // There is room for all.
   }
   std::vector<AddressRange> blocks() {
     const std::lock_guard lock(mutex);
@@ -83,13 +83,13 @@ class StackPool {
     }
     blocks_.push_back(block);
     count_ += stacks;
-    for (size_t i = 0; i < stacks; ++i)
-      free_.push_back(block.begin + guard + i * (guard + kSize));
+    for (uintptr_t end = block.end; end != block.begin; end -= guard + kSize)
+      free_.push_back({end - kSize, end});
     return true;
   }
 
   std::vector<AddressRange> blocks_;
-  std::vector<uintptr_t> free_;
+  std::vector<AddressRange> free_;
   size_t count_ = 0;
 };
 
