@@ -157,20 +157,25 @@ std::vector<CodeMapping> ParseCodeMappings(std::string_view maps) {
   std::map<std::pair<uint64_t, uint64_t>, Load> loads;
   std::vector<CodeMapping> code;
   size_t with_next = 0;
+  const MemoryMapping* start_below = nullptr;
   for (const MemoryMapping& mapping : all) {
-    std::optional<MemoryMapping> start;
+    const MemoryMapping* start = nullptr;
     if (mapping.inode != 0) {
       Load& load = loads[{mapping.device, mapping.inode}];
       // Offsets rise within a module, so a lower one begins another copy of it.
       if (load.start == nullptr || mapping.offset < load.last_offset)
         load.start = &mapping;
       load.last_offset = mapping.offset;
+      start = load.start;
       for (; with_next < code.size(); ++with_next)
-        code[with_next].next_start = *load.start;
-      if (mapping.rights.find('x') != std::string::npos) start = *load.start;
+        code[with_next].neighbour_starts.push_back(*start);
     }
-    if (mapping.rights.find('x') != std::string::npos)
-      code.push_back({mapping, std::move(start)});
+    if (mapping.rights.find('x') != std::string::npos) {
+      CodeMapping& added = code.emplace_back(CodeMapping{mapping});
+      if (start_below != nullptr) added.neighbour_starts = {*start_below};
+      if (start != nullptr) added.own_start = *start;
+    }
+    if (start != nullptr) start_below = start;
   }
   return code;
 }

@@ -70,10 +70,11 @@ std::vector<MemoryMapping> ReadMappings(uint64_t thread);
 
 // Executable memory.
 struct CodeMapping : MemoryMapping {
-  // The lowest mapping of its file, and of the next file above it. Either may
-  // tell where a module was loaded. They are known only from /proc.
+  // The lowest mapping of its file, and of the nearest files below and above
+  // it. Each may tell where a module was loaded. They are known only from
+  // /proc.
   std::optional<MemoryMapping> own_start = {};
-  std::optional<MemoryMapping> next_start = {};
+  std::vector<MemoryMapping> neighbour_starts = {};
 };
 std::vector<CodeMapping> ParseCodeMappings(std::string_view maps);
 std::vector<CodeMapping> ReadCodeMappings(uint64_t thread);

@@ -202,11 +202,21 @@ class ThreadSet final : public ProcessSampler, private TickClient {
   }
 
   // A blocked tick would be handed to the host's sigwait or signalfd. During
-  // sigwait the mask shows those signals as open.
+  // sigwait the mask shows those signals as open, and it still does while the
+  // woken thread waits for a CPU. So a thread must be seen to run.
   bool WouldCollectTick(ThreadId id) const {
-    return QueryThreadActivity(id, plan_.signal).blocks_signal ||
-           SystemCallName(QueryThreadWait(id, /*is_hidden=*/false).system_call)
-               .starts_with("rt_sigtimedwait");
+    const std::optional<Nanos> cpu_time = ThreadCpuTime(id);
+    for (int look = 0; look < 2; ++look) {
+      if (QueryThreadActivity(id, plan_.signal).blocks_signal) return true;
+      if (const ThreadWait wait = QueryThreadWait(id, /*is_hidden=*/false);
+          wait.is_waiting)
+        return SystemCallName(wait.system_call)
+                   .starts_with("rt_sigtimedwait") ||
+               ThreadCpuTime(id) != cpu_time;
+      if (look == 0)
+        std::this_thread::sleep_for(std::chrono::microseconds(200));
+    }
+    return ThreadCpuTime(id) == cpu_time;
   }
 
   void StopAll() noexcept {

@@ -37,15 +37,15 @@ case $check in
     need perf record -e cpu-clock -o probe.data -- true
     cc -g -fno-omit-frame-pointer "$here/steps.c" -o 'two words'
     for stacks in -g --sample-cpu; do
-      perf record -q -e cpu-clock -F 1000 $stacks -- './two words' 300
+      perf record -q -o perf.data -e cpu-clock -F 1000 $stacks -- './two words' 300
       # perf's own count of what it sampled.
-      total=$(perf script -F period | awk '{ sum += $1 } END { printf "%.0f", sum / 1e6 }')
+      total=$(perf script -i perf.data -F period | awk '{ sum += $1 } END { printf "%.0f", sum / 1e6 }')
       for options in '' --header '-F +pid' '-F +srcline'; do
         # shellcheck disable=SC2086
-        perf script $options >perf.txt 2>/dev/null
+        perf script -i perf.data $options >perf.txt 2>/dev/null
         [[ $(tickwalk report perf.txt --json --thread '^two words$' | jq '.total * 1000 | round') == "$total" ]] ||
           fail "the total differs with '$stacks' and '$options'"
-        expect ' main' tickwalk report perf.txt --full
+        expect ' Step' tickwalk report perf.txt --full
       done
     done
     expect_failure 1 'perf script -i FILE' tickwalk report perf.data

@@ -103,7 +103,7 @@ case $check in
       dd if=/dev/urandom of=/dev/null bs=16M count=12
     grep -q 'sample_period=20000,' trace || fail "it never searched for the caller of a long system call"
     if grep REFRESH trace; then fail "that call hangs some kernels"; fi
-    expect_time 'read' $(($(count out.folded .) / 2)) 100000
+    expect_time ';main' $(($(count out.folded .) * 8 / 10)) 100000
     ;;
   sanitizers)
     need_perf

@@ -166,10 +166,25 @@ using namespace tickwalk::internal;
 // NOLINTBEGIN: these are the C library's names, and the linker's.
 extern "C" {
 
+[[gnu::weak]] void __lsan_ignore_object(const void* object);
+[[gnu::weak]] void __lsan_disable();
+[[gnu::weak]] void __lsan_enable();
+
 int __wrap_pthread_create(pthread_t* thread, const pthread_attr_t* attributes,
                           void* (*routine)(void*), void* argument) {
-  const int error =
-      (*next_pthread_create)(thread, attributes, routine, argument);
+  // A sanitizer that is linked into the program does not see this thread start,
+  // so it would report all that only the thread's stack points to as leaked.
+  // Every std::thread has the same routine.
+  static constinit std::atomic<void* (*)(void*)> own_routine{nullptr};
+  own_routine.store(routine);
+  if (__lsan_ignore_object != nullptr) __lsan_ignore_object(argument);
+  const auto run = [](void* state) {
+    if (__lsan_disable != nullptr) __lsan_disable();
+    void* result = own_routine.load()(state);
+    if (__lsan_enable != nullptr) __lsan_enable();
+    return result;
+  };
+  const int error = (*next_pthread_create)(thread, attributes, run, argument);
   if (error == 0) NoteOwnThread(*thread);
   return error;
 }

@@ -31,10 +31,10 @@ uint64_t FindFiberReturnAddress(const ElfFile& file) {
 // The biases at which a segment of the file would be mapped like this.
 std::vector<uintptr_t> PossibleBiases(const ElfFile& file,
                                       const MemoryMapping& mapping,
-                                      bool must_be_code) {
+                                      bool is_code) {
   std::vector<uintptr_t> biases;
   for (const ElfFile::Segment& segment : file.segments()) {
-    if (segment.type == PT_LOAD && (segment.is_code() || !must_be_code) &&
+    if (segment.type == PT_LOAD && segment.is_code() == is_code &&
         mapping.offset < segment.offset + segment.size &&
         segment.offset < mapping.offset + mapping.range.size()) {
       biases.push_back(static_cast<uintptr_t>(mapping.range.begin -
@@ -129,15 +129,15 @@ PlacedModule ModuleStore::Place(uint64_t thread, const CodeMapping& mapping,
                                 std::span<const uintptr_t> likely_biases) {
   const auto bias_of_start = [](const StoredModule& module,
                                 const MemoryMapping& start) {
-    const std::vector<uintptr_t> biases =
-        PossibleBiases(*module.elf, start, /*must_be_code=*/false);
+    const std::vector<uintptr_t> biases = PossibleBiases(
+        *module.elf, start, start.rights.find('x') != std::string::npos);
     return biases.empty() ? std::nullopt : std::optional(biases.front());
   };
   if (const auto stored = Find(thread, mapping)) {
     // Two segments can share a page of the file, so a mapping's offset does not
     // always tell which it is.
     const std::vector<uintptr_t> biases =
-        PossibleBiases(*stored->elf, mapping, /*must_be_code=*/true);
+        PossibleBiases(*stored->elf, mapping, /*is_code=*/true);
     if (biases.empty()) return {mapping};
     std::vector<uintptr_t> likely = {0};
     if (mapping.own_start)
@@ -148,12 +148,16 @@ PlacedModule ModuleStore::Place(uint64_t thread, const CodeMapping& mapping,
                    known != likely.end() ? *known : biases.front());
   }
   // A program may copy its code to other memory at the same address, to have it
-  // on huge pages. The rest of its file is then still mapped above that.
-  const auto next =
-      mapping.next_start ? Find(thread, *mapping.next_start) : nullptr;
-  const std::optional<uintptr_t> bias =
-      next ? bias_of_start(*next, *mapping.next_start) : std::nullopt;
-  return bias ? PlaceAt(mapping, next, *bias) : PlacedModule{mapping};
+  // on huge pages. The rest of its file is then still mapped around that.
+  for (const MemoryMapping& start : mapping.neighbour_starts) {
+    const auto stored = Find(thread, start);
+    const std::optional<uintptr_t> bias =
+        stored ? bias_of_start(*stored, start) : std::nullopt;
+    if (!bias) continue;
+    if (PlacedModule placed = PlaceAt(mapping, stored, *bias); placed.stored)
+      return placed;
+  }
+  return {mapping};
 }
 
 }  // namespace tickwalk::internal

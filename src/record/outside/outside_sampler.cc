@@ -124,10 +124,13 @@ TimePoint OutsideSampler::Poll() {
   if (descendants_) {
     if (now >= next_search_) {
       AttachDescendants();
-      // Among very many processes it looks less often.
+      // Among very many processes it looks less often. One slow search, such as
+      // the first, is no reason to.
+      const Nanos cost = std::min<Nanos>(Clock::now() - now, 2ms);
       next_search_ =
-          now +
-          std::max<Nanos>(10ms, 50 * std::min<Nanos>(Clock::now() - now, 2ms));
+          now + std::max<Nanos>(
+                    10ms, 50 * std::min(cost, std::exchange(last_search_cost_,
+                                                            cost)));
     }
     // With agents, the session's own polls are often enough.
     if (agents_ == nullptr) next = next_search_;

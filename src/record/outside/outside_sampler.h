@@ -62,6 +62,7 @@ class OutsideSampler {
   std::set<std::string> explained_;  // The causes that have had a warning.
   bool is_sampling_ = false;
   TimePoint next_search_;
+  Nanos last_search_cost_{};
   TimePoint next_waits_;
 };
 

@@ -64,8 +64,16 @@ uint32_t OutsideTasks::DescribeImage(ThreadId thread) {
 }
 
 void OutsideTasks::ReadProcess(uint64_t process, ThreadId through) {
+  std::vector<CodeMapping> mappings = ReadCodeMappings(through);
+  // Any thread may have ended by now, even the first, and then shows nothing.
+  if (mappings.empty()) {
+    for (const ThreadId other : ListThreadsOf(process)) {
+      mappings = ReadCodeMappings(through = other);
+      if (!mappings.empty()) break;
+    }
+  }
   SetArguments(processes_[process], through, ReadArguments(through));
-  for (const CodeMapping& mapping : ReadCodeMappings(through))
+  for (const CodeMapping& mapping : mappings)
     AddMapping(process, through, mapping);
 }
 
@@ -107,7 +115,7 @@ void OutsideTasks::AddMapping(uint64_t id, ThreadId through,
   PlacedModule module =
       store_.Place(through, mapping, process.code.BiasesOf(mapping));
   // Only /proc tells whether this is a module's own code, moved to huge pages.
-  if (replaces && !module.stored && !mapping.next_start) {
+  if (replaces && !module.stored && mapping.neighbour_starts.empty()) {
     for (const CodeMapping& listed : ReadCodeMappings(through)) {
       if (listed.range.Contains(mapping.range.begin) &&
           listed.is_of_same_file(mapping))

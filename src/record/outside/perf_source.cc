@@ -32,7 +32,6 @@ class PerfSource final : public OutsideSource {
     constexpr int kRounds = 3;
     constexpr size_t kManyThreads = 64;
     events_.CloseEnded();
-    ThreadId live = process;
     for (int round = 0; round < kRounds; ++round) {
       const std::vector<uint64_t> threads = ListThreadsOf(process);
       for (const ThreadId thread : threads) {
@@ -44,13 +43,14 @@ class PerfSource final : public OutsideSource {
                 events_.Attach(thread, threads.size() < kManyThreads);
             !attached.ok())
           return attached;
-        tasks_.AddThread(process, live = thread, status->name,
+        tasks_.AddThread(process, thread, status->name,
                          /*is_new=*/false);
         // No record will say that it is on a CPU already.
         if (status->state == 'R') RunOf(thread).since = Clock::now();
       }
     }
-    if (tasks_.processes().contains(process)) tasks_.ReadProcess(process, live);
+    if (tasks_.processes().contains(process))
+      tasks_.ReadProcess(process, process);
     return {};
   }
 
@@ -225,7 +225,7 @@ class PerfSource final : public OutsideSource {
       runs_.erase(thread);
     }
     for (const auto& [id, process] : tasks_.processes())
-      tasks_.ReadProcess(id, *process.threads.begin());
+      tasks_.ReadProcess(id, id);
   }
 
   Run& RunOf(ThreadId thread) {
