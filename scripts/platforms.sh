@@ -43,7 +43,26 @@ unpack_debian_root() {
   echo "$*" >"$root/.packages"
 }
 
-readonly library_packages=(zlib1g-dev liblzma-dev libzstd-dev libiberty-dev libcapstone-dev)
+# Unpacks the upstream part of a Debian source package in $tools/NAME-source.
+unpack_debian_source() {
+  local -r folder=$tools/$1-source apt=$tools/$1-source.apt
+  [[ -d $folder ]] && return
+  echo "Unpacking the source of $1 in $folder" >&2
+  rm -rf "$apt"
+  mkdir -p "$apt"/{lists/partial,source}
+  # shellcheck disable=SC2016
+  apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) main' 'Origin: Debian' 'Identifier: Packages' |
+    sort -u >"$apt/sources.list"
+  local -ra options=(-qq -o Dir::Etc::SourceList="$apt/sources.list" -o Dir::Etc::SourceParts=- -o Dir::State::Lists="$apt/lists"
+    -o Dir::Cache="$apt" -o APT::Sandbox::User="$(id -un)")
+  quietly apt-get "${options[@]}" update
+  (cd "$apt" && quietly apt-get "${options[@]}" source --download-only "$1")
+  tar -xf "$apt"/*.orig.tar.?z -C "$apt/source" --strip-components 1
+  mv "$apt/source" "$folder"
+  rm -rf "$apt"
+}
+
+readonly library_packages=(zlib1g-dev liblzma-dev libzstd-dev libiberty-dev libcapstone-dev libre2-dev)
 readonly vm_packages=(linux-image-cloud-arm64 bash bsdutils busybox coreutils dash diffutils findutils grep mawk sed util-linux
   libboost-context-dev libgmock-dev libgtest-dev libstdc++6)
 
@@ -72,8 +91,8 @@ install_platform_tools() {
       install_missing g++-mingw-w64-x86-64-posix libz-mingw-w64-dev wine wine64
       install_from_conda_forge windows-x64 Library/bin/sqlite3.dll --platform win-64 --no-deps libsqlite
       ;;
-    newest) install_from_conda_forge newest bin/cmake gxx_linux-64 'sysroot_linux-64=2.28' cmake fmt zlib xz zstd cli11 rapidjson ;;
-    musl) install_missing musl ;;&
+    newest) install_from_conda_forge newest include/re2 gxx_linux-64 'sysroot_linux-64=2.28' cmake fmt zlib xz zstd cli11 rapidjson re2 ;;
+    musl) install_missing musl && unpack_debian_source re2 ;;&
     old-glibc) install_from_conda_forge old-glibc x86_64-conda-linux-gnu --no-deps 'sysroot_linux-64=2.17' ;;&
     musl | old-glibc | *bsd-*) install_from_conda_forge zig bin/zig 'zig=0.15' ;;
   esac

@@ -22,7 +22,9 @@ else()
     set(CMAKE_CXX_STANDARD_LIBRARIES_INIT ${CMAKE_CURRENT_LIST_DIR}/fortify_for_musl.c)
     set(libraries /usr/lib/x86_64-linux-gnu)
     include(${CMAKE_CURRENT_LIST_DIR}/debian_libraries.cmake)
-  endif()
+    # Debian's RE2 is for another C++ library than zig's.
+    set(TICKWALK_RE2_SOURCE $ENV{TICKWALK_TOOLS}/re2-source)
+endif()
   # A real old C library to run with.
   if(TRIPLE MATCHES "gnu" AND DEFINED ENV{OLD_GLIBC})
     set(CMAKE_CROSSCOMPILING_EMULATOR $ENV{OLD_GLIBC}/ld-linux-x86-64.so.2 --library-path $ENV{OLD_GLIBC})

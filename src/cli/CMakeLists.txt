@@ -1,9 +1,11 @@
 find_package(CLI11 REQUIRED)
 find_path(TICKWALK_capstone_INCLUDE_DIR capstone/capstone.h REQUIRED)
 find_library(TICKWALK_capstone_LIBRARY capstone REQUIRED)
-if(NOT TARGET PkgConfig::RE2)  # A toolchain file may have supplied it.
+find_package(re2 CONFIG QUIET)
+if(NOT re2_FOUND)  # Debian's has no CMake package.
   find_package(PkgConfig REQUIRED)
   pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
+  add_library(re2::re2 ALIAS PkgConfig::RE2)
 endif()
 add_executable(tickwalk_command main.cc
   ../formats/instruction_listing.cc
@@ -17,7 +19,7 @@ set_target_properties(tickwalk_command PROPERTIES OUTPUT_NAME tickwalk
                                                   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_compile_definitions(tickwalk_command PRIVATE TICKWALK_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tickwalk_command PRIVATE tickwalk_record tickwalk_objects tickwalk_core_objects CLI11::CLI11
-                                               PkgConfig::RE2 ${TICKWALK_capstone_LIBRARY})
+                                               re2::re2 ${TICKWALK_capstone_LIBRARY})
 if(TARGET tickwalk_agent)
   add_dependencies(tickwalk_command tickwalk_agent)
 endif()

@@ -93,6 +93,7 @@ class PerfSource final : public OutsideSource {
     std::optional<TimePoint> since;  // Set while it is on a CPU.
     Nanos before{};                  // Its earlier turns.
     TimePoint last_seen;
+    bool is_preempted = false;  // Often by the command itself.
     bool has_ticked = false;
     SystemTime system_time;
   };
@@ -101,7 +102,7 @@ class PerfSource final : public OutsideSource {
   // an extra one, to learn its caller.
   void SearchForCaller(TimePoint now) {
     for (auto& [thread, run] : runs_) {
-      if (run.since && Advance(run, now) >= 8 * period_ &&
+      if ((run.since || run.is_preempted) && Advance(run, now) >= 8 * period_ &&
           tasks_.SampledProcessOf(thread) != nullptr &&
           run.system_time.WantsCaller(now)) {
         search_ = events_.TickSoon(thread);
@@ -245,6 +246,7 @@ class PerfSource final : public OutsideSource {
     if (!tasks_.threads().contains(head.thread)) return;
     Run& run = RunOf(head.thread);
     const bool is_out = (head.flags & PERF_RECORD_MISC_SWITCH_OUT) != 0;
+    run.is_preempted = (head.flags & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT) != 0;
     if (!is_out) run.since.reset();
     Advance(run, head.time);
     run.since = is_out ? std::nullopt : std::optional(head.time);
