@@ -33,6 +33,7 @@ const char* Absence::Explain() const {
       "it cannot reach the command's memory, from its namespace or as its user",
       "it is in another PID namespace",
       "it has a seccomp filter of its own, or is about to",
+      "it has forbidden itself to read the CPU's clock (PR_SET_TSC)",
       "it is built with ThreadSanitizer or MemorySanitizer",
       "it is a Go program",
       "it needs to have only one thread, and the agent's would be a second",

@@ -74,6 +74,8 @@ case $check in
         expect_time 'main;.*BurnInSandbox' 50 5000
       done
     done
+    record -- habits forbids_the_clock
+    expect_time 'main;.*BurnInSandbox' 50 5000
     record --duration 0.1 -- habits sandboxes_itself unseen
     run habits_profiled sandboxes_itself unseen at_once
     ;;

@@ -52,7 +52,8 @@ def run_python(prefix: list[str], name: str, folder: str) -> Results:
 
 def run_stressor(prefix: list[str], name: str, folder: str) -> Results:
     bounds = ["--timeout", "2", f"--{name}-ops", "20000", "--oom-avoid"]
-    done = run(["prlimit", "--core=0", *prefix], ["stress-ng", f"--{name}", "1", "--verify", *bounds], folder)
+    not_root = ["unshare", "--map-user=1000"] if name in ("exec", "spawn") else []  # These two refuse to run as root.
+    done = run(["prlimit", "--core=0", *not_root, *prefix], ["stress-ng", f"--{name}", "1", "--verify", *bounds], folder)
     complaints = sorted(set(re.findall(r"stress-ng: (fail|error|warn)", done.stdout)))
     return {name: " ".join(["ok" if done.returncode == 0 else f"ended with {done.returncode}", *complaints])}
 

@@ -190,6 +190,12 @@ bool SandboxesItself() {
   std::exit(0);
 }
 
+bool ForbidsTheClock() {
+  prctl(PR_SET_TSC, PR_TSC_SIGSEGV);  // Not every CPU can.
+  BurnInSandbox();
+  return true;
+}
+
 long StatusNumber(const std::string& key) {
   std::ifstream status("/proc/self/status");
   for (std::string word; status >> word && word != key;) continue;
@@ -311,6 +317,7 @@ int main(int /*argc*/, char** argv) {
       {"collects_signals", CollectsSignals},
       {"does_all", DoesAll},
       {"exits_while_cancelled", ExitsWhileCancelled},
+      {"forbids_the_clock", ForbidsTheClock},
       {"jumps", Jumps},
       {"loads_and_deletes", LoadsAndDeletes},
       {"locks_memory", LocksMemory},

@@ -18,6 +18,7 @@ enum class AsideReason : uint8_t {
   kUnreachable,
   kNamespace,
   kSandbox,
+  kNoClock,
   kSanitizer,
   kGo,
   kNeedsOneThread,

@@ -257,6 +257,9 @@ int prctl(int option, ...) {
   va_end(list);
   if (option == PR_SET_NO_NEW_PRIVS || option == PR_SET_SECCOMP)
     StepAside(AsideReason::kSandbox);
+  // Reading the time would then be a fault, and each tick reads it.
+  if (option == PR_SET_TSC && values[0] == PR_TSC_SIGSEGV)
+    StepAside(AsideReason::kNoClock);
   // These give one thread other rights than the rest. glibc ends a process if a
   // change of user then works in some of its threads only.
   if (option == PR_SET_KEEPCAPS || option == PR_SET_SECUREBITS)
