@@ -22,6 +22,8 @@ class Sender {
     schedule_.reserve(schedule_.size() + 1);
     if (!thread_.joinable())
       thread_ = StartHelperThread("tickwalk-sender", [this] { Run(); });
+    // From here on, callers can rely on SenderThreadId.
+    while (thread_id_.load() == 0) std::this_thread::yield();
     schedule_.push_back({client, interval, Clock::now() + interval});
     timer_.Wake();
   }
