@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.21)
 project(tickwalk VERSION 0.1.0 DESCRIPTION "An embeddable sampling CPU profiler" LANGUAGES CXX)
 
 option(TICKWALK_CORE_ONLY "Build only tickwalk::core, which needs no other library" OFF)
+option(TICKWALK_BATCHES "Compile the sources of a folder together, which is faster from cold" OFF)
 option(TICKWALK_WERROR "Treat warnings as errors" OFF)
 option(TICKWALK_COMMAND "Build the tickwalk command, on POSIX systems" ${PROJECT_IS_TOP_LEVEL})
 option(TICKWALK_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})

@@ -15,9 +15,9 @@ endif()
 if(TICKWALK_SYMBOL_READER STREQUAL "dbghelp")
   list(APPEND TICKWALK_DEPENDENCIES dbghelp)
 elseif(TICKWALK_SYMBOL_READER STREQUAL "elf")
-  # Two unpack debug data, and libiberty reads Rust's names.
-  set(tickwalk_libraries lzma zstd iberty)
-  set(tickwalk_headers lzma.h zstd.h libiberty/demangle.h)
+  # These unpack debug data.
+  set(tickwalk_libraries lzma zstd)
+  set(tickwalk_headers lzma.h zstd.h)
   foreach(tickwalk_library tickwalk_header IN ZIP_LISTS tickwalk_libraries tickwalk_headers)
     list(APPEND TICKWALK_DEPENDENCIES tickwalk::${tickwalk_library})
     find_library(TICKWALK_${tickwalk_library}_LIBRARY ${tickwalk_library})

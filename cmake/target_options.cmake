@@ -27,3 +27,23 @@ function(tickwalk_set_library_options target)
   target_compile_options(${target} PRIVATE ${TICKWALK_PLATFORM_COMPILE_OPTIONS})
   target_compile_definitions(${target} PRIVATE ${TICKWALK_PLATFORM_DEFINITIONS})
 endfunction()
+
+# Most of a file's time goes on the same headers and templates as its neighbours', so
+# with TICKWALK_BATCHES those of one folder are compiled as one. Folders that match
+# `apart` are not. Call it once the target has all its sources.
+function(tickwalk_compile_in_batches target apart)
+  if(NOT TICKWALK_BATCHES)
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source ${sources})
+    cmake_path(ABSOLUTE_PATH source NORMALIZE OUTPUT_VARIABLE path)
+    cmake_path(GET path PARENT_PATH folder)
+    file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${folder})
+    if(source MATCHES "^[^$]*\\.cc$" AND NOT folder MATCHES "${apart}")
+      string(MAKE_C_IDENTIFIER ${folder} group)
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    endif()
+  endforeach()
+endfunction()

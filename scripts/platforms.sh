@@ -62,7 +62,7 @@ unpack_debian_source() {
   rm -rf "$apt"
 }
 
-readonly library_packages=(zlib1g-dev liblzma-dev libzstd-dev libiberty-dev libcapstone-dev libre2-dev)
+readonly library_packages=(zlib1g-dev liblzma-dev libzstd-dev libcapstone-dev libre2-dev)
 readonly vm_packages=(linux-image-cloud-arm64 bash bsdutils busybox coreutils dash diffutils findutils grep mawk sed util-linux
   libboost-context-dev libgmock-dev libgtest-dev libstdc++6)
 

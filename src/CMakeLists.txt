@@ -23,12 +23,7 @@ check_cxx_source_compiles("#include <libunwind.h>
   static_assert(sizeof(unw_context_t) == sizeof(ucontext_t));
   int main() { return UNW_INIT_SIGNAL_FRAME; }" TICKWALK_HAS_LIBUNWIND_HEADERS)
 
-# The frames of a JIT differ by CPU and system, and are known for this pair alone.
-set(guest_sources guests/list.cc)
-if(TICKWALK_OS STREQUAL "linux" AND TICKWALK_CPU STREQUAL "x64")
-  file(GLOB guest_sources CONFIGURE_DEPENDS guests/hotspot/*.cc guests/node/*.cc guests/list_linux_x64.cc)
-endif()
-
+include(guests/sources.cmake)
 file(GLOB tick_sources CONFIGURE_DEPENDS sampling/sources/*.cc)
 add_library(tickwalk_core_objects OBJECT
   base/stack_registry.cc
@@ -65,14 +60,8 @@ add_library(tickwalk_core_objects OBJECT
   unwind/waiting_stack.cc
   unwind/walk_stack.cc
   unwind/walker.cc
-  ${guest_sources}
-  guests/guest.cc
-  guests/guest_frames.cc
-  guests/own_guest.cc
-  guests/python/layout.cc
-  guests/python/objects.cc
-  guests/python/python.cc
-  sampling/linked_runtime.cc
+  ${TICKWALK_GUEST_SOURCES}
+sampling/linked_runtime.cc
   sampling/own_thread_view.cc
   sampling/process_sampler.cc
   sampling/record_reader.cc
@@ -91,6 +80,8 @@ add_library(tickwalk_core_objects OBJECT
   c_api/sampling.cc)
 target_include_directories(tickwalk_core_objects SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(tickwalk_core_objects PUBLIC ${TICKWALK_PLATFORM_LIBRARIES})
+# A host links only the files that it needs, and the walk's inlining is tuned file by file.
+tickwalk_compile_in_batches(tickwalk_core_objects "^src/(base|arch|dwarf|platform|unwind|c_api)")
 tickwalk_add_library(tickwalk_core tickwalk_core_objects core tickwalk-core)
 target_link_libraries(tickwalk_core PRIVATE ${TICKWALK_PLATFORM_LIBRARIES})
 
@@ -108,64 +99,31 @@ endif()
 include(symbols/${TICKWALK_SYMBOL_READER}/sources.cmake)
 set(TICKWALK_SYMBOL_PACKAGE ${TICKWALK_SYMBOL_PACKAGE} PARENT_SCOPE)
 set(TICKWALK_SYMBOL_LIBRARY ${TICKWALK_SYMBOL_LIBRARY} PARENT_SCOPE)
+file(GLOB full_sources CONFIGURE_DEPENDS model/*.cc analysis/*.cc formats/*.cc views/*.cc session/*.cc)
+# These need libraries that only the command links.
+set(TICKWALK_REPORT_SOURCES analysis/selection.cc views/instruction_listing.cc views/json_report.cc views/report.cc
+                            views/source_listing.cc)
+list(TRANSFORM TICKWALK_REPORT_SOURCES PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+list(REMOVE_ITEM full_sources ${TICKWALK_REPORT_SOURCES})
 add_library(tickwalk_objects OBJECT
   ${TICKWALK_PLATFORM_FULL_SOURCES}
   ${TICKWALK_SYMBOL_SOURCES}
-  model/address_map.cc
-  model/filter.cc
-  model/merge.cc
-  model/module_catalog.cc
-  model/profile_editor.cc
-  model/text.cc
-  model/times.cc
   symbols/symbol_cache.cc
   symbols/symbolize.cc
-  formats/call_tree.cc
-  formats/comparison.cc
-  formats/cpu_profile.cc
-  formats/flame_graph.cc
-  formats/folded.cc
-  formats/folded_reader.cc
-  formats/format_table.cc
-  formats/gzip.cc
-  formats/groups.cc
-  formats/named_stacks.cc
-  formats/perf_script_reader.cc
-  formats/pprof_reader.cc
-  formats/pprof_writer.cc
-  formats/input_limits.cc
-  formats/short_name.cc
-  formats/speedscope.cc
-  formats/summary.cc
-  formats/text_report.cc
-  formats/text_views.cc
-  formats/timeline.cc
-  formats/read_profile.cc
-  formats/replace_file.cc
-  session/aggregator.cc
-  session/continuous_profiler.cc
-  session/flight_recorder.cc
-  session/own_process.cc
-  session/profile.cc
-  session/profile_builder.cc
-  session/profile_folder.cc
-  session/profile_queries.cc
-  session/profiler.cc
-  session/profiler_run.cc
-  session/session.cc
-  session/unsampled_time.cc
-  c_api/profile.cc
+  ${full_sources}
+c_api/profile.cc
   c_api/profiler.cc)
 
 # These two are headers alone, so a host that links the library needs neither.
 find_path(TICKWALK_PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
 find_path(TICKWALK_JSON_INCLUDE_DIR rapidjson/writer.h REQUIRED)
-include(formats/page/embed.cmake)
+include(views/page/embed.cmake)
 target_include_directories(tickwalk_objects SYSTEM PRIVATE ${TICKWALK_PROTOZERO_INCLUDE_DIR}
-  ${TICKWALK_JSON_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/generated)
+  ${TICKWALK_JSON_INCLUDE_DIR} ${TICKWALK_SYMBOL_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(tickwalk_objects PUBLIC ${TICKWALK_DEPENDENCIES})
 # Presets for emulated targets set this, to halve the time of a build.
 target_compile_options(tickwalk_objects PRIVATE ${TICKWALK_FULL_LIBRARY_FLAGS})
+tickwalk_compile_in_batches(tickwalk_objects "^src/platform")
 tickwalk_add_library(tickwalk tickwalk_objects tickwalk tickwalk)
 target_link_libraries(tickwalk PUBLIC tickwalk_core PRIVATE ${TICKWALK_DEPENDENCIES})
 

@@ -1,4 +1,8 @@
 enable_language(C)
+# Lines and inlined functions are all that the tests need of their own debug data.
+if(CMAKE_BUILD_TYPE STREQUAL "RelWithDebInfo" AND NOT CMAKE_CROSSCOMPILING)
+  string(APPEND CMAKE_CXX_FLAGS_RELWITHDEBINFO " -g1")
+endif()
 add_subdirectory(hosts)
 add_subdirectory(platform)
 if(CMAKE_CROSSCOMPILING AND TARGET tickwalk_agent)
@@ -50,6 +54,7 @@ function(tickwalk_add_test name)
   target_compile_definitions(${name} PRIVATE FIXTURES="${CMAKE_CURRENT_BINARY_DIR}/fixtures"
                                              LIBC_PATH="${libc_path}" $<$<BOOL:${TICKWALK_SANITIZER}>:SANITIZED>)
   add_dependencies(${name} fixtures)
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ${TICKWALK_BATCHES} UNITY_BUILD_BATCH_SIZE 10)
   gtest_discover_tests(${name} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300
                        ENVIRONMENT "TSAN_OPTIONS=die_after_fork=0")
 endfunction()

@@ -5,7 +5,8 @@ from pathlib import Path
 
 LAYERS: list[str] = [
     "base", "arch", "dwarf", "platform", "runtime", "unwind", "guests", "sampling",
-    "model", "symbols", "formats", "session", "record", "c_api", "gperftools", "cli",
+    "model", "symbols", "analysis", "formats", "views", "session", "process", "outside", "record",
+    "c_api", "gperftools", "cli",
 ]
 
 

@@ -1,4 +1,4 @@
-// Debian's libiberty and capstone were built for glibc, and call these
+// Debian's archives were built for glibc, and call these
 // functions that musl lacks. A system that is built on musl has no need of
 // them.
 #include <stdarg.h>

@@ -75,6 +75,9 @@ struct ProfileSample {
   std::string_view thread_name;
   std::string_view command;  // The process's command line, under `record`.
   VmState vm_state = VmState::kNone;
+  // The time was measured, but the stack is one that was seen at another
+  // moment.
+  bool is_estimated = false;
 };
 
 // One function's weight in two profiles. `self` leaves its callees out.

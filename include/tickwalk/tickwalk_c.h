@@ -230,6 +230,8 @@ typedef struct tw_profile_sample {
   size_t frames_count, labels_count;
   int state;
   int vm_state;
+  int is_estimated;
+  int reserved;
 } tw_profile_sample;
 typedef struct tw_function_change {
   size_t struct_size;

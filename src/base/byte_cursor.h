@@ -1,6 +1,7 @@
 #ifndef TICKWALK_BASE_BYTE_CURSOR_H_
 #define TICKWALK_BASE_BYTE_CURSOR_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <string_view>
@@ -8,6 +9,24 @@
 #include "base/memory_view.h"
 
 namespace tickwalk::internal {
+
+// The part of `bytes` that lies within the range.
+inline std::string_view Slice(std::string_view bytes, uint64_t offset,
+                              uint64_t size = UINT64_MAX) {
+  if (offset >= bytes.size()) return {};
+  return bytes.substr(static_cast<size_t>(offset),
+                      static_cast<size_t>(std::min<uint64_t>(size, SIZE_MAX)));
+}
+
+// The structure at `offset`, or zeros if it does not fit.
+template <typename T>
+T StructAt(std::string_view bytes, uint64_t offset) {
+  T value = {};
+  if (const std::string_view part = Slice(bytes, offset, sizeof value);
+      part.size() == sizeof value)
+    std::memcpy(&value, part.data(), sizeof value);
+  return value;
+}
 
 // Reads values one after another. A read past the end gives zero and clears
 // ok() for good, so a parser may check once, at its end. Signal-safe.

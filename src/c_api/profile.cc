@@ -25,7 +25,9 @@ tw_profile_sample SampleToC(const ProfileSample& sample) {
           sample.frames.size(),
           sample.labels.size(),
           static_cast<int>(sample.state),
-          static_cast<int>(sample.vm_state)};
+          static_cast<int>(sample.vm_state),
+          sample.is_estimated ? 1 : 0,
+          0};
 }
 
 // A null profile is what a call gives when memory has run out.

@@ -7,12 +7,10 @@ if(NOT re2_FOUND)  # Debian's has no CMake package.
   pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
   add_library(re2::re2 ALIAS PkgConfig::RE2)
 endif()
-add_executable(tickwalk_command main.cc
-  ../formats/instruction_listing.cc
-  ../formats/json_report.cc
-  ../formats/source_listing.cc
-  ../session/report.cc
-  ../session/selection.cc)
+add_executable(tickwalk_command main.cc ${TICKWALK_REPORT_SOURCES})
+tickwalk_compile_in_batches(tickwalk_command "^src/cli")
+# It only parses arguments, and optimising CLI11 is the slowest step of the build.
+set_source_files_properties(main.cc PROPERTIES COMPILE_OPTIONS "-O0;-g1")
 target_include_directories(tickwalk_command SYSTEM PRIVATE ${TICKWALK_capstone_INCLUDE_DIR} ${TICKWALK_JSON_INCLUDE_DIR})
 tickwalk_use_internals(tickwalk_command)
 set_target_properties(tickwalk_command PROPERTIES OUTPUT_NAME tickwalk

@@ -8,7 +8,7 @@
 #include "cli/terminal.h"
 #include "record/record.h"
 #include "sampling/tick_driver.h"
-#include "session/report.h"
+#include "views/report.h"
 
 namespace tickwalk::internal {
 namespace {
@@ -168,6 +168,10 @@ void AddReport(CLI::App& app, ReportRequest& request) {
                   "pprof, folded or `perf script` files, which are merged")
       ->required();
   AddOutputs(report, request.outputs);
+  report
+      .add_option("--value", request.value,
+                  "Show this one of the profile's values, such as alloc_space")
+      ->type_name("NAME");
   AddSelection(report, request.selection);
   CLI::Option* base =
       report

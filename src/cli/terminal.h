@@ -6,7 +6,7 @@
 #include <atomic>
 #include <iostream>
 
-#include "session/console.h"
+#include "views/console.h"
 
 namespace tickwalk::internal {
 

@@ -2,10 +2,10 @@
 
 #include <stdexcept>
 
+#include "analysis/named_stacks.h"
+#include "analysis/timeline.h"
 #include "formats/json_formats.h"
 #include "formats/json_writer.h"
-#include "formats/named_stacks.h"
-#include "formats/timeline.h"
 
 namespace tickwalk::internal {
 namespace {

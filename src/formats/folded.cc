@@ -9,9 +9,9 @@
 #include <stdexcept>
 #include <utility>
 
+#include "analysis/named_stacks.h"
+#include "analysis/values.h"
 #include "base/compiler.h"
-#include "formats/named_stacks.h"
-#include "formats/summary.h"
 
 namespace tickwalk::internal {
 namespace {

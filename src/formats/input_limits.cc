@@ -41,10 +41,10 @@ uint32_t LimitedEditor::LocationCharged(std::string_view name) {
   return location;
 }
 
-void LimitedEditor::AddChecked(std::vector<uint32_t>& stack,
-                               const ProfileData::Context& context,
-                               uint64_t ticks, Weight weight,
-                               std::optional<Nanos> time) {
+uint32_t LimitedEditor::AddChecked(std::vector<uint32_t>& stack,
+                                   const ProfileData::Context& context,
+                                   uint64_t ticks, Weight weight,
+                                   std::optional<Nanos> time) {
   if (stack.empty()) stack.push_back(LocationNamed(ProfileData::kEmptyName));
   MeasureNewLocations();
   Size sum;
@@ -59,14 +59,15 @@ void LimitedEditor::AddChecked(std::vector<uint32_t>& stack,
     throw std::runtime_error("the total is too large");
   const size_t contexts = data().contexts.size();
   const size_t samples = data().samples.size();
-  if (AddSample(stack, context, ticks, weight,
-                ticks <= UINT32_MAX ? time : std::nullopt) == samples)
-    total_frames_ += sum.frames;
+  const uint32_t index = AddSample(stack, context, ticks, weight,
+                                   ticks <= UINT32_MAX ? time : std::nullopt);
+  if (index == samples) total_frames_ += sum.frames;
   CheckLimit(total_frames_, 1 << 28, "its stacks hold more", " frames");
-  if (data().contexts.size() == contexts) return;
+  if (data().contexts.size() == contexts) return index;
   Charge(sizeof context + context.thread_name.size() + context.command.size());
   for (const auto& label : context.labels)
     Charge(sizeof label + label.first.size() + label.second.size());
+  return index;
 }
 
 }  // namespace tickwalk::internal

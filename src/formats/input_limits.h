@@ -31,10 +31,10 @@ class LimitedEditor : public ProfileEditor {
   void Charge(size_t bytes);
   // LocationNamed, which also charges a name that is new.
   uint32_t LocationCharged(std::string_view name);
-  // An empty stack is given one frame that says so.
-  void AddChecked(std::vector<uint32_t>& stack,
-                  const ProfileData::Context& context, uint64_t ticks,
-                  Weight weight, std::optional<Nanos> time = {});
+  // An empty stack is given one frame that says so. Returns the sample's index.
+  uint32_t AddChecked(std::vector<uint32_t>& stack,
+                      const ProfileData::Context& context, uint64_t ticks,
+                      Weight weight, std::optional<Nanos> time = {});
 
  private:
   struct Size {

@@ -93,9 +93,9 @@ std::string ParseFrame(std::string_view line) {
                                  : ProfileData::kUnknownName;
 }
 
-class Reader {
+class PerfScriptReader {
  public:
-  explicit Reader(ProfileData& data) : data_(data), editor_(data) {
+  explicit PerfScriptReader(ProfileData& data) : data_(data), editor_(data) {
     data.period = 0;
     data.source = "Linux perf";
     data.has_loss_counts = false;
@@ -186,7 +186,7 @@ bool IsPerfScript(std::string_view text) {
 Status ReadPerfScript(std::string_view text, ProfileData* data) {
   size_t number = 0;
   try {
-    Reader reader(*data);
+    PerfScriptReader reader(*data);
     while (!text.empty()) {
       ++number;
       reader.ReadLine(Trim(TakeLine(text)));

@@ -60,11 +60,9 @@ inline constexpr char kStateLabel[] = "vm_state";
 inline constexpr char kTimeLabel[] = "tick_time";
 inline constexpr char kThreadStateLabel[] = "tickwalk.thread_state";
 inline constexpr char kCommandLabel[] = "tickwalk.command";
+inline constexpr char kEstimatedLabel[] = "tickwalk.estimated";
 // Goes before a host's label that has one of those names.
 inline constexpr char kHostLabelPrefix[] = "host.";
-inline constexpr const char* kOriginMappings[] = {
-    nullptr,    "[generated]",  "[interpreted]",
-    "[python]", "[javascript]", "[java]"};
 inline constexpr std::string_view kSourceComment = "tickwalk source: ";
 inline constexpr std::string_view kStatsComment =
     "tickwalk lost, spoiled, truncated, guessed, missed ns: ";

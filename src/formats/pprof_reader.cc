@@ -2,14 +2,17 @@
 
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <protozero/pbf_reader.hpp>
 #include <stdexcept>
 #include <unordered_map>
 
+#include "analysis/named_stacks.h"
+#include "analysis/values.h"
 #include "base/address.h"
 #include "formats/input_limits.h"
-#include "formats/named_stacks.h"
 #include "formats/pprof.h"
+#include "model/origins.h"
 #include "model/text_lines.h"
 
 namespace tickwalk::internal {
@@ -161,12 +164,8 @@ class Reader {
     data_.stacks.Reserve(spans_[kSample].size() / 2);
     ForEach(kSample, [this](pbf_reader& in) { ReadSample(Message(in)); });
     AddWaitingSample();
-    if (negative_samples_ != 0) {
-      data_.warnings.push_back(fmt::format(
-          "{} samples have negative values and are left out, so only what grew "
-          "is shown. To compare, use `tickwalk report NEW --base OLD`",
-          negative_samples_));
-    }
+    if (negative_samples_ != 0)
+      data_.warnings.push_back(ExplainNegativeValues(negative_samples_));
     RecountStats(data_);
   }
 
@@ -209,9 +208,16 @@ class Reader {
   struct Column {
     std::string_view type;
     std::string_view unit;
-    // These two are known only to a careful reader.
+    // These three are known only to a careful reader.
     bool has_negative = false;
     double positive_sum = 0;
+    double absolute_sum = 0;
+  };
+  // A column that becomes one of the profile's other values.
+  struct OtherColumn {
+    size_t index = 0;
+    Weight weight_of_value = 1;
+    double total = 0;  // Of the absolute weights so far.
   };
 
   void SurveyValues() {
@@ -222,6 +228,7 @@ class Reader {
       for (size_t i = 0; i < std::min(values_.size(), columns_.size()); ++i) {
         const auto value = static_cast<int64_t>(values_[i]);
         columns_[i].has_negative |= value < 0;
+        columns_[i].absolute_sum += std::abs(static_cast<double>(value));
         columns_[i].positive_sum +=
             static_cast<double>(std::max<int64_t>(value, 0));
       }
@@ -233,7 +240,8 @@ class Reader {
   void ReadSampleTypes() {
     ForEach(kSampleType, [this](pbf_reader& in) {
       const auto type = Numbers(Message(in));
-      if (String(type[kType]) == "samples") ticks_column_ = columns_.size();
+      if (String(type[kType]) == ProfileData::Quantity::kTicksType)
+        ticks_column_ = columns_.size();
       columns_.push_back({String(type[kType]), String(type[kUnit])});
     });
     if (columns_.empty()) throw std::runtime_error("it has no sample type");
@@ -265,6 +273,28 @@ class Reader {
                : 0;
   }
 
+  void ChooseOtherColumns() {
+    for (size_t index = 0; index < columns_.size(); ++index) {
+      const Column& column = columns_[index];
+      if (index == weight_column_ || index == ticks_column_) continue;
+      if (column.absolute_sum > kMaxTotal) {
+        data_.warnings.push_back(Copy(column.type) +
+                                 " is left out, since its total is too large");
+        continue;
+      }
+      const int64_t nanos = NanosIn(column.unit);
+      const bool is_time =
+          nanos != 0 &&
+          column.absolute_sum * static_cast<double>(nanos) <= kMaxTotal;
+      other_columns_.push_back({index, is_time ? nanos : 1});
+      data_.other_values.push_back(
+          {{Copy(column.type),
+            is_time ? ProfileData::Quantity::kTimeUnit : Copy(column.unit)},
+           {}});
+      if (index < weight_column_) ++data_.values_before;
+    }
+  }
+
   void ReadHead() {
     ReadSampleTypes();
     std::array<uint64_t, 8> period_type = {};
@@ -292,6 +322,7 @@ class Reader {
       data_.quantity.unit = ProfileData::Quantity::kTimeUnit;
       weight_of_value_ = nanos_in_value;
     }
+    ChooseOtherColumns();
     data_.period = data_.quantity.is_time() ? period : 0;
     data_.start_time = Nanos(Values(kStartTime).back());
     data_.stats.duration = Nanos(Values(kDuration).back());
@@ -332,8 +363,8 @@ class Reader {
   void ReadMapping(const std::array<uint64_t, 8>& fields) {
     const std::string path = Copy(String(fields[kPath]));
     Place& place = places_[fields[kId]];
-    for (size_t origin = 1; origin < std::size(kOriginMappings); ++origin) {
-      if (path != kOriginMappings[origin]) continue;
+    for (size_t origin = 1; origin < kOriginCount; ++origin) {
+      if (path.empty() || path != LanguageOf(origin).mapping) continue;
       place.origin = static_cast<ProfileData::Origin>(origin);
       return;
     }
@@ -390,6 +421,8 @@ class Reader {
       context.thread_name = text;
     } else if (key == kCommandLabel) {
       context.command = text;
+    } else if (key == kEstimatedLabel) {
+      context.is_estimated = true;
     } else if (key == kThreadStateLabel) {
       const auto* name = std::ranges::find(kThreadStateNames, text);
       if (name != std::end(kThreadStateNames))
@@ -418,13 +451,22 @@ class Reader {
     }
     if (values_.size() != columns_.size())
       throw std::runtime_error("a sample has the wrong number of values");
-    const uint64_t weight = values_[weight_column_];
+    uint64_t weight = values_[weight_column_];
     total_ +=
         static_cast<double>(weight) * static_cast<double>(weight_of_value_);
     if (!is_careful_ && total_ > kMaxTotal) throw UnfitValues();
     if (static_cast<int64_t>(weight) < 0) {
       ++negative_samples_;
-      return;
+      if (other_columns_.empty()) return;
+      weight = 0;
+    }
+    sample.other_weights.clear();
+    for (OtherColumn& column : other_columns_) {
+      const auto value = static_cast<int64_t>(values_[column.index]);
+      column.total += std::abs(static_cast<double>(value)) *
+                      static_cast<double>(column.weight_of_value);
+      if (!is_careful_ && column.total > kMaxTotal) throw UnfitValues();
+      sample.other_weights.push_back(value * column.weight_of_value);
     }
     sample.stack.resize(ids_.size());
     std::ranges::transform(ids_, sample.stack.begin(), [this](uint64_t id) {
@@ -447,9 +489,16 @@ class Reader {
   // Each is added one turn late, once its place in the table has been loaded.
   void AddWaitingSample() {
     Sample& sample = samples_[1];
-    if (has_waiting_sample_)
-      editor_.AddChecked(sample.stack, sample.context, sample.ticks,
-                         sample.weight, sample.time);
+    if (!has_waiting_sample_) return;
+    const uint32_t index = editor_.AddChecked(
+        sample.stack, sample.context, sample.ticks, sample.weight, sample.time);
+    CheckLimit(uint64_t{data_.samples.size()} * other_columns_.size(), 1 << 26,
+               "its samples have more", " values");
+    for (size_t i = 0; i < other_columns_.size(); ++i) {
+      std::vector<Weight>& weights = data_.other_values[i].weights;
+      weights.resize(data_.samples.size());
+      weights[index] += sample.other_weights[i];
+    }
   }
 
   struct Sample {
@@ -457,13 +506,13 @@ class Reader {
     ProfileData::Context context;
     uint64_t ticks = 0;
     Weight weight = 0;
+    std::vector<Weight> other_weights;
     std::optional<Nanos> time;
   };
   struct Function {
     std::string_view name;
     std::string_view file;
-    std::optional<uint32_t> ids[std::size(kOriginMappings)] =
-        {};  // In the profile.
+    std::optional<uint32_t> ids[kOriginCount] = {};  // In the profile.
   };
   struct Place {
     uint32_t mapping = ProfileData::kNoMapping;
@@ -478,6 +527,7 @@ class Reader {
   const bool is_careful_;
   std::vector<std::string_view> strings_;
   std::vector<Column> columns_;
+  std::vector<OtherColumn> other_columns_;
   double total_ = 0;  // A negative value counts as a huge one.
   uint64_t negative_samples_ = 0;
   size_t weight_column_ = 0;

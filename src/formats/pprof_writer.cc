@@ -1,14 +1,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bitset>
 #include <deque>
 #include <protozero/pbf_writer.hpp>
 #include <unordered_map>
 
+#include "analysis/named_stacks.h"
+#include "analysis/timeline.h"
+#include "analysis/values.h"
 #include "formats/gzip.h"
-#include "formats/named_stacks.h"
 #include "formats/pprof.h"
-#include "formats/timeline.h"
+#include "model/origins.h"
 
 namespace tickwalk::internal {
 namespace {
@@ -21,12 +24,15 @@ class Writer {
   Writer(const ProfileData& data, const ByteSink& sink)
       : data_(data), gzip_(sink) {
     String("");
+    if (!unwritten_.empty()) unwritten_samples_ = data.samples;
   }
 
   void Write() && {
     const ProfileData::Quantity& quantity = data_.quantity;
-    if (has_ticks_) WriteValueType(kSampleType, "samples", "count");
-    WriteValueType(kSampleType, quantity.type, quantity.unit);
+    for (const ProfileData::Quantity& value : columns_)
+      WriteValueType(kSampleType, value.type, value.unit);
+    if (!data_.other_values.empty())
+      profile_.add_int64(kDefaultSampleType, String(quantity.type));
     if (data_.period != 0) {
       WriteValueType(kPeriodType, quantity.type, quantity.unit);
       profile_.add_int64(kPeriod, data_.period);
@@ -37,7 +43,8 @@ class Writer {
     const ByteSink pack = [this](std::string_view piece) {
       gzip_.Write(piece);
     };
-    for (const TimedSample& sample : InTimeOrder(data_)) {
+    for (const TimedSample& sample :
+         InTimeOrder(data_.samples, data_.timeline, !unwritten_.empty())) {
       WriteSample(sample);
       PassOnIfLarge(bytes_, pack);
     }
@@ -94,6 +101,24 @@ class Writer {
     if (key == kTimeLabel) label.add_int64(kNumberUnit, String("nanoseconds"));
   }
 
+  // A sample's other values are shared among its ticks as its weight is.
+  void CollectValues(const TimedSample& timed) {
+    values_.clear();
+    for (ProfileData::OtherValue& value : unwritten_) {
+      Weight& rest = value.weights[timed.index];
+      values_.push_back(
+          ShareOf(rest, timed.weight, unwritten_samples_[timed.index].weight));
+      rest -= values_.back();
+    }
+    if (!unwritten_.empty())
+      unwritten_samples_[timed.index].weight -= timed.weight;
+    values_.insert(
+        values_.begin() + static_cast<std::ptrdiff_t>(data_.values_before),
+        timed.weight);
+    if (values_.size() < columns_.size())
+      values_.insert(values_.begin(), static_cast<int64_t>(timed.ticks));
+  }
+
   void WriteSample(const TimedSample& timed) {
     pbf_writer out(profile_, kSample);
     // Packed by hand, since protozero would append a byte at a time.
@@ -105,9 +130,8 @@ class Writer {
       end += protozero::add_varint_to_buffer(end, location + 1);
     out.add_bytes(kLocationIds, ids_.data(),
                   static_cast<size_t>(end - ids_.data()));
-    const int64_t values[] = {static_cast<int64_t>(timed.ticks), timed.weight};
-    out.add_packed_int64(kValues, std::begin(values) + (has_ticks_ ? 0 : 1),
-                         std::end(values));
+    CollectValues(timed);
+    out.add_packed_int64(kValues, values_.begin(), values_.end());
 
     const ProfileData::Context& context = data_.contexts[timed.context];
     if (context.process != 0)
@@ -127,11 +151,13 @@ class Writer {
           String(kThreadStateNames[static_cast<int>(context.thread_state)]));
     if (!context.command.empty())
       WriteLabel(out, kCommandLabel, kText, String(context.command));
+    if (context.is_estimated)
+      WriteLabel(out, kEstimatedLabel, kText, String("yes"));
     if (timed.time) WriteLabel(out, kTimeLabel, kNumber, timed.time->count());
     for (const auto& [key, value] : context.labels) {
       const bool clashes = key == kThreadNameLabel || key == kStateLabel ||
                            key == kTimeLabel || key == kThreadStateLabel ||
-                           key == kCommandLabel;
+                           key == kCommandLabel || key == kEstimatedLabel;
       WriteLabel(out, clashes ? kHostLabelPrefix + key : key, kText,
                  String(value));
     }
@@ -158,13 +184,12 @@ class Writer {
     };
     for (size_t i = 0; i < data_.mappings.size(); ++i)
       write(data_.mappings[i], is_named[i]);
-    const auto is_guest = [](const ProfileData::Function& function) {
-      return function.origin != ProfileData::Origin::kNative;
-    };
-    if (std::none_of(data_.functions.begin(), data_.functions.end(), is_guest))
-      return;
-    for (const char* name : std::span(kOriginMappings).subspan(1))
-      write({name, {}}, true);
+    std::bitset<kOriginCount> is_used;
+    for (const ProfileData::Function& function : data_.functions)
+      is_used.set(static_cast<size_t>(function.origin));
+    for (size_t origin = 1; origin < kOriginCount; ++origin)
+      is_used[origin] ? write({LanguageOf(origin).mapping, {}}, true)
+                      : void(++id);
   }
 
   void WriteLocations() {
@@ -201,9 +226,12 @@ class Writer {
   }
 
   const ProfileData& data_;
-  const bool has_ticks_ = data_.has_loss_counts || data_.stats.samples != 0;
+  const std::vector<ProfileData::Quantity> columns_ = ListValues(data_);
+  std::vector<ProfileData::OtherValue> unwritten_ = data_.other_values;
+  std::vector<ProfileData::Sample> unwritten_samples_;
   GzipWriter gzip_;
-  std::string ids_;  // Of the sample being written.
+  std::string ids_;  // These two are of the sample being written.
+  std::vector<int64_t> values_;
   std::string bytes_;
   pbf_writer profile_{bytes_};
   std::unordered_map<std::string, int64_t> indexes_;

@@ -6,11 +6,11 @@
 #include <cerrno>
 #include <fstream>
 
+#include "analysis/named_stacks.h"
 #include "base/guarded_call.h"
 #include "formats/folded.h"
 #include "formats/gzip.h"
 #include "formats/input_limits.h"
-#include "formats/named_stacks.h"
 #include "formats/perf_script.h"
 #include "formats/pprof.h"
 #include "model/text_lines.h"

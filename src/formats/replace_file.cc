@@ -5,7 +5,7 @@
 #include <system_error>
 
 #include "base/clock.h"
-#include "formats/named_stacks.h"
+#include "model/text.h"
 #include "platform/file.h"
 #include "tickwalk/registration.h"
 

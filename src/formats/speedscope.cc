@@ -1,8 +1,8 @@
+#include "analysis/named_stacks.h"
+#include "analysis/timeline.h"
+#include "analysis/values.h"
 #include "formats/json_formats.h"
 #include "formats/json_writer.h"
-#include "formats/named_stacks.h"
-#include "formats/summary.h"
-#include "formats/timeline.h"
 
 namespace tickwalk::internal {
 namespace {

@@ -12,13 +12,13 @@
 #include <ctime>
 
 #include "base/guarded_call.h"
-#include "formats/format_table.h"
 #include "formats/replace_file.h"
 #include "platform/fork_local.h"
 #include "platform/posix/errno_saver.h"
 #include "platform/thread.h"
 #include "session/profiler_run.h"
 #include "tickwalk/frame_iterator.h"
+#include "views/format_table.h"
 
 namespace tickwalk::internal {
 namespace {

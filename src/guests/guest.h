@@ -16,6 +16,7 @@
 #include "base/address.h"
 #include "guests/guest_frames.h"
 #include "guests/guest_memory.h"
+#include "guests/runtimes.h"
 #include "tickwalk/registration.h"
 #include "unwind/runtime_code.h"
 
@@ -32,6 +33,8 @@ class GuestSymbols {
   virtual AddressRange UncoveredCodeAround(uintptr_t /*function*/) {
     return {};
   }
+  // Whether the runtime with this number is among the symbols.
+  bool HasRuntime(size_t number);
 
  protected:
   ~GuestSymbols() = default;
@@ -90,23 +93,25 @@ class Guest {
   std::string problem_;
 };
 
-struct GuestRuntime {
-  const char* name;
-  const char* symbol;  // Only its module exports this.
-  // A version that is not known gives a Guest that says so.
-  std::unique_ptr<Guest> (*open)(GuestSymbols& symbols, GuestMemory& memory);
-};
-
 template <typename Type>
 std::unique_ptr<Guest> OpenGuest(GuestSymbols& symbols, GuestMemory& memory) {
   return std::make_unique<Type>(symbols, memory);
 }
 
-// All that this build can read.
-std::span<const GuestRuntime* const> GuestRuntimes();
-// The one that has these symbols, or null.
-TICKWALK_CORE_PRIVATE const GuestRuntime* FindGuestRuntime(
-    GuestSymbols& symbols);
+// The runtimes in one process. All is signal-safe and thread-safe.
+struct GuestList {
+  bool Holds(GuestMemory& memory, uintptr_t address,
+             bool is_in_file) const noexcept;
+  // For a frame that one of them holds.
+  std::optional<RuntimeStep> StepOut(GuestMemory& memory, const Frame& frame,
+                                     bool is_innermost,
+                                     StackReader& stack) const noexcept;
+  // Writes all their frames into `room`, and returns the size.
+  size_t ReadFrames(GuestMemory& memory, const NativeStack& stack,
+                    std::span<char> room) const noexcept;
+
+  Guest* by_runtime[kRuntimeCount] = {};  // Null for those that it lacks.
+};
 
 }  // namespace tickwalk::internal
 

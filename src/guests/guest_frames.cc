@@ -4,12 +4,15 @@
 #include <cstring>
 
 #include "base/byte_cursor.h"
+#include "guests/runtimes.h"
 
 namespace tickwalk::internal {
 namespace {
 
 // The first byte of each entry.
+constexpr char kRuntime = 'n';
 constexpr char kFrame = 'f';
+constexpr char kStub = 's';
 constexpr char kPlace = 'p';
 constexpr char kReplace = 'r';
 constexpr char kCut = 'c';
@@ -23,9 +26,17 @@ void GuestFrameWriter::AddBytes(const void* bytes, size_t count) noexcept {
   size_ += count;
 }
 
-void GuestFrameWriter::StartFrame(Language language, uint32_t line) noexcept {
-  AddBytes(&kFrame, 1);
-  AddBytes(&language, 1);
+void GuestFrameWriter::StartRuntime(size_t number) noexcept {
+  AddIndex(kRuntime, number);
+  runtime_start_ = size_;
+}
+
+void GuestFrameWriter::StartFrame(uint32_t line) noexcept {
+  StartEntry(kFrame, line);
+}
+
+void GuestFrameWriter::StartEntry(char tag, uint32_t line) noexcept {
+  AddBytes(&tag, 1);
   AddBytes(&line, sizeof line);
   text_start_ = size_;
 }
@@ -59,7 +70,7 @@ void GuestFrameWriter::EndText() noexcept {
 }
 
 void GuestFrameWriter::AddStub(std::string_view name) noexcept {
-  StartFrame(Language::kNone, 0);
+  StartEntry(kStub, 0);
   AddUtf8("[");
   AddUtf8(name);
   AddUtf8("]");
@@ -99,17 +110,23 @@ void GuestStack::Read(std::string_view bytes) {
   problem = {};
   size_t placed = 0;
   size_t least_index = 0;
+  size_t number = 0;
+  size_t runtime_start = 0;  // In `frames`.
   std::string_view file;
   for (ByteCursor in(bytes); !in.AtEnd() && !is_cut;) {
     const char tag = in.Read<char>();
-    if (tag == kFrame) {
-      const auto language = Language{in.Read<uint8_t>()};
+    if (tag == kFrame || tag == kStub) {
       const auto line = in.Read<uint32_t>();
-      Frame frame = {in.ReadTerminated(), in.ReadTerminated(), line, language};
+      Frame frame = {in.ReadTerminated(), in.ReadTerminated(), line, {}};
       if (!frame.file.empty()) file = frame.file;
-      if (language != Language::kNone) frame.file = file;
+      if (tag == kFrame) frame = {frame.function, file, line, number};
       frames.push_back(frame);
-      is_cut = language > Language::kJava;
+    } else if (tag == kRuntime) {
+      number = in.Read<uint32_t>();
+      is_cut = !in.ok() || number >= kRuntimeCount || placed < frames.size();
+      if (is_cut) break;
+      runtime_start = placed;
+      least_index = 0;
     } else if (tag == kPlace || tag == kReplace) {
       const size_t index = in.Read<uint32_t>();
       is_cut = !in.ok() || index < least_index;
@@ -126,6 +143,18 @@ void GuestStack::Read(std::string_view bytes) {
   }
   is_cut |= placed < frames.size();
   frames.resize(placed);
+  if (runtime_start != 0) {
+    // Frames beyond one runtime's cut would pass for callers of those within
+    // it.
+    const size_t last = is_cut && placed > runtime_start
+                            ? frames.back().native_index
+                            : SIZE_MAX;
+    std::erase_if(frames, [last](const Frame& frame) {
+      return frame.native_index > last;
+    });
+    std::ranges::stable_sort(frames, {}, &Frame::native_index);
+  }
+  std::ranges::sort(replaced);
 }
 
 }  // namespace tickwalk::internal

@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -16,9 +17,6 @@ namespace tickwalk::internal {
 
 inline constexpr size_t kMaxGuestFramesSize = 20 << 10;
 
-// kNone is for a runtime's own generated code, which has no file.
-enum class Language : uint8_t { kNone, kPython, kJavaScript, kJava };
-
 // All of it is signal-safe. Frames are written innermost first.
 class GuestFrameWriter {
  public:
@@ -26,9 +24,12 @@ class GuestFrameWriter {
 
   explicit GuestFrameWriter(std::span<char> room) noexcept : room_(room) {}
 
+  // Says whose frames follow. Each runtime's places rise from 0 again.
+  void StartRuntime(size_t number) noexcept;
+
   // A frame is StartFrame, its function's name, EndText, its file and EndText.
   // An empty file stands for that of the frame before.
-  void StartFrame(Language language, uint32_t line) noexcept;
+  void StartFrame(uint32_t line) noexcept;
   void AddCharacter(char32_t character) noexcept;
   void AddUtf8(std::string_view text) noexcept;
   void EndText() noexcept;
@@ -43,23 +44,25 @@ class GuestFrameWriter {
   // Says that frames are missing after those that have their place.
   void Cut() noexcept;
   // Says why there are no frames, and what to do.
-  TICKWALK_CORE_PRIVATE void Explain(std::string_view runtime,
-                                     std::string_view problem) noexcept;
+  void Explain(std::string_view runtime, std::string_view problem) noexcept;
 
   // Whether there is no room for another frame. The other calls still work.
   bool is_full() const { return room_.size() - size_ < 2 * kMaxText + 32; }
   size_t size() const { return size_; }
   // Room to work in, which a handler's stack lacks, until the next write.
   std::span<char> scratch() const { return room_.subspan(size_); }
-  void Clear() { size_ = 0; }
+  // Forgets what this runtime has written.
+  void Clear() { size_ = runtime_start_; }
 
  private:
   void AddBytes(const void* bytes, size_t count) noexcept;
+  void StartEntry(char tag, uint32_t line) noexcept;
   void AddIndex(char tag, size_t native_index) noexcept;
 
   std::span<char> room_;
   size_t size_ = 0;
   size_t text_start_ = 0;
+  size_t runtime_start_ = 0;
 };
 
 // What a GuestFrameWriter wrote. Its texts point into those bytes.
@@ -68,14 +71,14 @@ struct GuestStack {
     std::string_view function;
     std::string_view file;
     uint32_t line = 0;
-    Language language = Language::kNone;
+    std::optional<size_t> runtime;  // Unset for a runtime's own generated code.
     size_t native_index = 0;
   };
 
   // Any bytes are safe input.
   TICKWALK_CORE_PRIVATE void Read(std::string_view bytes);
 
-  std::vector<Frame> frames;
+  std::vector<Frame> frames;     // Of all runtimes, innermost first.
   std::vector<size_t> replaced;  // Indexes of native frames, rising.
   bool is_cut = false;
   std::string_view runtime;  // The one that has the problem.

@@ -16,7 +16,17 @@
 namespace tickwalk::internal {
 namespace {
 
-constinit std::atomic<Guest*> own_guest{nullptr};
+// Stored with release and loaded with acquire, so that a handler sees whole
+// objects.
+constinit std::atomic<Guest*> own_guests[kRuntimeCount] = {};
+
+GuestList OwnGuests() {
+  GuestList list;
+  for (size_t number = 0; number < kRuntimeCount; ++number)
+    list.by_runtime[number] =
+        own_guests[number].load(std::memory_order_acquire);
+  return list;
+}
 
 class OwnSymbols final : public GuestSymbols {
  public:
@@ -104,57 +114,61 @@ class OwnRuntimeCode final : public RuntimeCode {
  public:
   bool Holds(uintptr_t address, bool is_in_file) noexcept override {
     OwnMemory memory;
-    return OwnGuest()->Holds(memory, address, is_in_file);
+    return OwnGuests().Holds(memory, address, is_in_file);
   }
   std::optional<RuntimeStep> StepOut(const Frame& frame, bool is_innermost,
                                      StackReader& stack) noexcept override {
     OwnMemory memory;
-    return OwnGuest()->StepOut(memory, frame, is_innermost, stack);
+    return OwnGuests().StepOut(memory, frame, is_innermost, stack);
   }
 };
 
 constinit OwnRuntimeCode runtime_code;
 
-void FindGuestIn(void* library) {
+bool FindGuestIn(void* library, size_t number) {
   OwnSymbols symbols(library);
-  const GuestRuntime* runtime =
-      OwnGuest() == nullptr ? FindGuestRuntime(symbols) : nullptr;
-  if (runtime == nullptr || !PrepareUnwinder(Unwinder::kAuto).ok()) return;
+  if (own_guests[number].load() != nullptr || !symbols.HasRuntime(number) ||
+      !PrepareUnwinder(Unwinder::kAuto).ok())
+    return false;
   HeldMemory memory;  // Only the runtime's own module counts as held here.
-  std::unique_ptr<Guest> found = runtime->open(symbols, memory);
-  // Release and acquire, so that a handler sees the whole object.
+  std::unique_ptr<Guest> found = RuntimeAt(number).open(symbols, memory);
   if (Guest* none = nullptr;
-      !own_guest.compare_exchange_strong(none, found.get()))
-    return;
+      !own_guests[number].compare_exchange_strong(none, found.get()))
+    return false;
   own_runtime_code.store(&runtime_code, std::memory_order_release);
   found.release()->PrepareOwnProcess();
+  return true;
 }
 
 }  // namespace
 
-void FindOwnGuest() { FindGuestIn(nullptr); }
+void FindOwnGuests() {
+  for (size_t number = 0; number < kRuntimeCount; ++number)
+    FindGuestIn(nullptr, number);
+}
 
 bool FindOwnGuestAround(uintptr_t thread_routine) {
-  if (OwnGuest() != nullptr ||
-      AddressSpace::Own().permanent_modules.Find(thread_routine) != nullptr)
+  if (AddressSpace::Own().permanent_modules.Find(thread_routine) != nullptr)
     return false;
   const auto note = std::make_unique<ModuleNote>();
   if (!DescribeUnloadableModule(thread_routine, note.get())) return false;
   const std::string path(note->path, note->path_size);
-  void* library = nullptr;
-  if (!path.ends_with("/libjvm.so") ||
-      !LoadPrivateLibrary(path.c_str(), &library).ok())
-    return false;
-  FindGuestIn(library);
-  return true;
+  for (size_t number = 0; number < kRuntimeCount; ++number) {
+    const char* ending = RuntimeAt(number).late_library;
+    if (void* library = nullptr;
+        ending != nullptr && path.ends_with(ending) &&
+        own_guests[number].load() == nullptr &&
+        LoadPrivateLibrary(path.c_str(), &library).ok())
+      return FindGuestIn(library, number);
+  }
+  return false;
 }
 
-TICKWALK_HOT Guest* OwnGuest() noexcept {
-  return own_guest.load(std::memory_order_acquire);
+TICKWALK_HOT bool HasOwnGuests() noexcept {
+  return own_runtime_code.load(std::memory_order_acquire) != nullptr;
 }
 
-size_t ReadOwnGuestFrames(Guest& guest, NativeStack stack,
-                          const RegisterState* interrupted,
+size_t ReadOwnGuestFrames(NativeStack stack, const RegisterState* interrupted,
                           std::span<char> room) noexcept {
   RegisterFile registers;
   if (interrupted != nullptr && interrupted->context != nullptr) {
@@ -163,9 +177,8 @@ size_t ReadOwnGuestFrames(Guest& guest, NativeStack stack,
   }
   HeldMemory held;
   OwnMemory unheld;
-  GuestFrameWriter out(room);
-  guest.ReadFrames(interrupted != nullptr ? held : unheld, stack, out);
-  return out.size();
+  return OwnGuests().ReadFrames(interrupted != nullptr ? held : unheld, stack,
+                                room);
 }
 
 }  // namespace tickwalk::internal

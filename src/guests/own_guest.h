@@ -1,4 +1,4 @@
-// The runtime in this process, for a Profiler or the agent.
+// The runtimes in this process, for a Profiler or the agent.
 #ifndef TICKWALK_GUESTS_OWN_GUEST_H_
 #define TICKWALK_GUESTS_OWN_GUEST_H_
 
@@ -10,24 +10,22 @@
 
 namespace tickwalk::internal {
 
-// Looks for a runtime among the modules that are loaded now. One that is found
+// Looks for runtimes among the modules that are loaded now. One that is found
 // is kept for good. Thread-safe, not signal-safe.
-TICKWALK_CORE_PRIVATE void FindOwnGuest();
+TICKWALK_CORE_PRIVATE void FindOwnGuests();
 
-// The same for the library whose function a new thread is about to run. A JVM
-// is loaded late, but starts a thread before it runs any Java. Any other
-// library costs no lock. Returns whether this one is a runtime, which then
-// stays loaded.
+// The same for the library whose function a new thread is about to run, if it
+// is some runtime's `late_library`. Any other library costs no lock. Returns
+// whether this one is a new runtime, which then stays loaded.
 bool FindOwnGuestAround(uintptr_t thread_routine);
 
-// Null unless one has been found. Signal-safe.
-Guest* OwnGuest() noexcept;
+// Signal-safe.
+bool HasOwnGuests() noexcept;
 
 // Writes a thread's guest frames into `room`, and returns their size. With
 // `interrupted` this is that thread's signal handler. Otherwise the thread may
 // wake meanwhile, and the caller must then discard the result. Signal-safe.
-size_t ReadOwnGuestFrames(Guest& guest, NativeStack stack,
-                          const RegisterState* interrupted,
+size_t ReadOwnGuestFrames(NativeStack stack, const RegisterState* interrupted,
                           std::span<char> room) noexcept;
 
 }  // namespace tickwalk::internal

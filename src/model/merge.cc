@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 #include "base/guarded_call.h"
 #include "model/text.h"
@@ -16,6 +18,9 @@ Status Merger::MatchQuantity(const ProfileData& part) {
     own = other;
     data_.period = part.period;
     data_.source = part.source;
+    data_.values_before = part.values_before;
+    for (const ProfileData::OtherValue& value : part.other_values)
+      data_.other_values.push_back({value.quantity, {}});
   }
   if (own.type != other.type || own.unit != other.unit) {
     return Refusal(
@@ -94,6 +99,41 @@ std::vector<uint32_t> Merger::AddLocations(const ProfileData& part) {
   return locations;
 }
 
+// `samples` says which of the sum's samples each of the part's went to.
+Status Merger::AddOtherValues(const ProfileData& part,
+                              const std::vector<uint32_t>& samples) {
+  std::vector<ProfileData::OtherValue>& sums = data_.other_values;
+  const auto note_dropped = [this] {
+    constexpr char kWarning[] =
+        "values that only some of the merged profiles have are left out";
+    if (std::ranges::count(data_.warnings, kWarning) == 0)
+      data_.warnings.emplace_back(kWarning);
+  };
+  if (part.other_values.size() != sums.size()) note_dropped();
+  for (size_t column = sums.size(); column-- > 0;) {
+    ProfileData::OtherValue& sum = sums[column];
+    const auto same = std::ranges::find(part.other_values, sum.quantity,
+                                        &ProfileData::OtherValue::quantity);
+    if (same == part.other_values.end()) {
+      note_dropped();
+      sums.erase(sums.begin() + static_cast<std::ptrdiff_t>(column));
+      if (column < data_.values_before) --data_.values_before;
+      continue;
+    }
+    double size = 0;
+    for (const auto* weights : {&std::as_const(sum.weights), &same->weights}) {
+      for (const Weight weight : *weights)
+        size += std::abs(static_cast<double>(weight));
+    }
+    if (size > static_cast<double>(INT64_MAX) / 2)
+      return Refusal("the merged total is too large");
+    sum.weights.resize(data_.samples.size());
+    for (size_t i = 0; i < samples.size(); ++i)
+      sum.weights[samples[i]] += same->weights[i];
+  }
+  return {};
+}
+
 Status Merger::Add(const ProfileData& part) {
   // A Profile that was never filled is of no kind.
   if (part.samples.empty() && part.stats.duration == Nanos()) return {};
@@ -121,7 +161,7 @@ Status Merger::Add(const ProfileData& part) {
                                   std::clamp(tick.time, Nanos(), kMax),
                               tick.weight * factor});
   }
-  return {};
+  return AddOtherValues(part, samples);
 }
 
 ProfileData Merger::Take() {

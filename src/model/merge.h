@@ -21,6 +21,8 @@ class Merger {
 
  private:
   Status MatchQuantity(const ProfileData& part);
+  Status AddOtherValues(const ProfileData& part,
+                        const std::vector<uint32_t>& samples);
   void AddNotes(const ProfileData& part);
   std::vector<uint32_t> AddLocations(const ProfileData& part);
 

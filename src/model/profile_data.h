@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/clock.h"
+#include "base/source_frame.h"
 #include "base/thread_state.h"
 #include "model/sequence_table.h"
 #include "tickwalk/profile.h"
@@ -21,13 +22,14 @@ namespace tickwalk::internal {
 // An amount of whatever a profile measures: see ProfileData::Quantity.
 using Weight = int64_t;
 
-// A function and a line in it. One address has several where calls were
-// inlined.
-struct SourceFrame {
-  std::string function;  // Demangled. Empty if nothing names it.
-  std::string file;
-  uint32_t line = 0;
-};
+// The part of `amount` that goes with `part` of `whole`. All of it if they are
+// equal.
+inline Weight ShareOf(Weight amount, Weight part, Weight whole) {
+  return part == whole ? amount
+                       : static_cast<Weight>(static_cast<double>(amount) *
+                                             static_cast<double>(part) /
+                                             static_cast<double>(whole));
+}
 
 // A profile's content. Its parts refer to each other by index. Names are bytes
 // as the profiled program had them; each format makes them safe for itself.
@@ -51,13 +53,12 @@ struct ProfileData {
     uint64_t limit = 0;
     uint64_t file_offset = 0;
   };
+  // One for each runtime follows the last, in the order of their list.
   enum class Origin : uint8_t {
     kNative,
     kGenerated,
     kInterpreted,
-    kPython,
-    kJavaScript,
-    kJava
+    kFirstRuntime
   };
   struct Function {
     std::string name;
@@ -83,10 +84,13 @@ struct ProfileData {
     std::vector<std::pair<std::string, std::string>> labels = {};
     ThreadState thread_state = ThreadState::kUnknown;
     std::string command = {};  // The process's command line, if it is known.
+    // The time was measured, but the stack is one that was seen at another
+    // moment.
+    bool is_estimated = false;
 
     auto tied() const {
       return std::tie(thread, state, process, thread_name, labels, thread_state,
-                      command);
+                      command, is_estimated);
     }
     bool operator<(const Context& other) const { return tied() < other.tied(); }
   };
@@ -107,7 +111,9 @@ struct ProfileData {
   // What the weights measure, in pprof's terms.
   struct Quantity {
     static constexpr char kTimeUnit[] = "nanoseconds";
+    static constexpr char kTicksType[] = "samples";
 
+    bool operator==(const Quantity&) const = default;
     bool is_time() const { return unit == kTimeUnit; }
     bool is_thread_time() const {
       return is_time() && (type == "cpu" || type == "wall");
@@ -118,6 +124,12 @@ struct ProfileData {
     // The weight of one unit. A power of ten keeps fractions.
     Weight scale = 1;
   };
+  // A value of the samples other than the one that views show. It may be
+  // negative.
+  struct OtherValue {
+    Quantity quantity;
+    std::vector<Weight> weights;  // One for each sample.
+  };
 
   std::vector<Mapping> mappings;
   std::vector<Function> functions;
@@ -127,7 +139,9 @@ struct ProfileData {
   std::vector<Sample> samples;
   // In any order. It may hold only some of the ticks.
   std::vector<Tick> timeline;
-  Quantity quantity;
+  Quantity quantity;  // Of each `weight`.
+  std::vector<OtherValue> other_values;
+  size_t values_before = 0;   // How many of those come before it in a file.
   Weight period = 1'000'000;  // Between two ticks, or 0 if that is not known.
   Weight total_weight = 0;
   Nanos start_time{};  // Since 1970.

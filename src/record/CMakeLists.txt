@@ -1,4 +1,4 @@
-add_library(tickwalk_record OBJECT ../symbols/jit_dump_reader.cc ../symbols/perf_map_reader.cc copied_address_space.cc)
+add_library(tickwalk_record OBJECT ../symbols/jit_dump_reader.cc ../symbols/perf_map_reader.cc)
 tickwalk_use_internals(tickwalk_record)
 target_link_libraries(tickwalk_record PRIVATE tickwalk_objects)
 
@@ -8,22 +8,13 @@ if(TICKWALK_OS STREQUAL "linux")
     set(register_layout ${PROJECT_SOURCE_DIR}/src/platform/linux/register_layout_unknown.cc)
   endif()
   # These read what other processes control, so they are fuzzed too.
-  target_sources(tickwalk_record PRIVATE
-    ${register_layout}
-    outside/kernel_symbols.cc
-    outside/memory_image.cc
-    outside/module_store.cc
-    outside/outside_guest.cc
-    outside/outside_walk.cc
-    outside/perf_records.cc
-    outside/process_code.cc
-    mapped_file.cc
-    proc_files.cc
-    shown_command.cc)
+  file(GLOB process_sources CONFIGURE_DEPENDS ../process/*.cc ../outside/*.cc)
+  target_sources(tickwalk_record PRIVATE ${register_layout} ${process_sources})
 endif()
 
 if(NOT TICKWALK_OS STREQUAL "linux" OR TICKWALK_SANITIZER)
   target_sources(tickwalk_record PRIVATE no_record.cc)
+  tickwalk_compile_in_batches(tickwalk_record "^src/platform")
   return()
 endif()
 
@@ -60,29 +51,9 @@ if(TICKWALK_HAS_GLIBC AND TICKWALK_CPU STREQUAL "x64")
 endif()
 
 file(RELATIVE_PATH agent_folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/tickwalk)
-target_sources(tickwalk_record PRIVATE
-  agent_presence.cc
-  agent_variables.cc
-  child_process.cc
-  code_files.cc
-  code_mappings.cc
-  group_witness.cc
-  outside/descendants.cc
-  outside/inherited_events.cc
-  outside/outside_sampler.cc
-  outside/outside_tasks.cc
-  outside/outside_thread_view.cc
-  outside/perf_ring.cc
-  outside/perf_source.cc
-  outside/ptrace_source.cc
-  outside/system_time.cc
-  outside/thread_stop.cc
-  process_tree.cc
-  profile_writer.cc
-  program_check.cc
-  record.cc
-  recording_memory.cc
-  running_process.cc
-  truncated_files.cc)
+file(GLOB record_sources CONFIGURE_DEPENDS *.cc)
+list(FILTER record_sources EXCLUDE REGEX no_record)
+target_sources(tickwalk_record PRIVATE ${record_sources})
+tickwalk_compile_in_batches(tickwalk_record "^src/platform")
 target_compile_definitions(tickwalk_record PRIVATE TICKWALK_VERSION="${PROJECT_VERSION}" TICKWALK_AGENT_FOLDER="${agent_folder}"
                            TICKWALK_AGENT_NAME="$<TARGET_FILE_NAME:tickwalk_agent>")

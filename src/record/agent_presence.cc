@@ -35,7 +35,7 @@ const char* Absence::Explain() const {
       "it has a seccomp filter of its own, or is about to",
       "it has forbidden itself to read the CPU's clock (PR_SET_TSC)",
       "it is built with ThreadSanitizer or MemorySanitizer",
-      "it is a Go program",
+      "its runtime has its own rules for signals",
       "it needs to have only one thread, and the agent's would be a second",
       "it cannot have a timer for each thread (ulimit -i)",
       "its memory is too limited for the agent (ulimit -v or -d)",
@@ -44,7 +44,8 @@ const char* Absence::Explain() const {
       "the agent could not start in it, for lack of memory or of a thread"};
   static_assert(std::size(kTexts) == static_cast<size_t>(AsideReason::kCount));
   if (is_another_users) return "it is set-id, or has changed its user";
-  if (is_static_or_go) return "it is a static or a Go program";
+  if (is_unfit_for_agent)
+    return "it is static, or its runtime has its own rules for signals";
   return kTexts[reason < AsideReason::kCount ? static_cast<size_t>(reason) : 0];
 }
 
@@ -114,7 +115,7 @@ std::optional<Absence> AgentPresence::Look(uint64_t process, Seen& seen) {
     if (!mapping.rights.starts_with("-w-")) continue;
     Absence absence;
     ReadMemory(process, mapping.range.begin - 1, &absence.reason, 1);
-    absence.is_static_or_go = absence.reason == AsideReason::kGo;
+    absence.is_unfit_for_agent = absence.reason == AsideReason::kRuntime;
     return absence;
   }
   if (seen.is_settled) return std::nullopt;
@@ -128,7 +129,7 @@ std::optional<Absence> AgentPresence::Look(uint64_t process, Seen& seen) {
 std::optional<Absence> AgentPresence::LookWithoutAgent(uint64_t process,
                                                        const Seen& seen) const {
   if (NeedsOutsideSampling(fmt::format("/proc/{}/exe", process)))
-    return Absence{.is_static_or_go = true};
+    return Absence{.is_unfit_for_agent = true};
   if (why_no_agent_ != AsideReason::kNone) return Absence{why_no_agent_};
   const std::string variables =
       '\0' + ProcFile(fmt::format("/proc/{}/environ", process)).ReadAll();

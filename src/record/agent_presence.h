@@ -6,8 +6,8 @@
 #include <set>
 #include <string>
 
+#include "process/proc_files.h"
 #include "record/agent/aside_reason.h"
-#include "record/proc_files.h"
 #include "record/process_tree.h"
 
 namespace tickwalk::internal {
@@ -19,7 +19,7 @@ struct Absence {
 
   AsideReason reason = AsideReason::kNone;
   // These two are for programs that never could have had the agent.
-  bool is_static_or_go = false;
+  bool is_unfit_for_agent = false;
   bool is_another_users = false;
 };
 

@@ -10,7 +10,7 @@
 #include <algorithm>
 #include <system_error>
 
-#include "formats/named_stacks.h"
+#include "analysis/named_stacks.h"
 
 namespace tickwalk::internal {
 namespace {

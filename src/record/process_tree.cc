@@ -9,9 +9,9 @@
 
 #include "platform/linux/proc_file.h"
 #include "platform/linux/seccomp.h"
-#include "record/mapped_file.h"
-#include "record/proc_files.h"
-#include "record/shown_command.h"
+#include "process/mapped_file.h"
+#include "process/proc_files.h"
+#include "process/shown_command.h"
 
 namespace tickwalk::internal {
 

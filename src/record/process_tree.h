@@ -10,8 +10,8 @@
 #include <tuple>
 #include <vector>
 
-#include "record/code_files.h"
-#include "record/outside/kernel_symbols.h"
+#include "process/code_files.h"
+#include "process/kernel_symbols.h"
 #include "sampling/sample_record.h"
 #include "session/target.h"
 

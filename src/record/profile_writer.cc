@@ -4,12 +4,12 @@
 
 #include <system_error>
 
+#include "analysis/named_stacks.h"
 #include "base/guarded_call.h"
-#include "formats/format_table.h"
-#include "formats/named_stacks.h"
 #include "formats/replace_file.h"
-#include "formats/summary.h"
-#include "formats/text_report.h"
+#include "views/format_table.h"
+#include "views/summary.h"
+#include "views/text_report.h"
 
 namespace tickwalk::internal {
 

@@ -12,8 +12,8 @@
 #include <optional>
 #include <sstream>
 
-#include "formats/named_stacks.h"
-#include "symbols/elf/go_table.h"
+#include "model/text.h"
+#include "symbols/elf/guest_module.h"
 
 namespace tickwalk::internal {
 namespace {
@@ -21,7 +21,7 @@ namespace {
 struct ElfKind {
   std::pair<int, int> machine;  // The ELF class is among them.
   bool has_loader = false;
-  bool is_go = false;
+  bool owns_signals = false;
 };
 
 std::optional<ElfKind> ReadElfKind(const std::string& path) {
@@ -32,7 +32,7 @@ std::optional<ElfKind> ReadElfKind(const std::string& path) {
                              [](const auto& segment) {
                                return segment.type == PT_INTERP;
                              }),
-                 IsGoProgram(*file)};
+                 GuestModule(*file).FindBuilder() != nullptr};
 }
 
 // Empty unless it is a script.
@@ -96,7 +96,7 @@ bool NeedsOutsideSampling(const std::string& path) {
   const std::string interpreter = InterpreterOf(path);
   const std::optional<ElfKind> kind =
       ReadElfKind(interpreter.empty() ? path : interpreter);
-  return kind && (!kind->has_loader || kind->is_go);
+  return kind && (!kind->has_loader || kind->owns_signals);
 }
 
 Status FindProgram(const std::string& name, std::string* path) {

@@ -12,8 +12,8 @@ namespace tickwalk::internal {
 Status FindProgram(const std::string& name, std::string* path);
 
 // Whether the program, or a script's interpreter, cannot have the agent.
-// Nothing can be preloaded into a static one, and Go has its own rules for
-// signals.
+// Nothing can be preloaded into a static one, and some runtimes have their own
+// rules for signals.
 bool NeedsOutsideSampling(const std::string& path);
 
 }  // namespace tickwalk::internal

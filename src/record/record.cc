@@ -8,20 +8,20 @@
 #include <optional>
 
 #include "base/guarded_call.h"
-#include "formats/format_table.h"
+#include "outside/outside_sampler.h"
 #include "platform/sandbox.h"
+#include "process/truncated_files.h"
 #include "record/agent/agent.h"
 #include "record/agent/host_limits.h"
 #include "record/agent_variables.h"
 #include "record/child_process.h"
-#include "record/outside/outside_sampler.h"
 #include "record/process_tree.h"
 #include "record/profile_writer.h"
 #include "record/program_check.h"
 #include "record/recording_memory.h"
 #include "record/running_process.h"
-#include "record/truncated_files.h"
 #include "session/session.h"
+#include "views/format_table.h"
 
 namespace tickwalk::internal {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "session/console.h"
 #include "tickwalk/profiler.h"
+#include "views/console.h"
 
 namespace tickwalk::internal {
 

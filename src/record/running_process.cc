@@ -4,7 +4,7 @@
 #include <pthread.h>
 
 #include "base/guarded_call.h"
-#include "record/proc_files.h"
+#include "process/proc_files.h"
 
 namespace tickwalk::internal {
 

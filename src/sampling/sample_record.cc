@@ -43,12 +43,12 @@ struct Runtimes {
         interrupted(registers),
         linked(FindLinkedRuntime(interrupted != nullptr ? 0 : thread)),
         // libunwind does not say where its frames lie.
-        guest(plan.unwinder != Unwinder::kLibunwind ? OwnGuest() : nullptr) {}
+        has_guests(plan.unwinder != Unwinder::kLibunwind && HasOwnGuests()) {}
 
   ThreadId thread;
   const RegisterState* interrupted;
   const LinkedRuntime* linked;
-  Guest* guest;
+  bool has_guests;
 };
 
 template <typename Describe>
@@ -114,17 +114,17 @@ TICKWALK_ALWAYS_INLINE size_t FillSample(std::byte* record,
   auto* labels = new (marks + met.room.size()) SampleLabels;
   auto* guest_frames = reinterpret_cast<char*>(record + GuestOffset(limit));
   auto* places =
-      runtimes.guest != nullptr
+      runtimes.has_guests
           ? reinterpret_cast<FramePlace*>(guest_frames + kMaxGuestFramesSize)
           : nullptr;
   SampleInfo info;
   const bool is_trusted =
       walk(kinds, {frames, limit, info, met, nullptr, labels, places});
   const size_t guest_size =
-      runtimes.guest == nullptr
+      !runtimes.has_guests
           ? 0
           : ReadOwnGuestFrames(
-                *runtimes.guest,
+
                 {runtimes.thread, {frames, info.frames_count}, places},
                 runtimes.interrupted, {guest_frames, kMaxGuestFramesSize});
   if (runtimes.linked != nullptr && plan.descriptions != nullptr)
@@ -197,9 +197,8 @@ TICKWALK_HOT void WriteSampleRecord(const SampleBuffer& buffer,
     return size;
   };
   if (!HasRoomForWalk(own != nullptr ? own->signal_stack : AddressRange(),
-                      registers.context, runtimes.guest != nullptr) ||
-      !buffer.Write(thread,
-                    MaxSampleSize(plan.max_frames, runtimes.guest != nullptr),
+                      registers.context, runtimes.has_guests) ||
+      !buffer.Write(thread, MaxSampleSize(plan.max_frames, runtimes.has_guests),
                     fill))
     buffer.CountLoss(charge.weight);
 }
@@ -213,7 +212,7 @@ void WaitRecord::Walk(const SampleBuffer& buffer, const SamplingPlan& plan,
   const Runtimes runtimes(plan, thread, /*registers=*/nullptr);
   const LinkedRuntime* linked = runtimes.linked;
   const std::unique_ptr<std::byte[]> room(
-      new std::byte[MaxSampleSize(plan.max_frames, runtimes.guest != nullptr)]);
+      new std::byte[MaxSampleSize(plan.max_frames, runtimes.has_guests)]);
   const size_t size = FillSample(
       room.get(), buffer, plan, runtimes,
       [&](FrameKind* kinds, const WalkOutput& output) {

@@ -47,8 +47,8 @@ void SampledThread::OpenSlot() {
     SampledThread& self = *static_cast<SampledThread*>(data);
     const std::optional<Charge> charge = self.Weigh(tick, periods);
     if (charge && charge->weight > Nanos()) {
-      OwnGuest() != nullptr ? self.TakeSampleWithGuest(tick, *charge)
-                            : self.TakeSample(tick, *charge);
+      HasOwnGuests() ? self.TakeSampleWithGuest(tick, *charge)
+                     : self.TakeSample(tick, *charge);
     }
     return charge.has_value();
   };

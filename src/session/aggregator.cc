@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/byte_cursor.h"
+#include "model/origins.h"
 #include "model/text.h"
 #include "model/times.h"
 #include "platform/thread_list.h"
@@ -40,26 +42,29 @@ ProfileData::Context ContextOf(const SampleView& sample) {
   return context;
 }
 
-// Many files have a `main` or a `<module>`, so the name says which it is in.
-// A Java method's class does that already.
+size_t OriginOf(const GuestStack::Frame& frame) {
+  return frame.runtime ? kFirstRuntimeOrigin + *frame.runtime
+                       : static_cast<size_t>(ProfileData::Origin::kGenerated);
+}
+
 std::string NameOfGuestFunction(const GuestStack::Frame& frame) {
-  if (frame.language == Language::kNone || frame.language == Language::kJava)
+  if (!LanguageOf(OriginOf(frame)).names_file)
     return std::string(frame.function);
-  std::string file = frame.file.starts_with("node:") ? std::string(frame.file)
-                                                     : BaseName(frame.file);
+  // A built-in module has a scheme in place of a path, as in
+  // `scheme:fs/promises`.
+  const size_t colon =
+      frame.file.find_first_not_of("abcdefghijklmnopqrstuvwxyz");
+  const bool is_built_in = colon > 1 &&
+                           Slice(frame.file, colon).starts_with(':') &&
+                           !Slice(frame.file, colon).starts_with(":/");
+  std::string file =
+      is_built_in ? std::string(frame.file) : BaseName(frame.file);
   // Only its folder tells one `__init__.py` or `index.js` from another.
   if ((file.starts_with("__") || file.starts_with("index.")) &&
       file.size() < frame.file.size())
     file = BaseName(frame.file.substr(0, frame.file.size() - file.size() - 1)) +
            '/' + file;
   return std::string(frame.function) + " (" + file + ')';
-}
-
-ProfileData::Origin OriginOf(Language language) {
-  using enum ProfileData::Origin;
-  constexpr ProfileData::Origin kByLanguage[] = {kGenerated, kPython,
-                                                 kJavaScript, kJava};
-  return kByLanguage[static_cast<size_t>(language)];
 }
 
 }  // namespace
@@ -111,15 +116,15 @@ uint32_t Aggregator::LocationOf(const SampleView& sample, const AddressMap& map,
 uint32_t Aggregator::LocationOf(const GuestStack::Frame& frame) {
   guest_key_.assign(reinterpret_cast<const char*>(&frame.line),
                     sizeof frame.line);
-  guest_key_ += static_cast<char>(frame.language);
+  guest_key_ += static_cast<char>(OriginOf(frame));
   guest_key_.append(frame.function).append(1, '\0').append(frame.file);
   auto& known = batch_->guest_locations;
   if (const auto found = known.find(guest_key_); found != known.end())
     return found->second;
-  return known[guest_key_] =
-             batch_->editor.LocationOf({{NameOfGuestFunction(frame),
-                                         std::string(frame.file), frame.line}},
-                                       OriginOf(frame.language));
+  return known[guest_key_] = batch_->editor.LocationOf(
+             {{NameOfGuestFunction(frame), std::string(frame.file),
+               frame.line}},
+             static_cast<ProfileData::Origin>(OriginOf(frame)));
 }
 
 // A guest's frames go just inside the native frame that runs them, or take its

@@ -14,7 +14,7 @@ namespace tickwalk {
 
 using namespace internal;
 
-namespace {
+namespace internal {
 
 // The time from Start to Stop.
 class ContinuousRun {
@@ -100,7 +100,7 @@ class ContinuousRun {
   Status status_;
 };
 
-}  // namespace
+}  // namespace internal
 
 class ContinuousProfiler::Impl {
  public:

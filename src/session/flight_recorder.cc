@@ -3,8 +3,8 @@
 #include <map>
 #include <mutex>
 
+#include "analysis/filter.h"
 #include "base/guarded_call.h"
-#include "model/filter.h"
 #include "model/merge.h"
 #include "model/times.h"
 #include "platform/fork_local.h"

@@ -1,9 +1,9 @@
 #include "tickwalk/profile.h"
 
 #include "base/guarded_call.h"
-#include "formats/format_table.h"
 #include "formats/replace_file.h"
 #include "model/profile_data.h"
+#include "views/format_table.h"
 
 namespace tickwalk {
 

@@ -1,14 +1,14 @@
 #include <algorithm>
 
+#include "analysis/comparison.h"
+#include "analysis/filter.h"
+#include "analysis/timeline.h"
 #include "base/guarded_call.h"
-#include "formats/comparison.h"
-#include "formats/format_table.h"
 #include "formats/read_profile.h"
-#include "formats/timeline.h"
-#include "model/filter.h"
 #include "model/merge.h"
 #include "symbols/symbolize.h"
 #include "tickwalk/profile.h"
+#include "views/format_table.h"
 
 namespace tickwalk {
 
@@ -30,6 +30,7 @@ const ProfileSample& View(const ProfileData& data,
   view.command = context.command;
   view.state = context.thread_state;
   view.vm_state = context.state;
+  view.is_estimated = context.is_estimated;
   view.labels.clear();
   for (const auto& [key, value] : context.labels)
     view.labels.push_back({key, value});

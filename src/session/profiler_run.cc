@@ -18,7 +18,7 @@ ProfilerRun::ProfilerRun(const SamplingPlan& sampling,
 }
 
 Status ProfilerRun::Start() {
-  FindOwnGuest();
+  FindOwnGuests();
   if (Status status = StartProcessSampler(session_.plan(), buffer_, &sampler_);
       !status.ok())
     return status;

@@ -6,7 +6,7 @@
 
 namespace tickwalk::internal {
 
-// A C++ symbol past either limit stays mangled.
+// A symbol past either limit stays mangled.
 inline constexpr size_t kMaxMangledSize = 64 << 10;
 inline constexpr size_t kMaxDemangledSize = 1 << 20;
 

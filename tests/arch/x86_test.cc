@@ -10,12 +10,13 @@
 namespace tickwalk::internal {
 namespace {
 
-constexpr uintptr_t kBase = 0x10000;
+constexpr uintptr_t kX86Code = 0x10000;
 
 std::string RuleAt(const std::vector<uint8_t>& bytes, uintptr_t offset,
                    bool after_call = false) {
-  MemoryView code({kBase, kBase + bytes.size()}, bytes.data());
-  return Text(ScanToReturn(x64::Cpu::Step, code, kBase + offset, after_call));
+  MemoryView code({kX86Code, kX86Code + bytes.size()}, bytes.data());
+  return Text(
+      ScanToReturn(x64::Cpu::Step, code, kX86Code + offset, after_call));
 }
 
 TEST(X64Scan, FindsTheNoFrameRegionsInBothEncodings) {
@@ -59,10 +60,10 @@ TEST(X86Decoder, GivesObjdumpsLengthForEveryInstructionOfLibc) {
     for (unsigned byte = 0; hex >> std::hex >> byte;)
       bytes.push_back(static_cast<uint8_t>(byte));
     if (bytes[0] == 0x9b) continue;  // objdump joins fwait to the next one.
-    MemoryView code({kBase, kBase + bytes.size()}, bytes.data());
+    MemoryView code({kX86Code, kX86Code + bytes.size()}, bytes.data());
     const std::optional<x86::Instruction> instruction =
-        x86::Decode(code, kBase, true);
-    ASSERT_TRUE(instruction && instruction->next == kBase + bytes.size())
+        x86::Decode(code, kX86Code, true);
+    ASSERT_TRUE(instruction && instruction->next == kX86Code + bytes.size())
         << line;
     ++checked;
   }

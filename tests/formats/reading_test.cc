@@ -5,11 +5,11 @@
 #include <protozero/pbf_writer.hpp>
 #include <random>
 
+#include "analysis/timeline.h"
 #include "formats/gzip.h"
 #include "formats/input_limits.h"
 #include "formats/pprof.h"
 #include "formats/read_profile.h"
-#include "formats/timeline.h"
 #include "support/helpers.h"
 #include "support/made_profile.h"
 #include "support/profiles.h"

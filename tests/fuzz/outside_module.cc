@@ -4,7 +4,8 @@
 #include <vector>
 
 #include "fuzz.h"
-#include "record/outside/outside_walk.h"
+#include "process/outside_walk.h"
+#include "symbols/elf/guest_module.h"
 
 void tickwalk::internal::Fuzz(std::string_view bytes) {
   constexpr uintptr_t kBase = 0x400000;
@@ -16,13 +17,13 @@ void tickwalk::internal::Fuzz(std::string_view bytes) {
   const auto stored = std::make_shared<StoredModule>();
   stored->elf = ElfFile::FromImage(std::string(bytes));
   if (!stored->elf) return;
-  stored->go = GoTable::Read(*stored->elf);
+  stored->guest_table = GuestModule(*stored->elf).ReadTable();
   const AddressRange range = {kBase, kBase + bytes.size()};
   ProcessCode code;
   code.Add({{{range, 0, 0, 1, ""}}, stored, 0, range, 0});
   OutsideWalker walker(64, /*use_tables=*/true);
   for (uintptr_t offset = 0; offset < bytes.size(); offset += 61) {
-    if (stored->go) stored->go->Describe(kBase + offset);
+    if (stored->guest_table) stored->guest_table->Describe(kBase + offset);
     RegisterFile registers;
     registers.pc = kBase + offset;
     registers.Set(

@@ -2,8 +2,8 @@
 #include <vector>
 
 #include "fuzz.h"
-#include "record/outside/kernel_symbols.h"
-#include "record/outside/perf_records.h"
+#include "outside/perf_records.h"
+#include "process/kernel_symbols.h"
 
 void tickwalk::internal::Fuzz(std::string_view bytes) {
   const std::string text(bytes);

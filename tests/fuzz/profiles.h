@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "formats/format_table.h"
 #include "fuzz.h"
+#include "views/format_table.h"
 
 namespace tickwalk::internal {
 

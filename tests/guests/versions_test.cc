@@ -32,7 +32,9 @@ class FakeRuntime final : public GuestMemory, public GuestSymbols {
     Export("_ZN2v88internal7Version6minor_E", minor);
   }
   std::unique_ptr<Guest> Open() {
-    return FindGuestRuntime(*this)->open(*this, *this);
+    size_t number = 0;
+    while (!HasRuntime(number)) ++number;
+    return RuntimeAt(number).open(*this, *this);
   }
 
   bool Copy(uintptr_t from, void* to, size_t size) noexcept override {

@@ -1,4 +1,4 @@
-#include "record/copied_address_space.h"
+#include "process/copied_address_space.h"
 
 #include <dlfcn.h>
 #include <gtest/gtest.h>

@@ -1,4 +1,4 @@
-#include "record/outside/descendants.h"
+#include "process/descendants.h"
 
 #include <gmock/gmock.h>
 #include <sys/wait.h>

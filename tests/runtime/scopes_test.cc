@@ -21,12 +21,13 @@ using testing::ElementsAre;
 using testing::IsEmpty;
 using testing::Not;
 
-TickSample tick;
+TickSample last_tick;
 
 const TickSample& Tick(const WalkOptions& options = {}) {
-  InSignalHandler(
-      [&](const RegisterState& registers) { tick.Init(registers, options); });
-  return tick;
+  InSignalHandler([&](const RegisterState& registers) {
+    last_tick.Init(registers, options);
+  });
+  return last_tick;
 }
 
 std::vector<void*> FramesOf(const TickSample& sample) {
@@ -65,14 +66,14 @@ TEST(Scopes, ThatALongjmpSkippedAreNotRead) {
     if (setjmp(target) == 0) JumpOutOfScopes(target);
     if (round % 500 == 0) outer.EndInnerScopes();
     EXPECT_EQ(StateOverWrittenStack(), VmState::kGuest);
-    EXPECT_THAT(FramesOf(tick), Not(Contains(At(0x5000))));
+    EXPECT_THAT(FramesOf(last_tick), Not(Contains(At(0x5000))));
   }
 }
 
 TEST(Scopes, ACallbackIsReportedOnlyWhileInnermost) {
   const ExternalCallbackScope callback(At(0x1234));
   EXPECT_EQ(Tick().external_callback_entry, At(0x1234));
-  EXPECT_EQ(tick.tos, nullptr);
+  EXPECT_EQ(last_tick.tos, nullptr);
   const EntryScope entry;
   EXPECT_EQ(Tick().external_callback_entry, nullptr);
 }
@@ -91,7 +92,7 @@ class FrameList final : public InterpreterFrames {
 TEST(Scopes, AGuestOnlyWalkEndsAtTheOutermostEntry) {
   const InterpretedFrameScope outside(At(0x900));
   EXPECT_NE(Tick({.guest_only = true}).pc, nullptr);
-  EXPECT_THAT(FramesOf(tick), IsEmpty());
+  EXPECT_THAT(FramesOf(last_tick), IsEmpty());
 
   const EntryScope entry;
   InterpretedFrameScope frame(At(0x100));
@@ -102,7 +103,7 @@ TEST(Scopes, AGuestOnlyWalkEndsAtTheOutermostEntry) {
   const ExitScope exit(At(0xf00));
   EXPECT_THAT(FramesOf(Tick({.guest_only = true})),
               ElementsAre(At(0x300), At(0x200), At(0x108)));
-  EXPECT_EQ(tick.end, WalkEnd::kComplete);
+  EXPECT_EQ(last_tick.end, WalkEnd::kComplete);
   EXPECT_THAT(
       FramesOf(Tick({.guest_only = true, .include_called_function = true})),
       ElementsAre(At(0xf00), At(0x300), At(0x200), At(0x108)));
@@ -122,7 +123,7 @@ TEST(Scopes, AGuestOnlyWalkEndsAtTheOutermostEntry) {
 
   const VmStateScope collecting(VmState::kGc);
   EXPECT_THAT(FramesOf(Tick()), Not(Contains(At(0x108))));
-  EXPECT_EQ(tick.state, VmState::kGc);
+  EXPECT_EQ(last_tick.state, VmState::kGc);
 }
 
 // Stands for generated code that calls out and records its exit.
@@ -134,7 +135,7 @@ TEST(Scopes, AGuestOnlyWalkEndsAtTheOutermostEntry) {
   const ExitScope exit(nullptr, frame + 1, frame + 2, frame[0]);
   InSignalHandler([](RegisterState registers) {
     registers.pc = nullptr;
-    tick.Init(registers);
+    last_tick.Init(registers);
   });
 }
 
@@ -142,8 +143,8 @@ TEST(Scopes, AWalkThatIsLostResumesAtTheExit) {
   std::vector<void*> expected;
   WalkWithLostRegisters(&expected);
   EXPECT_GT(expected.size(), 3U);
-  EXPECT_EQ(FramesOf(tick), expected);
-  EXPECT_EQ(tick.end, WalkEnd::kGuessed);
+  EXPECT_EQ(FramesOf(last_tick), expected);
+  EXPECT_EQ(last_tick.end, WalkEnd::kGuessed);
 }
 
 TEST(RuntimeInstance, IsSampledOnlyOnTheThreadThatHoldsIt) {
@@ -212,7 +213,7 @@ TEST(Simulator, ShowsItsOwnStackOrAnEmptyOne) {
   {
     const SimulatorScope simulating(cpu);
     EXPECT_NE(Tick().pc, nullptr);
-    EXPECT_THAT(FramesOf(tick), IsEmpty());
+    EXPECT_THAT(FramesOf(last_tick), IsEmpty());
     cpu.Call(kCode);
     cpu.Call(kCode + 16);
     ASSERT_OK(profiler.Start());
@@ -231,8 +232,9 @@ TEST(ReturnAddressResolver, MakesATracedStackRightOnEveryCall) {
     SetReturnAddressResolver(is_set ? TracerResolve : nullptr);
     TracedOuter([] { Tick(); });
     ProfileBuilder builder;
-    ASSERT_OK(builder.Add(tick));
-    EXPECT_EQ(tick.end, is_set ? WalkEnd::kComplete : WalkEnd::kBadAddress);
+    ASSERT_OK(builder.Add(last_tick));
+    EXPECT_EQ(last_tick.end,
+              is_set ? WalkEnd::kComplete : WalkEnd::kBadAddress);
     EXPECT_EQ(CountOf(builder.Build(),
                       is_set ? "::TestBody();TracedOuter;TracedInner;"
                              : "[truncated];TracedInner;"),
@@ -242,9 +244,9 @@ TEST(ReturnAddressResolver, MakesATracedStackRightOnEveryCall) {
 
 TEST(ProfileBuilder, KeepsAForcedSampleOutOfTheStatistics) {
   ProfileBuilder builder;
-  tick = {};
-  tick.update_stats = false;
-  ASSERT_OK(builder.Add(tick));
+  last_tick = {};
+  last_tick.update_stats = false;
+  ASSERT_OK(builder.Add(last_tick));
   const Profile profile = builder.Build();
   EXPECT_EQ(profile.stats().samples + profile.stats().spoiled_samples, 0U);
   EXPECT_EQ(CountOf(profile, "[spoiled]"), 1);

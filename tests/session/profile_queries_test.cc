@@ -3,7 +3,7 @@
 #include <fstream>
 #include <thread>
 
-#include "formats/short_name.h"
+#include "analysis/short_name.h"
 #include "support/helpers.h"
 #include "support/made_profile.h"
 #include "support/profiles.h"

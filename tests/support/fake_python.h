@@ -52,9 +52,7 @@ class FakePython final : public GuestMemory, public GuestSymbols {
     void* frames[3] = {nullptr, ToPointer(1), nullptr};
     const FramePlace places[3] = {{1280}, {1290}, {1400}};
     GuestFrameWriter out(room_);
-    FindGuestRuntime(*this)
-        ->open(*this, *this)
-        ->ReadFrames(*this, {7, frames, places}, out);
+    kPython.open(*this, *this)->ReadFrames(*this, {7, frames, places}, out);
     GuestStack stack;
     stack.Read({room_, out.size()});
     return stack;

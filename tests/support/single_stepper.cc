@@ -13,7 +13,7 @@
 #include "base/address.h"
 #include "platform/context.h"
 #include "platform/thread.h"
-#include "record/copied_address_space.h"
+#include "process/copied_address_space.h"
 
 namespace tickwalk::test {
 namespace {

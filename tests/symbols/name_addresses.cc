@@ -5,9 +5,9 @@
 
 #include <iostream>
 
-#include "formats/summary.h"
 #include "symbols/elf/elf_file.h"
 #include "symbols/symbolize.h"
+#include "views/summary.h"
 
 int main(int argc, char** argv) {
   using namespace tickwalk::internal;

@@ -21,26 +21,27 @@ using testing::EndsWith;
 using testing::HasSubstr;
 using testing::Not;
 
-TickSample tick;
+TickSample named_tick;
 
 [[gnu::noinline]] void TakeTick() {
-  InSignalHandler([](const RegisterState& registers) { tick.Init(registers); });
+  InSignalHandler(
+      [](const RegisterState& registers) { named_tick.Init(registers); });
   KeepFrame();
 }
 
 Profile ProfileOfTick() {
   ProfileBuilder builder;
-  EXPECT_TRUE(builder.Add(tick).ok());
+  EXPECT_TRUE(builder.Add(named_tick).ok());
   return builder.Build();
 }
 
 Profile ProfileOfAddresses(const std::vector<void*>& addresses) {
   ProfileBuilder builder;
   for (void* address : addresses) {
-    tick = {};
-    tick.pc = tick.frames[tick.frames_count++] = address;
-    tick.end = WalkEnd::kComplete;
-    EXPECT_TRUE(builder.Add(tick).ok());
+    named_tick = {};
+    named_tick.pc = named_tick.frames[named_tick.frames_count++] = address;
+    named_tick.end = WalkEnd::kComplete;
+    EXPECT_TRUE(builder.Add(named_tick).ok());
   }
   return builder.Build();
 }
@@ -130,7 +131,7 @@ TEST(Symbols, NameTheVdsoAndPreferAFunctionsPublicName) {
   void* libc = dlopen("libc.so.6", RTLD_NOW | RTLD_NOLOAD);
   ASSERT_NE(vdso, nullptr);
   const std::string folded = Serialized(ProfileOfAddresses(
-      {dlsym(vdso, "__vdso_getcpu"), dlsym(libc, "free"), &tick}));
+      {dlsym(vdso, "__vdso_getcpu"), dlsym(libc, "free"), &named_tick}));
   EXPECT_THAT(folded, HasSubstr("getcpu 1\n"));
   EXPECT_THAT(folded, ContainsRegex("(\n|^)free 1\n"));
   EXPECT_THAT(folded, HasSubstr("[unknown] 1\n"));
@@ -184,18 +185,18 @@ TEST(Symbols, AreThoseOfTheLibraryThatWasThereAtTheTick) {
   {
     const Plugin small(FIXTURES "/libplugin_small.so");
     small.Tick();
-    *earlier = tick;
-    ASSERT_OK(builder.Add(tick));
+    *earlier = named_tick;
+    ASSERT_OK(builder.Add(named_tick));
   }
   const Plugin large(FIXTURES "/libplugin_large.so");
   large.Tick();
-  ASSERT_OK(builder.Add(tick));
+  ASSERT_OK(builder.Add(named_tick));
   ASSERT_OK(builder.Add(*earlier));
   const Profile profile = builder.Build();
   EXPECT_EQ(CountOf(profile, "InnerSmall"), 2);
   EXPECT_EQ(CountOf(profile, "InnerLarge"), 1);
 
-  tick =
+  named_tick =
       *earlier;  // A builder that never saw the first library must not guess.
   EXPECT_THAT(Serialized(ProfileOfTick()), HasSubstr(";[unknown];[unknown];"));
 }

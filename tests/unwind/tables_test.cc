@@ -14,16 +14,16 @@ namespace {
 
 using Bytes = std::vector<uint8_t>;
 using Kind = UnwindRule::Kind;
-constexpr uintptr_t kBase = 0x10000;
+constexpr uintptr_t kTableBase = 0x10000;
 
-std::optional<UnwindRule> RuleAt(const Bytes& program, uintptr_t offset) {
+std::optional<UnwindRule> TableRuleAt(const Bytes& program, uintptr_t offset) {
   Bytes bytes = {0x0c, Cpu::kSp, 8, 0x80 | 16,
                  1};  // cfa = sp + 8; ra at cfa - 8
-  const uintptr_t middle = kBase + bytes.size();
+  const uintptr_t middle = kTableBase + bytes.size();
   bytes.insert(bytes.end(), program.begin(), program.end());
-  MemoryView memory({kBase, kBase + bytes.size()}, bytes.data());
+  MemoryView memory({kTableBase, kTableBase + bytes.size()}, bytes.data());
   const Fde fde = {{0x1000, 0x2000},
-                   {kBase, middle},
+                   {kTableBase, middle},
                    {middle, memory.range().end},
                    1,
                    -8,
@@ -36,11 +36,11 @@ std::optional<UnwindRule> RuleAt(const Bytes& program, uintptr_t offset) {
 
 std::optional<uintptr_t> Evaluate(Bytes code) {
   code.insert(code.begin(), static_cast<uint8_t>(code.size()));
-  MemoryView memory({kBase, kBase + code.size()}, code.data());
+  MemoryView memory({kTableBase, kTableBase + code.size()}, code.data());
   RegisterFile registers;
   registers.Set(3, 100);
   StackReader stack(nullptr);
-  return EvaluateExpression(memory, kBase, std::nullopt, registers, stack);
+  return EvaluateExpression(memory, kTableBase, std::nullopt, registers, stack);
 }
 
 TEST(IndexedModule, NeverShowsItsDataAsCode) {
@@ -62,22 +62,23 @@ TEST(CfiProgram, RestoresNestedRememberedStates) {
                          0x0a, 0x0e, 32, 0x41, 0x0b, 0x41, 0x0b};
   uintptr_t offset = 0;
   for (const uint32_t expected : {8U, 16U, 24U, 32U, 24U, 16U, 16U}) {
-    EXPECT_EQ(RuleAt(program, offset++), (UnwindRule{.kind = Kind::kFromSp,
-                                                     .cfa_offset = expected,
-                                                     .return_slot = 8}));
+    EXPECT_EQ(
+        TableRuleAt(program, offset++),
+        (UnwindRule{
+            .kind = Kind::kFromSp, .cfa_offset = expected, .return_slot = 8}));
   }
 }
 
 TEST(CfiProgram, TellsTheOutermostFrameAndRowsWithNoShortForm) {
-  EXPECT_EQ(RuleAt({0x07, 16}, 0), UnwindRule{.kind = Kind::kOutermost});
-  EXPECT_EQ(RuleAt({0x0d, 3}, 0), UnwindRule{.kind = Kind::kNeedsRow});
+  EXPECT_EQ(TableRuleAt({0x07, 16}, 0), UnwindRule{.kind = Kind::kOutermost});
+  EXPECT_EQ(TableRuleAt({0x0d, 3}, 0), UnwindRule{.kind = Kind::kNeedsRow});
 }
 
 TEST(CfiProgram, RejectsMalformedPrograms) {
-  EXPECT_EQ(RuleAt({0x0b}, 0), std::nullopt);
-  EXPECT_EQ(RuleAt({0x0e}, 0), std::nullopt);
-  EXPECT_EQ(RuleAt({0x3f, 0}, 0), std::nullopt);
-  EXPECT_EQ(RuleAt({0x0f, 100, 0}, 0), std::nullopt);
+  EXPECT_EQ(TableRuleAt({0x0b}, 0), std::nullopt);
+  EXPECT_EQ(TableRuleAt({0x0e}, 0), std::nullopt);
+  EXPECT_EQ(TableRuleAt({0x3f, 0}, 0), std::nullopt);
+  EXPECT_EQ(TableRuleAt({0x0f, 100, 0}, 0), std::nullopt);
 }
 
 TEST(DwarfExpression, ComputesWithRegistersAndBranches) {
@@ -103,9 +104,9 @@ TEST(UnwindTables, TakeAnyBytes) {
     Bytes bytes(random() % 24);
     for (uint8_t& byte : bytes)
       byte = static_cast<uint8_t>(random() % (i % 2 == 0 ? 0x50 : 0x100));
-    accepted += RuleAt(bytes, random() % 64).has_value() ? 1U : 0U;
+    accepted += TableRuleAt(bytes, random() % 64).has_value() ? 1U : 0U;
     accepted += Evaluate(bytes).has_value() ? 1U : 0U;
-    MemoryView frames({kBase, kBase + bytes.size()}, bytes.data());
+    MemoryView frames({kTableBase, kTableBase + bytes.size()}, bytes.data());
     accepted += BuildFdeIndex(frames, frames.range()).size();
   }
   EXPECT_GT(accepted, 1000U);
@@ -121,19 +122,20 @@ TEST(UnwindTables, FindTheSameRecordWithAnyHint) {
       entry = {start, start + 1};
     }
     const FdeIndex index = {
-        kBase, {ToAddress(entries.data()), ToAddress(entries.data() + count)}};
+        kTableBase,
+        {ToAddress(entries.data()), ToAddress(entries.data() + count)}};
     for (int i = 0; i < 5000; ++i) {
       const auto offset =
           static_cast<int32_t>(random() % static_cast<uint32_t>(start + 20));
       const auto after = std::ranges::upper_bound(entries, offset, {},
                                                   &FdeIndex::Entry::function);
       const uintptr_t expected =
-          after != entries.begin() ? Displace(kBase, after[-1].fde) : 0;
+          after != entries.begin() ? Displace(kTableBase, after[-1].fde) : 0;
       std::atomic<uint16_t> hint(
           static_cast<uint16_t>(random() % (count / 4 + 2)));
       // The second search has the hint that the first has left.
       for (int search = 0; search < 2; ++search)
-        ASSERT_EQ(SearchFdeIndex(index, Displace(kBase, offset), hint),
+        ASSERT_EQ(SearchFdeIndex(index, Displace(kTableBase, offset), hint),
                   expected);
     }
   }

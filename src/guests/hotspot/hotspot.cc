@@ -188,7 +188,9 @@ class HotSpot final : public Guest {
 
 }  // namespace
 
-constinit const GuestRuntime kHotSpot = {"Java", "gHotSpotVMStructs",
-                                         OpenGuest<HotSpot>};
-
+constinit const GuestRuntime kHotSpot = {.name = "Java",
+                                         .language = kJava,
+                                         .symbol = "gHotSpotVMStructs",
+                                         .open = OpenGuest<HotSpot>,
+                                         .late_library = "/libjvm.so"};
 }  // namespace tickwalk::internal

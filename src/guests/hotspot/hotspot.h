@@ -5,7 +5,7 @@
 
 namespace tickwalk::internal {
 
-extern const GuestRuntime kHotSpot;
+inline constexpr GuestLanguage kJava = {"Java", "[java]", 95};
 
 }  // namespace tickwalk::internal
 

@@ -96,7 +96,7 @@ void JavaMethod::WriteSymbol(uintptr_t symbol, GuestFrameWriter& out) const {
 
 void JavaMethod::WriteFrame(uint32_t bytecode_index, uintptr_t* last_file,
                             GuestFrameWriter& out) const noexcept {
-  out.StartFrame(Language::kJava, LineAt(bytecode_index));
+  out.StartFrame(LineAt(bytecode_index));
   WriteSymbol(class_name_, out);
   out.AddUtf8(".");
   WriteSymbol(name_, out);

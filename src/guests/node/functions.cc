@@ -68,7 +68,7 @@ bool FunctionWriter::Write(V8Object shared,
   const uint32_t first_line =
       is_anonymous ? FindLine(heap_, script, header.start, out_.scratch()) : 0;
   out_.StartFrame(
-      Language::kJavaScript,
+
       FindLine(heap_, script, position.value_or(header.start), out_.scratch()));
   if (!is_anonymous) {
     heap_.WriteString(header.name, out_);

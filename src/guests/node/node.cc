@@ -267,6 +267,8 @@ class Node final : public Guest {
 
 }  // namespace
 
-constinit const GuestRuntime kNode = {"Node", "v8dbg_SmiTag", OpenGuest<Node>};
-
+constinit const GuestRuntime kNode = {.name = "Node",
+                                      .language = kJavaScript,
+                                      .symbol = "v8dbg_SmiTag",
+                                      .open = OpenGuest<Node>};
 }  // namespace tickwalk::internal

@@ -5,7 +5,8 @@
 
 namespace tickwalk::internal {
 
-extern const GuestRuntime kNode;
+inline constexpr GuestLanguage kJavaScript = {"JavaScript", "[javascript]", 56,
+                                              /*names_file=*/true};
 
 }  // namespace tickwalk::internal
 

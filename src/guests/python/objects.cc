@@ -131,8 +131,7 @@ bool PythonObjects::WriteFrame(uintptr_t code, uintptr_t instruction) noexcept {
   int64_t line = head.At<int32_t>(layout_.code_first_line);
   if (index < head.At(Layout::kObjectSize))
     line = LineAt(head.At(Layout::kCodeLineTable), line, index);
-  out_.StartFrame(Language::kPython,
-                  static_cast<uint32_t>(std::max<int64_t>(line, 0)));
+  out_.StartFrame(static_cast<uint32_t>(std::max<int64_t>(line, 0)));
   WriteString(name);
   file == last_file_ ? out_.EndText() : WriteString(file);
   last_file_ = file;

@@ -1,8 +1,7 @@
-#include "guests/python/python.h"
-
 #include <atomic>
 #include <iterator>
 
+#include "guests/guest.h"
 #include "guests/python/frame_chain.h"
 #include "guests/python/layout.h"
 #include "guests/python/objects.h"
@@ -141,7 +140,9 @@ class Python final : public Guest {
 
 }  // namespace
 
-constinit const GuestRuntime kPython = {"Python", "_PyEval_EvalFrameDefault",
-                                        OpenGuest<Python>};
-
+constinit const GuestRuntime kPython = {
+    .name = "Python",
+    .language = {"Python", "[python]", 175, /*names_file=*/true},
+    .symbol = "_PyEval_EvalFrameDefault",
+    .open = OpenGuest<Python>};
 }  // namespace tickwalk::internal

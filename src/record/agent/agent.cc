@@ -80,29 +80,21 @@ bool IsInCommandsNamespace() {
   return pid_namespace == 0 || pid_namespace == recording->pid_namespace;
 }
 
-// Go's linker leaves a note whose owner is "Go", unless it is told to leave the
-// build id out. It always puts its build information among the first data.
-bool IsInGoProgram() {
+// Whether the program is of a runtime that has its own rules for signals.
+bool RuntimeOwnsSignals() {
   const auto look_at_program = [](dl_phdr_info* program, size_t, void*) {
-    using namespace std::string_view_literals;
-    constexpr size_t kMaxSearched = 4 << 20;
-    constexpr size_t kAlignment = 16;
     for (const auto& segment :
          std::span(program->dlpi_phdr, program->dlpi_phnum)) {
-      const uintptr_t start = program->dlpi_addr + segment.p_vaddr;
+      const bool is_notes = segment.p_type == PT_NOTE;
+      if (!is_notes &&
+          (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) == 0))
+        continue;
       const std::string_view bytes(
-          ToPointer<const char>(start),
-          std::min<size_t>(segment.p_filesz, kMaxSearched));
-      // The note's type is 4, and comes just before the owner.
-      if (segment.p_type == PT_NOTE &&
-          bytes.find("\4\0\0\0Go\0\0"sv) != std::string_view::npos)
-        return 1;
-      if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) == 0) continue;
-      for (size_t at = AlignUp(start, kAlignment) - start; at < bytes.size();
-           at += kAlignment) {
-        if (bytes[at] == '\xff' &&
-            bytes.substr(at + 1).starts_with(" Go buildinf:"))
-          return 1;
+          ToPointer<const char>(program->dlpi_addr + segment.p_vaddr),
+          segment.p_filesz);
+      for (size_t number = 0; number < kRuntimeCount; ++number) {
+        const auto has_built = RuntimeAt(number).has_built_segment;
+        if (has_built != nullptr && has_built(bytes, is_notes)) return 1;
       }
     }
     return -1;
@@ -228,7 +220,7 @@ void RestartInChild() {
 AsideReason Start() {
   // A sanitizer would report what the agent does next, so ask first.
   if (HasInterceptingSanitizer()) return AsideReason::kSanitizer;
-  if (IsInGoProgram()) return AsideReason::kGo;
+  if (RuntimeOwnsSignals()) return AsideReason::kRuntime;
   AsideReason reason = CheckVariables();
   if (reason != AsideReason::kNone) return reason;
   limits = HostLimits::Read();
@@ -244,7 +236,7 @@ AsideReason Start() {
   descriptions = recording->layout.DescriptionsIn(recording);
   DescribeModules();
   DescribeCommand();
-  FindOwnGuest();
+  FindOwnGuests();
   reason = StartSampling();
   // Registered after the core's fork handlers, so it runs once they have undone
   // the parent's sampling.
@@ -314,7 +306,7 @@ bool ExpectThread(uintptr_t routine) noexcept {
     return false;
   }
   const ErrnoSaver errno_saver;
-  // Nearly every stack of a JVM passes through its library, and a permanent
+  // Nearly every stack passes through a runtime's library, and a permanent
   // module is far cheaper to walk.
   Report(GuardedCall([routine] {
     if (FindOwnGuestAround(routine)) {

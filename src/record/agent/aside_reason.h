@@ -20,7 +20,7 @@ enum class AsideReason : uint8_t {
   kSandbox,
   kNoClock,
   kSanitizer,
-  kGo,
+  kRuntime,
   kNeedsOneThread,
   kTimers,
   kMemoryLimit,

@@ -96,7 +96,7 @@ class PerfAttacher final : public TickAttacher {
   std::set<std::tuple<uint64_t, ThreadId, uint32_t>> active_;
 };
 
-Status Check(const SamplingPlan& plan) {
+Status CheckPerf(const SamplingPlan& plan) {
   // At low rates timers are fine enough, and an event makes every context
   // switch dearer.
   if (!plan.is_source_required && plan.period >= std::chrono::milliseconds(10))
@@ -111,8 +111,8 @@ Status Check(const SamplingPlan& plan) {
       "auto, timer or signal");
 }
 
-std::string Describe(const SamplingPlan& plan, bool has_attached,
-                     std::vector<std::string>* warnings) {
+std::string DescribePerf(const SamplingPlan& plan, bool has_attached,
+                         std::vector<std::string>* warnings) {
   if (plan.is_source_required && IsQueuedSignal(plan.signal)) {
     warnings->emplace_back(
         "perf events were not used, since real-time signals from them could "
@@ -137,11 +137,11 @@ Status OpenAttacher(const SamplingPlan& plan, const SampleBuffer& buffer,
 constinit const TickDriver kPerfDriver = {
     .name = "perf",
     .is_polled = false,
-    .check = Check,
+    .check = CheckPerf,
     .make_thread = [](const auto& setup) -> SampledThread* {
       return new PerfThread(setup);
     },
-    .describe = Describe,
+    .describe = DescribePerf,
     .open_attacher = OpenAttacher};
 
 }  // namespace tickwalk::internal

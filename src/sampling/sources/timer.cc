@@ -9,7 +9,7 @@ namespace {
 
 constexpr Nanos kNever = std::chrono::years(50);
 
-Status Check(const SamplingPlan& plan) {
+Status CheckTimers(const SamplingPlan& plan) {
   errno = EAGAIN;
   if (TimerBudget() > 0 &&
       ThreadTimer().Create(CurrentThreadId(), plan.interrupts_waits(),
@@ -20,8 +20,8 @@ Status Check(const SamplingPlan& plan) {
                                         "): use the source auto"};
 }
 
-std::string Describe(const SamplingPlan& plan, bool /*has_attached*/,
-                     std::vector<std::string>* /*warnings*/) {
+std::string DescribeTimers(const SamplingPlan& plan, bool /*has_attached*/,
+                           std::vector<std::string>* /*warnings*/) {
   if (plan.interrupts_waits()) return "wall-clock timers";
   const std::chrono::duration<double, std::milli> resolution =
       std::max(plan.period, KernelTickLength());
@@ -71,11 +71,11 @@ std::optional<Charge> TimedThread::Weigh(const Interruption& tick,
 constinit const TickDriver kTimerDriver = {
     .name = "timer",
     .is_polled = false,
-    .check = Check,
+    .check = CheckTimers,
     .make_thread = [](const auto& setup) -> SampledThread* {
       return new TimedThread(setup);
     },
-    .describe = Describe,
+    .describe = DescribeTimers,
     .open_attacher = nullptr};
 
 }  // namespace tickwalk::internal

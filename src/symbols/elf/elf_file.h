@@ -1,15 +1,14 @@
 #ifndef TICKWALK_SYMBOLS_ELF_ELF_FILE_H_
 #define TICKWALK_SYMBOLS_ELF_ELF_FILE_H_
 
-#include <algorithm>
 #include <cstdint>
-#include <cstring>
 #include <map>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/byte_cursor.h"
 #include "symbols/elf/file_content.h"
 
 namespace tickwalk::internal {
@@ -110,24 +109,6 @@ class ElfFile {
   std::vector<std::unique_ptr<char[]>> unpacked_memory_;
   bool has_unreadable_section_ = false;
 };
-
-// The part of `bytes` that lies within the range.
-inline std::string_view Slice(std::string_view bytes, uint64_t offset,
-                              uint64_t size = UINT64_MAX) {
-  if (offset >= bytes.size()) return {};
-  return bytes.substr(static_cast<size_t>(offset),
-                      static_cast<size_t>(std::min<uint64_t>(size, SIZE_MAX)));
-}
-
-// The structure at `offset`, or zeros if it does not fit.
-template <typename T>
-T StructAt(std::string_view bytes, uint64_t offset) {
-  T value = {};
-  if (const std::string_view part = Slice(bytes, offset, sizeof value);
-      part.size() == sizeof value)
-    std::memcpy(&value, part.data(), sizeof value);
-  return value;
-}
 
 }  // namespace tickwalk::internal
 

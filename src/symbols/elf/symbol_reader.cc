@@ -10,17 +10,11 @@
 #include "symbols/elf/debug_files.h"
 #include "symbols/elf/dwarf_index.h"
 #include "symbols/elf/function_ranges.h"
-#include "symbols/elf/go_table.h"
+#include "symbols/elf/guest_module.h"
 #include "symbols/elf/symbol_table.h"
 
 namespace tickwalk::internal {
 namespace {
-
-constexpr char kUnknownGoTable[] =
-    "its table of Go functions is not in a format that tickwalk knows, so "
-    "names, "
-    "inlined functions or callers may be missing. The formats of Go 1.18 to "
-    "1.27 are known";
 
 // The file's own address for the start of a mapping. Other tools start theirs
 // at a page, which can be before the code segment.
@@ -60,13 +54,13 @@ class ElfSymbolReader final : public SymbolReader {
         name_(std::move(name)),
         symbols_({&files_->module(), files_->separate(), files_->embedded()}),
         dwarf_(*files_),
-        go_(GoTable::Read(files_->module())),
+        guest_table_(GuestModule(files_->module()).ReadTable()),
         main_(FindMain(files_->module())) {}
 
   std::vector<SourceFrame> Describe(uint64_t offset) override {
     const uint64_t address = code_address_ + offset;
     std::vector<SourceFrame> frames;
-    if (go_) frames = go_->Describe(address);
+    if (guest_table_) frames = guest_table_->Describe(address);
     if (!frames.empty()) return frames;
     frames = dwarf_.Describe(address);
     std::string& function = frames.back().function;
@@ -87,10 +81,13 @@ class ElfSymbolReader final : public SymbolReader {
   }
 
   std::string_view problem() const override {
-    return is_go_unknown() ? kUnknownGoTable : files_->problem();
+    const GuestRuntime* runtime = RuntimeOfUnknownTable();
+    return runtime != nullptr ? runtime->unknown_table_warning
+                              : files_->problem();
   }
   bool lacks_only_inlined_names() const override {
-    return !is_go_unknown() && files_->lacks_only_inlined_names();
+    return RuntimeOfUnknownTable() == nullptr &&
+           files_->lacks_only_inlined_names();
   }
 
   Code FunctionCode(uint64_t offset) override {
@@ -122,8 +119,10 @@ class ElfSymbolReader final : public SymbolReader {
   }
 
  private:
-  bool is_go_unknown() const {
-    return go_ ? go_->has_misread() : IsGoProgram(files_->module());
+  const GuestRuntime* RuntimeOfUnknownTable() const {
+    return guest_table_ && !guest_table_->has_misread()
+               ? nullptr
+               : GuestModule(files_->module()).FindBuilder();
   }
 
   AddressRange FunctionAt(uint64_t offset) {
@@ -154,7 +153,7 @@ class ElfSymbolReader final : public SymbolReader {
   std::string name_;
   SymbolTable symbols_;
   DwarfIndex dwarf_;
-  std::unique_ptr<GoTable> go_;
+  std::unique_ptr<GuestTable> guest_table_;
   uint64_t main_;
   std::optional<FunctionRanges> functions_;
   std::string_view last_symbol_;

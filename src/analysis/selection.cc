@@ -1,0 +1,159 @@
+#include "analysis/selection.h"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "base/guarded_call.h"
+#include "model/text.h"
+#include "model/times.h"
+
+namespace tickwalk::internal {
+
+namespace {
+
+// RE2's own message does not say what these are, or that they are left out on
+// purpose.
+const char* NameUnsupportedConstruct(const RE2& expression) {
+  constexpr std::pair<std::string_view, const char*> kConstructs[] = {
+      {"(?=", "lookahead"},
+      {"(?!", "lookahead"},
+      {"(?<", "lookbehind"},
+      {"(?>", "an atomic group"},
+      {"\\k", "a backreference"}};
+  const std::string& text = expression.error_arg();
+  for (const auto& [start, name] : kConstructs) {
+    if (text.starts_with(start)) return name;
+  }
+  const bool is_numbered =
+      text.size() >= 2 && text[0] == '\\' && text[1] >= '1' && text[1] <= '9';
+  return is_numbered ? "a backreference" : nullptr;
+}
+
+}  // namespace
+
+Status CompilePattern(const std::string& pattern, NameFilter* filter) {
+  if (pattern.empty()) return {};
+  const auto expression = std::make_shared<const RE2>(pattern, RE2::Quiet);
+  if (const char* construct = NameUnsupportedConstruct(*expression)) {
+    return Refusal(Printable(fmt::format(
+        "'{}' uses {}, at '{}', which RE2's syntax does not have. To leave "
+        "functions out, use --ignore",
+        pattern, construct, expression->error_arg())));
+  }
+  if (!expression->ok()) {
+    return Refusal(Printable(fmt::format("'{}' is not a regular expression: {}",
+                                         pattern, expression->error())));
+  }
+  *filter = [expression](const std::string& name) {
+    return RE2::PartialMatch(name, *expression);
+  };
+  return {};
+}
+
+Status Selection::Prepare() {
+  using Context = ProfileData::Context;
+  NameFilter thread;
+  NameFilter process;
+  for (const auto& [pattern, filter] : {std::pair(&request_.focus, &focus_),
+                                        {&request_.ignore, &ignore_},
+                                        {&request_.thread, &thread},
+                                        {&request_.process, &process}}) {
+    if (Status status = CompilePattern(*pattern, filter); !status.ok())
+      return status;
+  }
+  const auto add = [this](const char* complaint, const std::string& value,
+                          const auto& holds) {
+    tests_.push_back(
+        {fmt::format("{} '{}'", complaint, Printable(value)), holds});
+  };
+  if (thread) {
+    add("no thread matches --thread", request_.thread,
+        [this, thread](const Context& context) {
+          return thread(context.thread_name) ||
+                 request_.thread == std::to_string(context.thread);
+        });
+  }
+  if (process) {
+    add("no process matches --process", request_.process,
+        [this, process](const Context& context) {
+          return process(context.command) ||
+                 request_.process == std::to_string(context.process);
+        });
+  }
+  if (request_.state != ThreadState::kUnknown) {
+    add("no sample has the --state",
+        kThreadStateNames[static_cast<int>(request_.state)],
+        [state = request_.state](const Context& context) {
+          const bool is_running = context.thread_state == ThreadState::kUser ||
+                                  context.thread_state == ThreadState::kSystem;
+          return context.thread_state == state ||
+                 (state == ThreadState::kRunning && is_running);
+        });
+  }
+  for (const std::string& text : request_.labels) {
+    const size_t equals = text.find('=');
+    if (equals == std::string::npos)
+      return Refusal(
+          fmt::format("--label '{}' is not KEY=VALUE", Printable(text)));
+    add("no sample has the --label", text,
+        [label = std::pair(text.substr(0, equals), text.substr(equals + 1))](
+            const Context& context) {
+          return std::ranges::count(context.labels, label) != 0;
+        });
+  }
+  return {};
+}
+
+Status Selection::Apply(ProfileData& data) {
+  const bool needs_times = request_.from || request_.to;
+  if (needs_times && data.timeline.empty() && !data.samples.empty())
+    return Refusal(
+        "--from and --to need the times of samples. Record with --keep-times");
+  if (focus_) has_focused_ |= KeepStacks(data, focus_, true);
+  if (ignore_) has_ignored_ |= KeepStacks(data, ignore_, false);
+  if (request_.hides_runtime) has_hidden_ |= HideRuntimeFrames(data);
+  if (tests_.empty() && !needs_times) return {};
+  const auto to_time = [](double seconds) {
+    constexpr double kMaxSeconds = 1e9;
+    return std::chrono::round<Nanos>(
+        std::chrono::duration<double>(std::clamp(seconds, 0.0, kMaxSeconds)));
+  };
+  const Nanos from = to_time(request_.from.value_or(0));
+  const Nanos to = request_.to ? to_time(*request_.to) : Nanos::max();
+  if (request_.from) SplitWaitsAt(data, from);
+  if (request_.to) SplitWaitsAt(data, to);
+  std::vector<bool> is_wanted(data.contexts.size(), true);
+  for (Test& test : tests_) {
+    for (size_t i = 0; i < data.contexts.size(); ++i)
+      test.holds(data.contexts[i]) ? void(test.has_matched = true)
+                                   : void(is_wanted[i] = false);
+  }
+  KeepSamples(
+      data, [&](const ProfileData::Sample& sample, std::optional<Nanos> time) {
+        return is_wanted[sample.context] &&
+               (!needs_times || (time && *time >= from && *time < to));
+      });
+  return {};
+}
+
+std::vector<std::string> Selection::Unmatched() const {
+  std::vector<std::string> warnings;
+  if (focus_ && !has_focused_)
+    warnings.emplace_back(fmt::format("no function matches --focus '{}'",
+                                      Printable(request_.focus)));
+  if (ignore_ && !has_ignored_)
+    warnings.emplace_back(fmt::format("no function matches --ignore '{}'",
+                                      Printable(request_.ignore)));
+  if (request_.hides_runtime && !has_hidden_)
+    warnings.emplace_back(
+        "--hide-runtime found no frames of a language runtime");
+  for (const Test& test : tests_) {
+    if (!test.has_matched) warnings.emplace_back(test.complaint);
+  }
+  return warnings;
+}
+
+}  // namespace tickwalk::internal

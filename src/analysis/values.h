@@ -1,0 +1,40 @@
+// A profile's samples can have several values. Every view shows one of them.
+#ifndef TICKWALK_ANALYSIS_VALUES_H_
+#define TICKWALK_ANALYSIS_VALUES_H_
+
+#include <string>
+#include <vector>
+
+#include "model/profile_data.h"
+#include "tickwalk/status.h"
+
+namespace tickwalk::internal {
+
+// In the order of a file's columns. The count of ticks is one, if there is such
+// a count.
+std::vector<ProfileData::Quantity> ListValues(const ProfileData& data);
+// Their names, printable and joined with commas.
+std::string NameValues(const ProfileData& data);
+// Makes that value the samples' weight. The one that was shown is kept.
+Status ShowValue(ProfileData& data, const std::string& name);
+std::string ExplainNegativeValues(uint64_t samples);  // A warning.
+
+// A weight in seconds, or in the profile's own unit if that is not time.
+double Amount(const ProfileData& data, Weight weight);
+std::string UnitOf(
+    const ProfileData::Quantity& quantity);  // Of an Amount. Printable.
+int AmountDecimals(const ProfileData& data);
+
+// The weight of the samples that are marked as estimated.
+Weight EstimatedWeight(const ProfileData& data);
+
+template <typename T>
+double Percent(T part, T whole) {
+  return whole == T{}
+             ? 0
+             : 100 * static_cast<double>(part) / static_cast<double>(whole);
+}
+
+}  // namespace tickwalk::internal
+
+#endif  // TICKWALK_ANALYSIS_VALUES_H_

@@ -1,0 +1,68 @@
+#ifndef TICKWALK_OUTSIDE_INHERITED_EVENTS_H_
+#define TICKWALK_OUTSIDE_INHERITED_EVENTS_H_
+
+#include <memory>
+#include <vector>
+
+#include "outside/perf_ring.h"
+#include "sampling/sampling_plan.h"
+#include "tickwalk/status.h"
+
+namespace tickwalk::internal {
+
+// Perf events on other processes' threads, which the threads and processes that
+// those start inherit. They send no signal, and end with the command.
+class InheritedEvents {
+ public:
+  static constexpr uint32_t kShortCopy = 16 << 10;
+
+  // Makes the rings, or says what is in the way.
+  Status Open(const SamplingPlan& plan, bool wants_kernel_frames);
+  // A thread that is gone is no failure.
+  Status Attach(uint64_t thread, bool may_copy_less);
+
+  // Closes the events whose thread, and all that inherited them, have ended.
+  void CloseEnded();
+
+  // Only privilege allows that.
+  bool ticks_in_kernel() const { return ticks_in_kernel_; }
+  // Records of tasks, mappings and context switches go on regardless.
+  void SetSampling(bool is_on);
+  bool is_sampling() const { return is_sampling_; }
+  // The kernel copies as much as a record holds, unless the stack ends first.
+  void SetShortCopies(bool is_on);
+
+  // Gives the thread one more tick, in a ring of its own, as soon as it is
+  // found in user code. The search slows it down until the ring is destroyed.
+  // Null on failure.
+  std::unique_ptr<PerfRing> TickSoon(uint64_t thread) const;
+
+  // Samples have rings of their own, so that they crowd out nothing else.
+  const std::vector<std::unique_ptr<PerfRing>>& rings() const { return rings_; }
+  bool IsForSamples(size_t ring) const { return ring % 2 == 0; }
+  // How many samples each CPU's ring holds at least.
+  size_t capacity() const { return ring_size_ >> 16; }
+
+ private:
+  struct Events {
+    Descriptor tasks;
+    Descriptor long_copies;
+    Descriptor short_copies;  // It may be empty.
+  };
+
+  bool OpenRings(size_t size);
+  void Switch(const Events& events) const;
+
+  perf_event_attr sample_event_ = {};
+  std::vector<int> cpus_;
+  std::vector<std::unique_ptr<PerfRing>> rings_;  // Two for each of those.
+  size_t ring_size_ = 0;
+  std::vector<Events> events_;
+  bool ticks_in_kernel_ = false;
+  bool is_sampling_ = false;
+  bool has_short_copies_ = false;
+};
+
+}  // namespace tickwalk::internal
+
+#endif  // TICKWALK_OUTSIDE_INHERITED_EVENTS_H_

@@ -1,0 +1,96 @@
+#include "outside/outside_thread_view.h"
+
+#include <fcntl.h>
+
+#include "base/guarded_call.h"
+#include "platform/linux/proc_file.h"
+#include "process/spare_descriptors.h"
+
+namespace tickwalk::internal {
+namespace {
+
+class OutsideThreadView final : public ThreadView {
+ public:
+  OutsideThreadView(ThreadId id, OutsideTasks& tasks)
+      : id_(id),
+        tasks_(tasks),
+        times_file_(UnlessScarce(Descriptor(open(
+            ThreadFilePath(id, "schedstat").c_str(), O_RDONLY | O_CLOEXEC)))) {}
+
+  // The kernel counts a turn on a CPU as it begins, and its time only later.
+  std::optional<Nanos> CpuTime() noexcept override {
+    const std::optional<ThreadTimes> times =
+        ValueOrEmpty([this] { return ReadTimes(); });
+    if (!times) return std::nullopt;
+    runnable_time_ = times->runnable;
+    return times->cpu + Nanos(times->turns);
+  }
+  std::optional<Nanos> RunnableTime() override { return runnable_time_; }
+
+  bool WalkIfWaiting() override {
+    using namespace std::string_literals;
+    if (tasks_.SampledProcessOf(id_) == nullptr) return false;
+    const std::string text =
+        ProcFile(ThreadFilePath(id_, "syscall")).ReadText();
+    if (text.empty()) return IsWaitingUnseen();
+    const ThreadWait wait = ParseWait(text);
+    if (!wait.is_waiting) return false;
+    RegisterFile registers;
+    registers.pc = wait.pc;
+    registers.Set(Cpu::kSp, wait.sp);
+    walked_ = tasks_.WalkStill(id_, registers);
+    walked_.labels = "syscall\0"s + SystemCallName(wait.system_call) + '\0';
+    return true;
+  }
+  void KeepWalk() noexcept override { kept_ = std::exchange(walked_, {}); }
+  void Write(TimePoint end, Charge charge) noexcept override {
+    const Status status = GuardedCall([&] {
+      tasks_.Write(id_, kept_, end, charge);
+      return Status();
+    });
+    if (!status.ok()) tasks_.WriteLoss(1);
+  }
+
+  void OweRunnableTime(Nanos time) noexcept override {
+    tasks_.OweRunnableTime(id_, time);
+  }
+  Nanos TakeOwedTime() noexcept override { return tasks_.TakeOwedTime(id_); }
+
+ private:
+  std::optional<ThreadTimes> ReadTimes() const {
+    if (!times_file_)
+      return ParseThreadTimes(
+          ProcFile(ThreadFilePath(id_, "schedstat")).ReadText());
+    std::string text(64, '\0');
+    text.resize(static_cast<size_t>(std::max<ssize_t>(
+        pread(times_file_.number(), text.data(), text.size(), 0), 0)));
+    return ParseThreadTimes(text);
+  }
+
+  bool IsWaitingUnseen() {
+    const char state = ReadThreadStatus(id_).value_or(TaskStatus()).state;
+    if (state != 'S' && state != 'D') return false;
+    tasks_.Warn(
+        "waits have no stack, since reading them needs the right to ptrace the "
+        "process. If kernel.yama.ptrace_scope is 1, set it to 0, or have "
+        "tickwalk start the program");
+    walked_ = {};
+    return true;
+  }
+
+  const ThreadId id_;
+  OutsideTasks& tasks_;
+  const Descriptor times_file_;
+  std::optional<Nanos> runnable_time_;  // As of the last CpuTime.
+  WalkedStack walked_;
+  WalkedStack kept_;
+};
+
+}  // namespace
+
+std::unique_ptr<ThreadView> ViewOutsideThread(ThreadId thread,
+                                              OutsideTasks& tasks) {
+  return std::make_unique<OutsideThreadView>(thread, tasks);
+}
+
+}  // namespace tickwalk::internal

@@ -1,0 +1,240 @@
+// Stops each running thread about once a period, walks its stack and lets it
+// go. Between those moments nothing is traced. Threads, exec and new code are
+// found by looking at /proc.
+#include <fmt/format.h>
+
+#include <random>
+#include <system_error>
+
+#include "base/guarded_call.h"
+#include "outside/outside_source.h"
+#include "outside/thread_stop.h"
+#include "platform/linux/proc_file.h"
+#include "platform/thread_list.h"
+
+namespace tickwalk::internal {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::string WhyRefused(uint64_t process, int error) {
+  const std::string tracer = ReadStatusField(process, "TracerPid");
+  const std::string scope = ReadSetting("kernel/yama/ptrace_scope");
+  const std::string advice =
+      !tracer.empty() && tracer != "0"
+          ? fmt::format("Process {} traces it already: end that first", tracer)
+      : !scope.empty() && scope != "0"
+          ? fmt::format(
+                "kernel.yama.ptrace_scope is {}: lower it with `sysctl "
+                "kernel.yama.ptrace_scope=0`, or run as root",
+                scope)
+          : "In a container, allow it with `--cap-add SYS_PTRACE`";
+  return fmt::format("ptrace is refused ({}). {}",
+                     std::generic_category().message(error), advice);
+}
+
+Nanos ReadCpuTime(ThreadId thread) {
+  return ParseThreadTimes(
+             ProcFile(ThreadFilePath(thread, "schedstat")).ReadText())
+      .value_or(ThreadTimes())
+      .cpu;
+}
+
+class PtraceSource final : public OutsideSource {
+ public:
+  PtraceSource(const SamplingPlan& plan, OutsideTasks& tasks)
+      : period_(plan.period), tasks_(tasks) {}
+
+  Status Attach(uint64_t process) override {
+    // A main thread that has ended is refused, so the last one is asked too.
+    const std::vector<uint64_t> threads = ListThreadsOf(process);
+    if (const int error = ProbePtrace(process);
+        error != 0 && !threads.empty() &&
+        ProbePtrace(threads.back()) == error && error != ESRCH)
+      return {StatusCode::kUnsupported, WhyRefused(process, error)};
+    FindThreads(process, /*is_new=*/false);
+    return {};
+  }
+
+  bool follows_children() const override { return false; }
+  bool stops_threads() const override { return true; }
+
+  void SetSampling(bool is_on) override {
+    is_sampling_ = is_on;
+    for (auto& [id, thread] : threads_) thread.charged_until = ReadCpuTime(id);
+  }
+
+  Nanos Poll() override {
+    CollectStops();
+    const TimePoint now = Clock::now();
+    if (is_sampling_ && now >= next_round_) {
+      const Nanos cpu_time = OwnCpuTime();
+      RequestStops(now);
+      // Rounds get rarer as needed, so as to take a fifth of a CPU at most. At
+      // fixed intervals they could fall into step with the program.
+      const Nanos pause = std::max(period_, 4 * (OwnCpuTime() - cpu_time));
+      next_round_ =
+          now + Nanos(std::uniform_int_distribution<int64_t>(
+                    pause.count() / 2, pause.count() * 3 / 2)(random_));
+    }
+    // A stop also wakes the command, by SIGCHLD.
+    return is_sampling_ ? next_round_ - Clock::now() : Nanos(20ms);
+  }
+
+  bool holds_a_thread() const override { return !stops_.empty(); }
+
+  std::string Describe() override {
+    tasks_.Warn(
+        "running threads were stopped with ptrace at each tick, for some tens "
+        "of microseconds, or some hundreds to read a runtime's frames. A "
+        "system call that was under way can be cut short or "
+        "fail with EINTR, and short threads are missed");
+    return "ptrace";
+  }
+
+ private:
+  struct Thread {
+    uint64_t process = 0;
+    Nanos charged_until{};  // In its CPU time.
+    TimePoint last_ran = Clock::now();
+    TimePoint next_look = {};
+  };
+  struct Process {
+    uint64_t stack_start = 0;
+    TimePoint code_read_at;
+  };
+
+  static Nanos OwnCpuTime() {
+    return ThreadCpuTime(CurrentThreadId()).value_or(Nanos());
+  }
+
+  void FindThreads(uint64_t process, bool is_new) {
+    for (const ThreadId id : ListThreadsOf(process)) {
+      const auto status =
+          threads_.contains(id) ? std::nullopt : ReadThreadStatus(id);
+      if (!status || status->state == 'Z') continue;
+      threads_[id] = {process, is_new ? Nanos() : ReadCpuTime(id)};
+      tasks_.AddThread(process, id, status->name, is_new);
+      UpdateCode(process, id, *status, 1s);
+    }
+  }
+
+  // Reads the process's code again if it has called exec, or the last reading
+  // is older than `max_age`.
+  void UpdateCode(uint64_t id, ThreadId through, const TaskStatus& status,
+                  Nanos max_age) {
+    Process& process = processes_[id];
+    const uint64_t before =
+        std::exchange(process.stack_start, status.stack_start);
+    const TimePoint now = Clock::now();
+    if (before == status.stack_start && now - process.code_read_at < max_age)
+      return;
+    if (before != 0 && status.stack_start != 0 && before != status.stack_start)
+      tasks_.Exec(id, status.name);
+    tasks_.ReadProcess(id, through);
+    process.code_read_at = now;
+  }
+
+  void RequestStops(TimePoint now) {
+    std::set<uint64_t> with_new_threads;
+    std::erase_if(threads_, [&](const auto& entry) {
+      const ThreadId id = entry.first;
+      Thread& thread = threads_.at(id);
+      if (now < thread.next_look || stops_.contains(id)) return false;
+      const std::optional<TaskStatus> status = ReadThreadStatus(id);
+      const auto process = tasks_.processes().find(thread.process);
+      if (!status || status->state == 'Z' || !tasks_.threads().contains(id)) {
+        with_new_threads.insert(thread.process);
+        tasks_.EndThread(id);
+        return true;
+      }
+      if (status->threads > process->second.threads.size())
+        with_new_threads.insert(thread.process);
+      // The longer a thread has been idle, the less often it is looked at.
+      if (status->state == 'R') thread.last_ran = now;
+      thread.next_look =
+          now + std::min<Nanos>((now - thread.last_ran) / 64, 50ms);
+      if (status->state == 'R') RequestStop(id, thread, *status);
+      return false;
+    });
+    for (const uint64_t process : with_new_threads)
+      FindThreads(process, /*is_new=*/true);
+    std::erase_if(processes_, [this](const auto& entry) {
+      return !tasks_.processes().contains(entry.first);
+    });
+  }
+
+  void RequestStop(ThreadId id, const Thread& thread,
+                   const TaskStatus& status) {
+    if (tasks_.SampledProcessOf(id) == nullptr)
+      return UpdateCode(thread.process, id, status, 1s);
+    ThreadStop stop;
+    const int error = stop.Request(id, thread.process);
+    if (error == 0) stops_.emplace(id, stop);
+    // One that is ending is refused too.
+    if (error != 0 && error != ESRCH && ProbePtrace(id) == error)
+      tasks_.Warn("a process was not sampled: " + WhyRefused(id, error));
+  }
+
+  void CollectStops() {
+    std::erase_if(stops_, [this](const auto& entry) {
+      ThreadStop& stop = stops_.at(entry.first);
+      const ThreadStop::Progress progress = stop.Check();
+      if (progress != ThreadStop::Progress::kStopped)
+        return progress == ThreadStop::Progress::kGone;
+      std::optional<WalkedStack> stack;
+      Nanos cpu_time{};
+      // Whatever happens, the thread is let go.
+      static_cast<void>(GuardedCall([&] {
+        stack = WalkStopped(entry.first, stop);
+        cpu_time = ReadCpuTime(entry.first);
+        return Status();
+      }));
+      const bool is_released = stop.Release();
+      if (stack && cpu_time != Nanos()) {
+        const Nanos weight =
+            cpu_time -
+            std::exchange(threads_.at(entry.first).charged_until, cpu_time);
+        tasks_.Write(entry.first, *stack, Clock::now(),
+                     {weight, ThreadState::kRunning});
+      }
+      return is_released;
+    });
+  }
+
+  std::optional<WalkedStack> WalkStopped(ThreadId id, const ThreadStop& stop) {
+    const std::optional<RegisterFile> registers = stop.ReadRegisters();
+    const std::optional<TaskStatus> status = ReadThreadStatus(id);
+    if (!registers || !status) return std::nullopt;
+    const uint64_t process = threads_.at(id).process;
+    tasks_.RenameThread(id, status->name);
+    std::optional<WalkedStack> stack;
+    // A short walk may have met code that was loaded since the last reading.
+    for (const Nanos max_age : {Nanos(100ms), Nanos()}) {
+      UpdateCode(process, id, *status, max_age);
+      if (tasks_.SampledProcessOf(id) == nullptr) return std::nullopt;
+      stack = tasks_.WalkStill(id, *registers);
+      if (stack->end != WalkEnd::kBadAddress) break;
+    }
+    return stack;
+  }
+
+  const Nanos period_;
+  OutsideTasks& tasks_;
+  std::map<ThreadId, Thread> threads_;
+  std::map<uint64_t, Process> processes_;
+  std::map<ThreadId, ThreadStop> stops_;  // Requested, and not yet released.
+  bool is_sampling_ = false;
+  TimePoint next_round_;
+  std::minstd_rand random_{
+      static_cast<uint32_t>(Clock::now().time_since_epoch().count())};
+};
+
+}  // namespace
+
+std::unique_ptr<OutsideSource> MakePtraceSource(const SamplingPlan& plan,
+                                                OutsideTasks& tasks) {
+  return std::make_unique<PtraceSource>(plan, tasks);
+}
+
+}  // namespace tickwalk::internal

@@ -1,0 +1,98 @@
+#ifndef TICKWALK_PROCESS_PROC_FILES_H_
+#define TICKWALK_PROCESS_PROC_FILES_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/address.h"
+#include "base/clock.h"
+
+// What the kernel shows of other processes. A process chooses its own names, so
+// no text here is trusted. An id may be a thread's wherever it is called that.
+namespace tickwalk::internal {
+
+struct TaskStatus {
+  std::string name;
+  char state = 0;  // As in `ps`.
+  uint64_t parent = 0;
+  uint64_t threads = 0;
+  Nanos cpu_time{};    // With that of the children that it has waited for.
+  Nanos started_at{};  // Since the system started.
+  uint64_t stack_start = 0;  // It changes with each exec.
+  // 0 until an exec is complete, and 1 if this user may not look into it.
+  uint64_t code_start = 0;
+  bool is_exiting = false;
+
+  // A main thread stays as a zombie until the other threads have ended.
+  bool has_ended() const {
+    return (state == 'Z' && threads <= 1) || state == 'X';
+  }
+};
+std::optional<TaskStatus> ParseStatus(std::string_view stat);
+// Both are unset if it is gone.
+std::optional<TaskStatus> ReadProcessStatus(uint64_t process);
+std::optional<TaskStatus> ReadThreadStatus(uint64_t thread);
+
+std::string ThreadFilePath(uint64_t thread, const char* name);
+// A line of /proc/ID/status, or empty.
+std::string ReadStatusField(uint64_t id, const std::string& key);
+// The numbered entries of a folder: processes, or one's threads.
+std::vector<uint64_t> ListIds(const std::string& folder);
+std::vector<uint64_t> ListThreadsOf(uint64_t process);
+
+struct ThreadTimes {
+  Nanos cpu{};  // While the thread runs, this lags by up to a kernel tick.
+  Nanos runnable{};
+  int64_t turns = 0;  // On a CPU.
+};
+std::optional<ThreadTimes> ParseThreadTimes(const std::string& schedstat);
+
+// A line of /proc/PID/maps.
+struct MemoryMapping {
+  AddressRange range;
+  uint64_t offset = 0;
+  uint64_t device = 0;
+  uint64_t inode = 0;  // 0 if no file is mapped.
+  std::string path;
+  std::string rights = {};  // As in "r-xp".
+
+  bool is_of_same_file(const MemoryMapping& other) const {
+    return inode == other.inode && device == other.device;
+  }
+  // Without the mark that the kernel adds to a file that was deleted.
+  std::string plain_path() const;
+};
+std::vector<MemoryMapping> ParseMappings(std::string_view maps);
+std::vector<MemoryMapping> ReadMappings(uint64_t thread);
+
+// Executable memory.
+struct CodeMapping : MemoryMapping {
+  // The lowest mapping of its file, and of the nearest files below and above
+  // it. Each may tell where a module was loaded. They are known only from
+  // /proc.
+  std::optional<MemoryMapping> own_start = {};
+  std::vector<MemoryMapping> neighbour_starts = {};
+};
+std::vector<CodeMapping> ParseCodeMappings(std::string_view maps);
+std::vector<CodeMapping> ReadCodeMappings(uint64_t thread);
+
+// The arguments, each ending in a NUL, or the title that the process has set.
+std::string ReadArguments(uint64_t thread);
+// Empty if this user may not know.
+std::string ReadProgramPath(uint64_t thread);
+
+// One more than the highest number that a CPU can have here.
+int CountPossibleCpus();
+
+// Copies up to `size` bytes, as far as they are readable, and returns how many.
+size_t ReadMemory(uint64_t thread, uintptr_t from, void* to, size_t size);
+
+// The first line of a file under /proc/sys, or empty.
+std::string ReadSetting(const std::string& path);
+
+}  // namespace tickwalk::internal
+
+#endif  // TICKWALK_PROCESS_PROC_FILES_H_

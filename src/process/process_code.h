@@ -1,0 +1,57 @@
+#ifndef TICKWALK_PROCESS_PROCESS_CODE_H_
+#define TICKWALK_PROCESS_PROCESS_CODE_H_
+
+#include <map>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "process/copied_address_space.h"
+#include "process/module_store.h"
+#include "process/outside_guest.h"
+
+namespace tickwalk::internal {
+
+// What another process has mapped as code, at one moment.
+class ProcessCode {
+ public:
+  ProcessCode() = default;
+  // For a forked child.
+  ProcessCode(const ProcessCode& parent)
+      : modules_(parent.modules_),
+        has_guest_tables_(parent.has_guest_tables_),
+        guests_(parent.guests_) {}
+  ProcessCode& operator=(const ProcessCode&) = delete;
+
+  // Whether nothing would change by adding it.
+  bool Has(const CodeMapping& mapping) const;
+  // Whether adding it would give an address of a module another meaning.
+  bool WouldReplace(const CodeMapping& mapping) const;
+  // Those at which the mapping's file is known already.
+  std::vector<uintptr_t> BiasesOf(const CodeMapping& mapping) const;
+  void Add(PlacedModule module);
+  void Clear();
+
+  const PlacedModule* Find(uintptr_t address) const;
+  // By their end. No two overlap.
+  const std::map<uintptr_t, PlacedModule>& modules() const { return modules_; }
+  bool has_guest_tables() const { return has_guest_tables_; }
+  OutsideGuests& guests() { return guests_; }
+  // Valid until the next change.
+  AddressSpace space();
+  // Whether a system call returns to `pc`.
+  bool FollowsSystemCall(uintptr_t pc);
+
+ private:
+  void MakeRoom(PlacedModule& module);
+  void AddToSpace(const PlacedModule& module);
+
+  std::map<uintptr_t, PlacedModule> modules_;
+  bool has_guest_tables_ = false;
+  OutsideGuests guests_;
+  std::unique_ptr<CopiedAddressSpace> space_;  // Made at the first walk.
+};
+
+}  // namespace tickwalk::internal
+
+#endif  // TICKWALK_PROCESS_PROCESS_CODE_H_

@@ -1,0 +1,217 @@
+// Writes the data that page/profile.js describes and reads.
+#include "views/flame_graph.h"
+
+#include <algorithm>
+#include <array>
+#include <unordered_map>
+
+#include "analysis/named_stacks.h"
+#include "analysis/short_name.h"
+#include "analysis/timeline.h"
+#include "formats/json_writer.h"
+#include "model/origins.h"
+#include "model/profile_editor.h"
+#include "model/times.h"
+#include "views/summary.h"
+
+namespace tickwalk::internal {
+namespace {
+
+// The files of page/, joined by the build.
+constexpr unsigned char kPage[] = {
+#include "flame_graph_page.inc"
+};
+
+// A browser opens a page of this size in about a second.
+constexpr double kMaxFrames = 3'000'000;
+constexpr size_t kMaxEntries = 400'000;
+
+// Each text once, in the order of first use.
+struct TextTable {
+  uint32_t IdOf(const std::string& text) {
+    return FindOrAppend(ids, text, texts, text);
+  }
+
+  std::unordered_map<std::string, uint32_t> ids;
+  std::vector<std::string> texts;
+};
+
+// The name of the program that began the profile.
+std::string TitleOf(const ProfileData& data) {
+  const ProfileData::Context* first = nullptr;
+  for (const ProfileData::Context& context : data.contexts) {
+    if (!context.command.empty() &&
+        (first == nullptr || context.process < first->process))
+      first = &context;
+  }
+  if (first != nullptr)
+    return Printable(
+        BaseName(first->command.substr(0, first->command.find(' '))));
+  return data.mappings.empty() ? ""
+                               : Printable(BaseName(data.mappings[0].path));
+}
+
+// Writes a profile and its base, which share their names and texts.
+class PageWriter {
+ public:
+  explicit PageWriter(std::string& out) : json_(out) {}
+
+  void Write(const ProfileData& data, const ProfileData* base,
+             double base_factor) {
+    summary_ = Summarize(data);
+    json_.Object([&] {
+      json_.Key("now").Object([&] { WriteSamples(data, 1); });
+      if (base != nullptr)
+        json_.Key("base").Object([&] { WriteSamples(*base, base_factor); });
+      json_.Key("title").Value(TitleOf(data));
+      json_.Key("unit").Value(UnitOf(data.quantity));
+      json_.Key("duration")
+          .Value(std::chrono::duration<double>(data.stats.duration).count());
+      json_.Key("summary").Value(summary_);
+      json_.Key("origins").Array([&] {
+        for (size_t origin = 0; origin < kOriginCount; ++origin) {
+          json_.Object([&] {
+            json_.Key("name").Value(LanguageOf(origin).name);
+            json_.Key("hue").Value(LanguageOf(origin).hue);
+          });
+        }
+      });
+      WriteNames();
+      json_.Key("sites").Value(sites_);
+      json_.Key("texts").Value(texts_.texts);
+    });
+  }
+
+ private:
+  using Site = std::array<uint32_t, 3>;  // A name, a file and a line.
+
+  void WriteNames() {
+    json_.Key("names").Array([&] {
+      for (const NamedStacks::Name& name : names_) {
+        json_.Array([&] {
+          const std::string short_name = ShortenName(name.text);
+          json_.Value(name.text);
+          json_.Value(short_name == name.text ? "" : short_name);
+          json_.Value(texts_.IdOf(name.module));
+          json_.Value(static_cast<int>(name.origin));
+        });
+      }
+    });
+  }
+
+  // Each location's sites, innermost first.
+  std::vector<std::vector<uint32_t>> SitesOf(const ProfileData& data) {
+    const NamedStacks stacks(data);
+    std::vector<std::vector<uint32_t>> all;
+    for (const ProfileData::Location& location : data.locations) {
+      std::vector<uint32_t>& sites = all.emplace_back();
+      for (const ProfileData::Line& line : location.lines) {
+        const NamedStacks::Name& name =
+            stacks.names()[stacks.NameOf(line.function)];
+        const Site site = {
+            FindOrAppend(name_ids_, name.text, names_, name),
+            texts_.IdOf(Printable(data.functions[line.function].file)),
+            line.number};
+        sites.push_back(FindOrAppend(site_ids_, site, sites_, site));
+      }
+    }
+    return all;
+  }
+
+  // Each context's entries in time order, few enough for a browser.
+  SamplesByThread ChooseEntries(
+      const ProfileData& data,
+      const std::vector<std::vector<uint32_t>>& sites) {
+    std::vector<ProfileData::Tick> timeline = data.timeline;
+    CoarsenTimes(timeline, kMaxEntries * 3 / 4);
+    SamplesByThread by_context;
+    std::vector<uint32_t> uses(data.stacks.size());
+    std::vector<std::vector<TimedSample>*> of_context(data.contexts.size());
+    for (const TimedSample& entry : InTimeOrder(data.samples, timeline)) {
+      std::vector<TimedSample>*& entries = of_context[entry.context];
+      if (entries == nullptr)
+        entries = &by_context[std::to_string(entry.context)];
+      entries->push_back(entry);
+      ++uses[entry.stack];
+    }
+    const std::string note =
+        ThinOut(by_context, kMaxFrames, [&](uint32_t stack) {
+          size_t frames = 0;
+          for (const uint32_t location : data.stacks[stack])
+            frames += sites[location].size();
+          // A stack is written once, however many entries use it.
+          return std::max(static_cast<double>(frames) / uses[stack],
+                          kMaxFrames / kMaxEntries);
+        });
+    if (!note.empty()) summary_.push_back(note);
+    return by_context;
+  }
+
+  void WriteSamples(const ProfileData& data, double factor) {
+    constexpr uint32_t kUnwritten = UINT32_MAX;
+    const std::vector<std::vector<uint32_t>> sites = SitesOf(data);
+    const SamplesByThread by_context = ChooseEntries(data, sites);
+    const auto write_entries = [&](const char* key, auto write) {
+      json_.Key(key).Array([&] {
+        for (const auto& [context, entries] : by_context)
+          std::ranges::for_each(entries, write);
+      });
+    };
+    std::vector<uint32_t> stack_ids(data.stacks.size(), kUnwritten);
+    std::vector<size_t> starts = {0};
+    write_entries("frames", [&](const TimedSample& entry) {
+      if (stack_ids[entry.stack] != kUnwritten) return;
+      stack_ids[entry.stack] = static_cast<uint32_t>(starts.size() - 1);
+      starts.push_back(starts.back());
+      const SequenceTable::Sequence stack = data.stacks[entry.stack];
+      for (size_t i = stack.size(); i-- > 0;
+           starts.back() += sites[stack[i]].size())
+        std::for_each(sites[stack[i]].rbegin(), sites[stack[i]].rend(),
+                      [&](uint32_t site) { json_.Value(site); });
+    });
+    json_.Key("starts").Value(starts);
+    write_entries("entries", [&](const TimedSample& entry) {
+      json_.Value(stack_ids[entry.stack]);
+      json_.Value(entry.context);
+      json_.Value(entry.weight);
+      json_.Value(entry.time ? entry.time->count() : -1);
+    });
+    json_.Key("scale").Value(Amount(data, 1) * factor);
+    json_.Key("contexts").Array([&] {
+      for (const ProfileData::Context& context : data.contexts)
+        json_.Value(DescribeContext(context));
+    });
+  }
+
+  std::vector<uint32_t> DescribeContext(const ProfileData::Context& context) {
+    std::vector<uint32_t> ids = {
+        texts_.IdOf(ProcessTitle(context)), texts_.IdOf(ThreadTitle(context)),
+        texts_.IdOf(kThreadStateNames[static_cast<int>(context.thread_state)])};
+    for (const auto& [key, value] : context.labels)
+      ids.push_back(texts_.IdOf(Printable(key) + "=" + Printable(value)));
+    if (context.is_estimated) ids.push_back(texts_.IdOf("estimated=yes"));
+    return ids;
+  }
+
+  JsonWriter json_;
+  std::vector<std::string> summary_;
+  TextTable texts_;
+  std::vector<NamedStacks::Name> names_;
+  std::unordered_map<std::string, uint32_t> name_ids_;
+  std::vector<Site> sites_;
+  std::map<Site, uint32_t> site_ids_;
+};
+
+}  // namespace
+
+std::string WriteFlameGraph(const ProfileData& data, const ProfileData* base,
+                            double base_factor) {
+  constexpr std::string_view kPlace = "@PROFILE@";
+  const std::string_view page(reinterpret_cast<const char*>(kPage),
+                              sizeof kPage);
+  std::string out(page.substr(0, page.find(kPlace)));
+  PageWriter(out).Write(data, base, base_factor);
+  return out.append(page.substr(page.find(kPlace) + kPlace.size()));
+}
+
+}  // namespace tickwalk::internal

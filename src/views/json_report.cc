@@ -1,0 +1,90 @@
+#include "views/json_report.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "analysis/call_tree.h"
+#include "analysis/groups.h"
+#include "formats/json_writer.h"
+#include "views/summary.h"
+
+namespace tickwalk::internal {
+namespace {
+
+template <typename Items, typename Fields>
+void WriteObjects(JsonWriter& json, const char* key, const Items& items,
+                  Fields write_fields) {
+  json.Key(key).Array([&] {
+    for (const auto& item : items) json.Object([&] { write_fields(item); });
+  });
+}
+
+void WriteFunctions(JsonWriter& json, const ProfileData& data) {
+  NamedStacks stacks(data);
+  const std::vector<SelfAndTotal> weights = WeighFunctions(data, stacks);
+  std::vector<uint32_t> order(weights.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::erase_if(order, [&](uint32_t id) { return weights[id].total == 0; });
+  std::ranges::stable_sort(order, std::greater(),
+                           [&](uint32_t id) { return weights[id].self; });
+  WriteObjects(json, "functions", order, [&](uint32_t id) {
+    json.Key("name").Value(stacks.names()[id].text);
+    json.Key("module").Value(stacks.names()[id].module);
+    json.Key("file").Value(stacks.names()[id].file);
+    json.Key("self").Value(Amount(data, weights[id].self));
+    json.Key("total").Value(Amount(data, weights[id].total));
+  });
+}
+
+void WriteChanges(JsonWriter& json, const Comparison& comparison) {
+  const auto amount = [&](Nanos weight) {
+    return Amount(comparison.data, weight.count());
+  };
+  json.Key("base_total").Value(amount(Nanos(comparison.base_total)));
+  json.Key("within_noise").Value(comparison.is_within_noise);
+  WriteObjects(json, "changes", comparison.changes,
+               [&](const FunctionChange& change) {
+                 json.Key("name").Value(change.function);
+                 json.Key("self").Value(amount(change.self));
+                 json.Key("total").Value(amount(change.total));
+                 json.Key("base_self").Value(amount(change.base_self));
+                 json.Key("base_total").Value(amount(change.base_total));
+                 json.Key("within_noise").Value(change.is_within_noise);
+               });
+}
+
+}  // namespace
+
+std::string WriteJsonReport(const ProfileData& data, const std::string& by,
+                            const Comparison* comparison) {
+  std::string out;
+  JsonWriter json(out);
+  json.Object([&] {
+    json.Key("type").Value(Printable(data.quantity.type));
+    json.Key("unit").Value(UnitOf(data.quantity));
+    json.Key("total").Value(Amount(data, data.total_weight));
+    json.Key("samples").Value(data.stats.samples);
+    json.Key("lost_samples").Value(data.stats.lost_samples);
+    json.Key("truncated_samples").Value(data.stats.truncated_samples);
+    json.Key("missed").Value(Amount(data, data.stats.missed_time.count()));
+    json.Key("estimated").Value(Amount(data, EstimatedWeight(data)));
+    WriteObjects(json, "values", ListValues(data),
+                 [&](const ProfileData::Quantity& value) {
+                   json.Key("name").Value(Printable(value.type));
+                   json.Key("unit").Value(UnitOf(value));
+                 });
+    json.Key("warnings").Value(Warnings(data));
+    WriteFunctions(json, data);
+    if (!by.empty()) {
+      WriteObjects(json, "groups", GroupSamples(data, by),
+                   [&](const Group& group) {
+                     json.Key("name").Value(group.title);
+                     json.Key("total").Value(Amount(data, group.weight));
+                   });
+    }
+    if (comparison != nullptr) WriteChanges(json, *comparison);
+  });
+  return out + '\n';
+}
+
+}  // namespace tickwalk::internal
