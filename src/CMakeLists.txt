@@ -28,6 +28,7 @@ file(GLOB tick_sources CONFIGURE_DEPENDS sampling/sources/*.cc)
 add_library(tickwalk_core_objects OBJECT
   base/stack_registry.cc
   base/thread_record.cc
+  ledger/wait_account.cc
   arch/code_scan.cc
   arch/frame_height.cc
   arch/frame_tracker.cc
@@ -64,7 +65,6 @@ add_library(tickwalk_core_objects OBJECT
 sampling/linked_runtime.cc
   sampling/own_thread_view.cc
   sampling/process_sampler.cc
-  sampling/record_reader.cc
   sampling/register_thread.cc
   sampling/sample_record.cc
   sampling/sampler.cc
@@ -73,7 +73,6 @@ sampling/linked_runtime.cc
   sampling/tick_signal.cc
   sampling/tick_slot.cc
   sampling/wait_watcher.cc
-  sampling/watched_thread.cc
   ${tick_sources}
   c_api/last_error.cc
   c_api/runtime.cc
@@ -108,6 +107,8 @@ list(REMOVE_ITEM full_sources ${TICKWALK_REPORT_SOURCES})
 add_library(tickwalk_objects OBJECT
   ${TICKWALK_PLATFORM_FULL_SOURCES}
   ${TICKWALK_SYMBOL_SOURCES}
+  ledger/ledger.cc
+  ledger/run_account.cc
   symbols/symbol_cache.cc
   symbols/symbolize.cc
   ${full_sources}

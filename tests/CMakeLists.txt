@@ -82,6 +82,7 @@ add_library(other_cpus STATIC
 tickwalk_use_internals(other_cpus)
 
 tickwalk_add_test(unit_tests
+  analysis/values_test.cc
   arch/cpus_test.cc
   arch/x86_test.cc
   base/stack_registry_test.cc
@@ -91,8 +92,15 @@ tickwalk_add_test(unit_tests
   formats/text_formats_test.cc
   guests/python_test.cc
   guests/versions_test.cc
+  guests/guest_frames_test.cc
+  ledger/ledger_test.cc
+  ledger/run_account_test.cc
+  ledger/tick_account_test.cc
+  ledger/wait_account_test.cc
   model/address_map_test.cc
-  record/copied_address_space_test.cc
+  outside/perf_decoder_test.cc
+  process/descendants_test.cc
+  process/outside_walk_test.cc
   session/profile_builder_test.cc
   session/profile_queries_test.cc
   symbols/symbol_cache_test.cc
@@ -100,12 +108,10 @@ tickwalk_add_test(unit_tests
   session/attribution_test.cc
   session/host_test.cc
   session/save_test.cc
-  session/unsampled_time_test.cc
   symbols/code_files_test.cc
   runtime/code_events_test.cc
   runtime/hosts_test.cc
   runtime/scopes_test.cc
-  sampling/tick_account_test.cc
   unwind/single_step_test.cc
   unwind/tables_test.cc
   unwind/walker_test.cc)
@@ -116,8 +122,6 @@ add_dependencies(unit_tests lua_profile)
 
 if(TICKWALK_SANITIZER)
   add_subdirectory(fuzz)
-else()
-  target_sources(unit_tests PRIVATE record/descendants_test.cc)
 endif()
 
 # These replace the allocator, or build programs of their own.
@@ -129,8 +133,9 @@ if(NOT TICKWALK_SANITIZER)
   target_compile_definitions(system_table_tests PRIVATE LIBLLVM="${LIBLLVM}")
   # A compiler may drop them without a word, and only speed would show it.
   foreach(name cached_walk walk_stack pprof_reader)
+    string(REPLACE pprof_reader "(pprof_reader.cc|unity_src_formats)" object /${name})
     add_test(NAME prefetches_survive.${name} COMMAND objdump --disassemble
-             $<FILTER:$<TARGET_OBJECTS:tickwalk_core_objects>$<SEMICOLON>$<TARGET_OBJECTS:tickwalk_objects>,INCLUDE,/${name}.cc>)
+             $<FILTER:$<TARGET_OBJECTS:tickwalk_core_objects>$<SEMICOLON>$<TARGET_OBJECTS:tickwalk_objects>,INCLUDE,${object}>)
     set_tests_properties(prefetches_survive.${name} PROPERTIES PASS_REGULAR_EXPRESSION "\tprefetch")
   endforeach()
   add_executable(soak soak/soak.cc)
@@ -149,7 +154,7 @@ if(NOT TICKWALK_SANITIZER)
   tickwalk_set_options(named_twice)
   target_link_libraries(named_twice PRIVATE tickwalk::tickwalk)
   foreach(check report symbols_later debuginfod address_limit hostile_sizes many_stacks go_pprof browser
-                selects perf_script merges gate listings server page_chromium page_firefox)
+                selects values perf_script merges gate listings server page_chromium page_firefox)
     add_test(NAME command.${check} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/check.sh ${check} ${PROJECT_BINARY_DIR})
     set_tests_properties(command.${check} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
   endforeach()

@@ -94,7 +94,7 @@ Status Start(Recording& recording, const char* name,
 
 // Writes all that has been sampled since the start.
 Status Save(const Recording& recording, ProfilerRun& run) {
-  const Profile profile = std::move(run.RecentPeriods().back()).Name();
+  const Profile profile = std::move(run.RecentWindows().back()).Name();
   const Status status = ReplaceFile(recording.path, [&](const ByteSink& sink) {
     WriteFormat(ProfileData::Of(profile), Format::kPprof, sink);
   });
@@ -231,7 +231,7 @@ void ProfilerGetCurrentState(void* result) {
     state.start_time = recording.start_time;
     recording.name.copy(state.profile_name, sizeof state.profile_name - 1);
     state.samples_gathered = static_cast<int>(std::min<uint64_t>(
-        recording.run->RecentPeriods().back().data->stats.samples, INT32_MAX));
+        recording.run->RecentWindows().back().data->stats.samples, INT32_MAX));
     return Status();
   });
 }

@@ -60,8 +60,10 @@ uint32_t ProfileEditor::LocationNamed(std::string_view name) {
 
 uint32_t ProfileEditor::AddWeight(SequenceTable::Sequence stack,
                                   uint32_t context, uint64_t ticks,
-                                  Weight weight) {
+                                  Weight weight, std::optional<Nanos> time) {
   constexpr uint32_t kNone = UINT32_MAX;
+  if (time && data_.timeline.size() == data_.timeline.capacity())
+    data_.timeline.reserve(2 * data_.timeline.size() + 1);
   const ProfileData::Sample sample = {data_.stacks.Intern(stack), context};
   first_samples_.resize(data_.stacks.size(), kNone);
   uint32_t& first = first_samples_[sample.stack];
@@ -78,17 +80,6 @@ uint32_t ProfileEditor::AddWeight(SequenceTable::Sequence stack,
   data_.samples[index].ticks += ticks;
   data_.samples[index].weight += weight;
   data_.total_weight += weight;
-  return index;
-}
-
-uint32_t ProfileEditor::AddSample(SequenceTable::Sequence stack,
-                                  const ProfileData::Context& context,
-                                  uint64_t ticks, Weight weight,
-                                  std::optional<Nanos> time) {
-  if (time && data_.timeline.size() == data_.timeline.capacity())
-    data_.timeline.reserve(2 * data_.timeline.size() + 1);
-
-  const uint32_t index = AddWeight(stack, ContextOf(context), ticks, weight);
   if (time)
     data_.timeline.push_back(
         {index, static_cast<uint32_t>(ticks), *time, weight});

@@ -50,15 +50,16 @@ class ProfileEditor {
   uint32_t ContextOf(const ProfileData::Context& context) {
     return FindOrAppend(contexts_, context, data_.contexts, context);
   }
-  // Returns the index of the sample that it added to.
+  // `stack` is innermost first. With a time, `ticks` must fit 32 bits. Both
+  // return the index of the sample that they added to.
   uint32_t AddWeight(SequenceTable::Sequence stack, uint32_t context,
-                     uint64_t ticks, Weight weight);
-
-  // `stack` is innermost first. With a time, `ticks` must fit 32 bits.
-  // Returns the index of the sample too.
+                     uint64_t ticks, Weight weight,
+                     std::optional<Nanos> time = {});
   uint32_t AddSample(SequenceTable::Sequence stack,
                      const ProfileData::Context& context, uint64_t ticks,
-                     Weight weight, std::optional<Nanos> time = {});
+                     Weight weight, std::optional<Nanos> time = {}) {
+    return AddWeight(stack, ContextOf(context), ticks, weight, time);
+  }
 
  private:
   struct TextHash : std::hash<std::string_view> {

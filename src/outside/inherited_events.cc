@@ -42,7 +42,7 @@ bool InheritedEvents::OpenRings(size_t size) {
                               [](const auto& ring) { return ring == nullptr; });
 }
 
-Status InheritedEvents::Open(const SamplingPlan& plan,
+Status InheritedEvents::Open(const SamplingOptions& plan,
                              bool wants_kernel_frames) {
   perf_event_attr& event = sample_event_ =
       SoftwareEvent(PERF_COUNT_SW_TASK_CLOCK);

@@ -17,7 +17,7 @@ class InheritedEvents {
   static constexpr uint32_t kShortCopy = 16 << 10;
 
   // Makes the rings, or says what is in the way.
-  Status Open(const SamplingPlan& plan, bool wants_kernel_frames);
+  Status Open(const SamplingOptions& plan, bool wants_kernel_frames);
   // A thread that is gone is no failure.
   Status Attach(uint64_t thread, bool may_copy_less);
 

@@ -2,40 +2,61 @@
 #define TICKWALK_OUTSIDE_OUTSIDE_SOURCE_H_
 
 #include <memory>
-#include <string>
+#include <optional>
 
-#include "outside/outside_tasks.h"
+#include "outside/outside_ticker.h"
+#include "process/descendants.h"
+#include "session/source.h"
 
 namespace tickwalk::internal {
 
-// Gets ticks from other processes, with no code in them, and tells an
-// OutsideTasks of those and of new threads, processes and code.
-class OutsideSource {
+inline constexpr char kHasOtherRights[] =
+    "it is set-id, or has changed its user";
+
+// Samples processes with no code in them: by perf events, or else by ptrace.
+class OutsideSource final : public Source {
  public:
-  virtual ~OutsideSource() = default;
+  OutsideSource(const SamplingOptions& plan, bool wants_kernel_frames,
+                OtherProcesses& processes, EventSink& sink)
+      : plan_(plan),
+        wants_kernel_frames_(wants_kernel_frames),
+        reporter_(plan, processes, sink) {}
 
-  // Adds a process and its threads, or says what is in the way.
-  virtual Status Attach(uint64_t process) = 0;
-  // Whether the children that it starts later are followed without a call.
-  virtual bool follows_children() const = 0;
-  virtual bool stops_threads() const = 0;
-  virtual void SetSampling(bool is_on) = 0;
-  // Returns how long the next call may wait.
-  virtual Nanos Poll() = 0;
-  // Charges the time that has been held back.
-  virtual void Flush() {}
-  // Whether Poll must still be called, since a thread has yet to be let go.
-  virtual bool holds_a_thread() const { return false; }
-  // For the profile's heading.
-  virtual std::string Describe() = 0;
+  // Samples the process and all its descendants, or says what is in the way.
+  Status Follow(uint64_t process);
+  // Samples one process that another source cannot, for the reason `cause`. If
+  // this one cannot either, it warns.
+  void TakeOver(uint64_t process, const std::string& cause,
+                bool may_stop_threads);
+  // Its perf events are inherited, also by processes that are not its own to
+  // sample.
+  void LeaveAlone(std::function<bool(uint64_t process)> is_sampled_otherwise) {
+    reporter_.is_sampled_otherwise = std::move(is_sampled_otherwise);
+  }
+
+  TimePoint Poll() override;
+  void Flush() override;
+  void SetSampling(bool is_on) override;
+  void Close() override;
+  std::string Describe(std::vector<std::string>* warnings) override;
+
+ private:
+  Status Attach(uint64_t process, bool may_stop_threads = true);
+  Status AttachByPtrace(uint64_t process);
+  bool IsFollowed(uint64_t process);
+  void AttachDescendants();
+
+  const SamplingOptions plan_;
+  const bool wants_kernel_frames_;
+  OutsideReporter reporter_;
+  std::unique_ptr<OutsideTicker> ticker_;  // Opened for the first process.
+  std::string description_;
+  std::optional<Descendants> descendants_;
+  std::set<std::string> explained_;  // The causes that have had a warning.
+  bool follows_tree_ = false;
+  bool is_sampling_ = false;
+  TimePoint next_waits_;
 };
-
-// Fails, and says why, if the system refuses perf events.
-Status OpenPerfSource(const SamplingPlan& plan, bool wants_kernel_frames,
-                      OutsideTasks& tasks,
-                      std::unique_ptr<OutsideSource>* source);
-std::unique_ptr<OutsideSource> MakePtraceSource(const SamplingPlan& plan,
-                                                OutsideTasks& tasks);
 
 }  // namespace tickwalk::internal
 

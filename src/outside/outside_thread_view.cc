@@ -4,6 +4,7 @@
 
 #include "base/guarded_call.h"
 #include "platform/linux/proc_file.h"
+#include "platform/thread_wait.h"
 #include "process/spare_descriptors.h"
 
 namespace tickwalk::internal {
@@ -11,9 +12,9 @@ namespace {
 
 class OutsideThreadView final : public ThreadView {
  public:
-  OutsideThreadView(ThreadId id, OutsideTasks& tasks)
+  OutsideThreadView(ThreadId id, OutsideReporter& reporter)
       : id_(id),
-        tasks_(tasks),
+        reporter_(reporter),
         times_file_(UnlessScarce(Descriptor(open(
             ThreadFilePath(id, "schedstat").c_str(), O_RDONLY | O_CLOEXEC)))) {}
 
@@ -25,11 +26,12 @@ class OutsideThreadView final : public ThreadView {
     runnable_time_ = times->runnable;
     return times->cpu + Nanos(times->turns);
   }
+  TimePoint Now() noexcept override { return Clock::now(); }
   std::optional<Nanos> RunnableTime() override { return runnable_time_; }
 
   bool WalkIfWaiting() override {
     using namespace std::string_literals;
-    if (tasks_.SampledProcessOf(id_) == nullptr) return false;
+    if (!reporter_.Samples(id_)) return false;
     const std::string text =
         ProcFile(ThreadFilePath(id_, "syscall")).ReadText();
     if (text.empty()) return IsWaitingUnseen();
@@ -38,23 +40,24 @@ class OutsideThreadView final : public ThreadView {
     RegisterFile registers;
     registers.pc = wait.pc;
     registers.Set(Cpu::kSp, wait.sp);
-    walked_ = tasks_.WalkStill(id_, registers);
+    walked_ = reporter_.processes().WalkStill(
+        reporter_.FindThread(id_)->process, id_, registers);
     walked_.labels = "syscall\0"s + SystemCallName(wait.system_call) + '\0';
     return true;
   }
   void KeepWalk() noexcept override { kept_ = std::exchange(walked_, {}); }
   void Write(TimePoint end, Charge charge) noexcept override {
     const Status status = GuardedCall([&] {
-      tasks_.Write(id_, kept_, end, charge);
+      reporter_.Write(id_, kept_, end, charge);
       return Status();
     });
-    if (!status.ok()) tasks_.WriteLoss(1);
+    if (!status.ok()) reporter_.WriteLoss(1);
   }
 
   void OweRunnableTime(Nanos time) noexcept override {
-    tasks_.OweRunnableTime(id_, time);
+    reporter_.OweRunnableTime(id_, time);
   }
-  Nanos TakeOwedTime() noexcept override { return tasks_.TakeOwedTime(id_); }
+  Nanos TakeOwedTime() noexcept override { return reporter_.TakeOwedTime(id_); }
 
  private:
   std::optional<ThreadTimes> ReadTimes() const {
@@ -70,7 +73,7 @@ class OutsideThreadView final : public ThreadView {
   bool IsWaitingUnseen() {
     const char state = ReadThreadStatus(id_).value_or(TaskStatus()).state;
     if (state != 'S' && state != 'D') return false;
-    tasks_.Warn(
+    reporter_.Warn(
         "waits have no stack, since reading them needs the right to ptrace the "
         "process. If kernel.yama.ptrace_scope is 1, set it to 0, or have "
         "tickwalk start the program");
@@ -79,7 +82,7 @@ class OutsideThreadView final : public ThreadView {
   }
 
   const ThreadId id_;
-  OutsideTasks& tasks_;
+  OutsideReporter& reporter_;
   const Descriptor times_file_;
   std::optional<Nanos> runnable_time_;  // As of the last CpuTime.
   WalkedStack walked_;
@@ -89,8 +92,8 @@ class OutsideThreadView final : public ThreadView {
 }  // namespace
 
 std::unique_ptr<ThreadView> ViewOutsideThread(ThreadId thread,
-                                              OutsideTasks& tasks) {
-  return std::make_unique<OutsideThreadView>(thread, tasks);
+                                              OutsideReporter& reporter) {
+  return std::make_unique<OutsideThreadView>(thread, reporter);
 }
 
 }  // namespace tickwalk::internal

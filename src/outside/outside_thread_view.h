@@ -3,14 +3,14 @@
 
 #include <memory>
 
-#include "outside/outside_tasks.h"
-#include "sampling/thread_view.h"
+#include "ledger/thread_view.h"
+#include "outside/outside_reporter.h"
 
 namespace tickwalk::internal {
 
 // For a thread of another process. `tasks` outlives the view.
 std::unique_ptr<ThreadView> ViewOutsideThread(ThreadId thread,
-                                              OutsideTasks& tasks);
+                                              OutsideReporter& reporter);
 
 }  // namespace tickwalk::internal
 

@@ -23,9 +23,9 @@ class PerfEvents {
 
   // What its ticks have as Interruption::sender.
   virtual int tag() const = 0;
-  // Gives the thread an event, unless it has had one in this program image.
+  // Gives the thread an event, unless it has had one since that exec.
   // False if it has none: it is gone, or descriptors have run out.
-  virtual bool Attach(uint64_t process, ThreadId thread, uint32_t image) = 0;
+  virtual bool Attach(uint64_t process, ThreadId thread, uint32_t exec) = 0;
   // Ends the ticks of a process's threads, until it calls exec.
   virtual void Detach(uint64_t process) = 0;
   // Closes the events of threads that are gone. It paces itself.

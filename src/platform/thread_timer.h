@@ -42,12 +42,6 @@ TICKWALK_CORE_PRIVATE size_t TimerBudget() noexcept;
 // Signal-safe.
 TICKWALK_CORE_PRIVATE Nanos KernelTickLength() noexcept;
 
-struct CpuUse {
-  Nanos total{};
-  // These two are estimates, which grow by a kernel tick at a time.
-  Nanos user{};
-  Nanos system{};
-};
 // Signal-safe.
 CpuUse ReadCpuUse(ThreadId thread) noexcept;
 

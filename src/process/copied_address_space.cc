@@ -4,24 +4,6 @@
 
 namespace tickwalk::internal {
 
-bool CopiedAddressSpace::AddModule(const ModuleFile& file) {
-  std::unique_ptr<ElfFile> elf =
-      file.image.empty()
-          ? ElfFile::Open(file.stable_path.empty() ? file.path
-                                                   : file.stable_path)
-          : ElfFile::FromImage(file.image);
-  if (!elf || elf->BuildId() != file.build_id) return false;
-  const auto code = std::ranges::find_if(
-      elf->segments(), [&](const ElfFile::Segment& segment) {
-        return segment.type == PT_LOAD && (segment.flags & PF_X) != 0 &&
-               segment.offset == file.code_file_offset;
-      });
-  if (code == elf->segments().end()) return false;
-  const auto bias = static_cast<uintptr_t>(file.code.begin - code->address);
-  AddCode(std::move(elf), bias, file.code);
-  return true;
-}
-
 void CopiedAddressSpace::AddUnreadableCode(AddressRange code) {
   IndexedModule module;
   module.code = code;
@@ -69,19 +51,6 @@ void CopiedAddressSpace::AddCode(std::shared_ptr<const ElfFile> elf,
     module.eh_frame = place(frames->address, frames->stored.size());
   kept.elf = std::move(elf);
   modules_.Add(module);
-}
-
-SampleInfo CopiedAddressSpace::Walk(const RegisterFile& registers,
-                                    const CopiedStack& stack,
-                                    std::span<void*> frames, FrameKind* kinds,
-                                    bool use_tables) {
-  LibraryList none;
-  Walker walker(space(), StackReader(stack), use_tables, none);
-  SampleInfo info;
-  if (walker.Start(registers))
-    info.frames_count = walker.Collect(frames.data(), kinds, frames.size());
-  info.end = walker.end();
-  return info;
 }
 
 }  // namespace tickwalk::internal

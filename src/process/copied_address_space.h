@@ -3,21 +3,17 @@
 
 #include <deque>
 #include <memory>
-#include <span>
-#include <vector>
 
 #include "symbols/elf/elf_file.h"
 #include "unwind/walker.h"
 
 namespace tickwalk::internal {
 
-// Walks copies of another process's stacks, at any time after they were made.
-// Code and unwind tables are read from the modules' files, never from the
-// process. Not thread-safe.
+// What a walk of another process's stack reads besides that stack. Code and
+// unwind tables come from the modules' files, never from the process. Not
+// thread-safe.
 class CopiedAddressSpace {
  public:
-  // False if the file cannot be read, or is not the one that was loaded.
-  bool AddModule(const ModuleFile& file);
   // Adds the part `code` of a file whose addresses were moved by `bias`.
   void AddCode(std::shared_ptr<const ElfFile> elf, uintptr_t bias,
                AddressRange code);
@@ -30,12 +26,6 @@ class CopiedAddressSpace {
   AddressSpace space() {
     return {modules_, no_generated_code_, *rules_, /*is_live=*/false};
   }
-
-  // Any register but the pc and sp may be unknown. A copy that is cut short
-  // gives a walk that is not called complete. `kinds` may be null.
-  SampleInfo Walk(const RegisterFile& registers, const CopiedStack& stack,
-                  std::span<void*> frames, FrameKind* kinds,
-                  bool use_tables = true);
 
  private:
   struct File {

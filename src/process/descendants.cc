@@ -1,5 +1,8 @@
 #include "process/descendants.h"
 
+#include <unistd.h>
+
+#include <algorithm>
 #include <cstdlib>
 #include <ctime>
 #include <map>
@@ -47,6 +50,23 @@ void Descendants::Update() {
     seen_.insert(ids.begin(), ids.end());
     std::erase_if(family_, [](uint64_t id) { return !IsProcess(id); });
   }
+}
+
+void Descendants::Search(const std::function<void(uint64_t process)>& visit) {
+  using namespace std::chrono_literals;
+  const TimePoint now = Clock::now();
+  if (now < next_search_) return;
+  Update();
+  for (const uint64_t id : family_) {
+    if (id != static_cast<uint64_t>(getpid())) visit(id);
+  }
+  // Among very many processes it looks less often. One slow search, such as the
+  // first, is no reason to.
+  const Nanos cost = std::min<Nanos>(Clock::now() - now, 2ms);
+  next_search_ =
+      now +
+      std::max<Nanos>(
+          10ms, 50 * std::min(cost, std::exchange(last_search_cost_, cost)));
 }
 
 void Descendants::AdoptChildren(const std::vector<uint64_t>& processes) {

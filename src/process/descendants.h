@@ -2,6 +2,7 @@
 #define TICKWALK_PROCESS_DESCENDANTS_H_
 
 #include <cstdint>
+#include <functional>
 #include <set>
 #include <vector>
 
@@ -17,6 +18,10 @@ class Descendants {
   explicit Descendants(uint64_t root) : family_{root} {}
 
   void Update();
+  // Updates, and visits each but the command itself, if it is time for that.
+  void Search(const std::function<void(uint64_t process)>& visit);
+  TimePoint next_search() const { return next_search_; }
+  void SearchSoon() { next_search_ = {}; }
   // The live ones, and the process itself.
   const std::set<uint64_t>& family() const { return family_; }
 
@@ -30,6 +35,8 @@ class Descendants {
   uint64_t newest_id_ = 0;   // The last that was given out, at the last look.
   uint64_t settled_id_ = 0;  // The same, at the look before.
   TimePoint next_listing_;
+  TimePoint next_search_;
+  Nanos last_search_cost_{};
 };
 
 }  // namespace tickwalk::internal

@@ -1,6 +1,8 @@
 #include "process/module_store.h"
 
 #include <elf.h>
+#include <fmt/format.h>
+#include <unistd.h>
 
 #include "base/hash.h"
 #include "model/text.h"
@@ -68,13 +70,14 @@ ModuleFile PlacedModule::Describe() const {
   return file;
 }
 
-ModuleStore::ModuleStore() {
+ModuleStore::ModuleStore(ModuleCatalog& catalog) : catalog_(catalog) {
   // The vDSO is in no file, but every process has the same.
   uint64_t version = 0;
   std::vector<ModuleFile> own;
   ListModuleFiles(&version, &own);
   for (const ModuleFile& file : own) {
     if (file.image.empty()) continue;
+    catalog_.Add(file);
     const auto module = std::make_shared<StoredModule>();
     module->elf = ElfFile::FromImage(file.image);
     if (!module->elf) continue;
@@ -124,6 +127,48 @@ std::shared_ptr<const StoredModule> ModuleStore::Find(
                   !module->guest_table))
     module->fiber_return_address = FindFiberReturnAddress(elf);
   return known = module;
+}
+
+void ModuleStore::Open(uint64_t process, ModuleFile file) {
+  const bool is_known = catalog_.Find(file.identity) != nullptr;
+  // Such a name means another file to the command than to the process.
+  const bool is_local = !file.path.starts_with('/') ||
+                        file.path.starts_with("/proc/") ||
+                        file.path.starts_with("/dev/fd/");
+  constexpr size_t kMaxSought = 100'000;
+  if (sought_.size() == kMaxSought) sought_.clear();
+  if ((is_known && !file.build_id.empty()) ||
+      !sought_.emplace(file.identity, file.path, is_local ? process : 0).second)
+    return;
+  // A build id proves a file to be the right one, which spares reading the
+  // maps.
+  HeldFile held =
+      is_local || file.build_id.empty() ? HeldFile() : HoldFile(file.path);
+  const auto is_right = [&] {
+    return held.elf && held.elf->BuildId() == file.build_id;
+  };
+  for (const MemoryMapping& mapping :
+       is_right() ? std::vector<MemoryMapping>() : ReadMappings(process)) {
+    if (mapping.inode == 0 || !mapping.range.Contains(file.code.begin))
+      continue;
+    held = HoldMappedFile(process, mapping);
+    // Another library may have taken its place by now.
+    if (held.elf && held.elf->CodeSpan().size != file.code.size()) held = {};
+    if (is_local && is_right()) file.path = mapping.plain_path();
+  }
+  if (!is_right()) {  // The process has ended, or has unloaded it.
+    if (!ResolvePath(fmt::format("/proc/{}/cwd", process), &file) &&
+        !ResolvePath(".", &file))
+      return;
+    held = HoldFile(file.path);
+  }
+  const auto max_held = static_cast<size_t>(sysconf(_SC_OPEN_MAX) / 4);
+  if (!is_known && is_right() && held_files_.size() < max_held) {
+    file.stable_path = held.stable_path();
+    file.image = std::move(held.image);
+    held_files_.push_back(std::move(held.descriptor));
+  }
+  catalog_.Add(file);
 }
 
 PlacedModule ModuleStore::Place(uint64_t thread, const CodeMapping& mapping,

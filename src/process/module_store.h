@@ -3,11 +3,14 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <span>
+#include <tuple>
 #include <vector>
 
 #include "guests/guest.h"
 #include "guests/guest_table.h"
+#include "model/module_catalog.h"
 #include "platform/modules.h"
 #include "platform/posix/descriptor.h"
 #include "process/proc_files.h"
@@ -45,10 +48,15 @@ struct PlacedModule {
   ModuleFile Describe() const;
 };
 
-// Finds the module in a mapping, and where it lies. Each file is opened once.
+// Opens other processes' modules, and holds each file until the end.
 class ModuleStore {
  public:
-  ModuleStore();
+  explicit ModuleStore(ModuleCatalog& catalog);
+
+  // For a module that the process has described itself. It goes into the
+  // catalog.
+  void Open(uint64_t process, ModuleFile file);
+  // Finds the module in a mapping, and where it lies.
   // `thread` is any of the process's threads. `likely_biases` are those of the
   // file's other mappings in that process.
   PlacedModule Place(uint64_t thread, const CodeMapping& mapping,
@@ -58,6 +66,11 @@ class ModuleStore {
   std::shared_ptr<const StoredModule> Find(uint64_t thread,
                                            const MemoryMapping& mapping);
 
+  ModuleCatalog& catalog_;
+  std::vector<Descriptor> held_files_;  // Of described modules.
+  // Those that have been looked for: by identity, the loader's name for each,
+  // and the process if that name means another file in another process.
+  std::set<std::tuple<uintptr_t, std::string, uint64_t>> sought_;
   std::shared_ptr<const StoredModule> vdso_;
   // By device and inode.
   std::map<std::pair<uint64_t, uint64_t>, std::shared_ptr<const StoredModule>>

@@ -15,7 +15,7 @@ class OutsideWalker::Pass final : private TableWalk {
 
   WalkedStack Run() {
     std::optional<WalkEnd> end;
-    if (frame.fp == Frame::kUnknown && !code_.has_guest_tables())
+    if (!snapshot.registers.Get(Cpu::kFp) && !code_.has_guest_tables())
       end = WalkWithoutFramePointer();
     while (!end) {
       const GuestTable* table = TableAt(frame.pc).table;

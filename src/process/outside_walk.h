@@ -7,6 +7,7 @@
 
 #include "process/memory_image.h"
 #include "process/process_code.h"
+#include "session/process_table.h"
 #include "unwind/snapshot.h"
 
 namespace tickwalk::internal {
@@ -17,8 +18,8 @@ struct WalkedStack {
   std::vector<FramePlace> places;  // Only if the process has a guest.
   WalkEnd end = WalkEnd::kNoRule;
   size_t bytes_used = 0;  // Of the stack, up to its last frame.
-  uint32_t image = 0;
-  std::string labels;  // As in SampleLabels.
+  std::shared_ptr<const Program> program;  // That it was walked in.
+  std::string labels;                      // As in SampleLabels.
   std::string guest_frames;
 };
 

@@ -6,6 +6,7 @@
 #include <sys/uio.h>
 
 #include <charconv>
+#include <csignal>
 #include <filesystem>
 #include <iterator>
 #include <map>
@@ -74,6 +75,10 @@ std::optional<TaskStatus> ReadThreadStatus(uint64_t thread) {
   return ParseStatus(ProcFile(ThreadFilePath(thread, "stat")).ReadText());
 }
 
+bool IsGone(uint64_t id) {
+  return kill(static_cast<pid_t>(id), 0) != 0 && errno == ESRCH;
+}
+
 std::string ThreadFilePath(uint64_t thread, const char* name) {
   return fmt::format("/proc/{0}/task/{0}/{1}", thread, name);
 }
@@ -107,21 +112,11 @@ std::optional<ThreadTimes> ParseThreadTimes(const std::string& schedstat) {
 
 namespace {
 
-std::string WithoutDeletedMark(std::string_view path) {
-  constexpr std::string_view kDeleted = " (deleted)";
-  if (path.ends_with(kDeleted)) path.remove_suffix(kDeleted.size());
-  return std::string(path);
-}
-
 std::string ReadMaps(uint64_t thread) {
   return ProcFile(fmt::format("/proc/{}/maps", thread)).ReadAll();
 }
 
 }  // namespace
-
-std::string MemoryMapping::plain_path() const {
-  return WithoutDeletedMark(path);
-}
 
 std::vector<MemoryMapping> ParseMappings(std::string_view maps) {
   std::vector<MemoryMapping> mappings;

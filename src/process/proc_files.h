@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "base/address.h"
 #include "base/clock.h"
+#include "model/memory_mapping.h"
 
 // What the kernel shows of other processes. A process chooses its own names, so
 // no text here is trusted. An id may be a thread's wherever it is called that.
@@ -36,6 +36,9 @@ std::optional<TaskStatus> ParseStatus(std::string_view stat);
 std::optional<TaskStatus> ReadProcessStatus(uint64_t process);
 std::optional<TaskStatus> ReadThreadStatus(uint64_t thread);
 
+// Whether no process or thread has this id.
+bool IsGone(uint64_t id);
+
 std::string ThreadFilePath(uint64_t thread, const char* name);
 // A line of /proc/ID/status, or empty.
 std::string ReadStatusField(uint64_t id, const std::string& key);
@@ -50,32 +53,9 @@ struct ThreadTimes {
 };
 std::optional<ThreadTimes> ParseThreadTimes(const std::string& schedstat);
 
-// A line of /proc/PID/maps.
-struct MemoryMapping {
-  AddressRange range;
-  uint64_t offset = 0;
-  uint64_t device = 0;
-  uint64_t inode = 0;  // 0 if no file is mapped.
-  std::string path;
-  std::string rights = {};  // As in "r-xp".
-
-  bool is_of_same_file(const MemoryMapping& other) const {
-    return inode == other.inode && device == other.device;
-  }
-  // Without the mark that the kernel adds to a file that was deleted.
-  std::string plain_path() const;
-};
 std::vector<MemoryMapping> ParseMappings(std::string_view maps);
 std::vector<MemoryMapping> ReadMappings(uint64_t thread);
 
-// Executable memory.
-struct CodeMapping : MemoryMapping {
-  // The lowest mapping of its file, and of the nearest files below and above
-  // it. Each may tell where a module was loaded. They are known only from
-  // /proc.
-  std::optional<MemoryMapping> own_start = {};
-  std::vector<MemoryMapping> neighbour_starts = {};
-};
 std::vector<CodeMapping> ParseCodeMappings(std::string_view maps);
 std::vector<CodeMapping> ReadCodeMappings(uint64_t thread);
 

@@ -88,13 +88,6 @@ void ProcessCode::Add(PlacedModule module) {
   modules_.emplace(end, std::move(module));
 }
 
-void ProcessCode::Clear() {
-  modules_.clear();
-  has_guest_tables_ = false;
-  guests_ = {};
-  space_.reset();
-}
-
 void ProcessCode::AddToSpace(const PlacedModule& module) {
   if (!module.stored) return space_->AddUnreadableCode(module.mapping.range);
   space_->AddCode(module.stored->elf, module.bias, module.code());

@@ -30,7 +30,6 @@ class ProcessCode {
   // Those at which the mapping's file is known already.
   std::vector<uintptr_t> BiasesOf(const CodeMapping& mapping) const;
   void Add(PlacedModule module);
-  void Clear();
 
   const PlacedModule* Find(uintptr_t address) const;
   // By their end. No two overlap.

@@ -7,6 +7,7 @@
 #include <array>
 
 #include "model/text.h"
+#include "outside/outside_source.h"
 #include "platform/linux/proc_file.h"
 #include "record/agent/recording_names.h"
 #include "record/program_check.h"
@@ -43,7 +44,7 @@ const char* Absence::Explain() const {
       "memory",
       "the agent could not start in it, for lack of memory or of a thread"};
   static_assert(std::size(kTexts) == static_cast<size_t>(AsideReason::kCount));
-  if (is_another_users) return "it is set-id, or has changed its user";
+  if (is_another_users) return kHasOtherRights;
   if (is_unfit_for_agent)
     return "it is static, or its runtime has its own rules for signals";
   return kTexts[reason < AsideReason::kCount ? static_cast<size_t>(reason) : 0];
@@ -60,46 +61,33 @@ bool HasOtherRights(uint64_t process) {
              });
 }
 
-void AgentPresence::NoteSteppedAside(uint64_t process, AsideReason reason) {
-  if (process != 0) {
-    seen_[process].told_reason = reason;
-    return;
-  }
-  for (auto& [id, seen] : seen_) seen.is_settled &= !seen.has_agent;
-}
-
-void AgentPresence::KeepOnly(const std::set<uint64_t>& processes) {
-  std::erase_if(seen_, [&](const auto& entry) {
-    return !processes.contains(entry.first);
-  });
-}
-
-std::optional<Absence> AgentPresence::FindNewAbsence(uint64_t process) {
-  const std::optional<TaskStatus> status = ReadThreadStatus(process);
-  Seen& seen = seen_[process];
-  const AsideReason told = std::exchange(seen.told_reason, AsideReason::kNone);
+std::optional<Absence> AgentPresence::FindNewAbsence(
+    const std::function<void()>& note_starts) {
+  const std::optional<TaskStatus> status = ReadThreadStatus(process_);
+  const AsideReason told = std::exchange(seen_.told_reason, AsideReason::kNone);
   if (!status || (status->code_start == 0 && told == AsideReason::kNone))
     return std::nullopt;
-  if (status->stack_start != seen.stack_start || status->name != seen.name)
-    seen = {status->stack_start, status->name};
-  if (seen.is_settled && told == AsideReason::kNone) return std::nullopt;
-  // Counted first, so that an agent that starts during the look is not lost.
-  const uint64_t starts = tree_.AgentStartsIn(process);
+  if (status->stack_start != seen_.stack_start || status->name != seen_.name)
+    seen_ = {status->stack_start, status->name};
+  if (seen_.is_settled && told == AsideReason::kNone) return std::nullopt;
+  // Before the look and not after it, so that an agent that starts meanwhile is
+  // not lost.
+  note_starts();
   const std::optional<Absence> absence =
-      told != AsideReason::kNone ? Absence{told} : Look(process, seen);
+      told != AsideReason::kNone ? Absence{told} : Look();
   if (!absence) return std::nullopt;
-  seen.is_settled = true;
-  seen.has_agent = false;
-  tree_.NoteAgentGone(process, starts);
+  seen_.is_settled = true;
+  seen_.has_agent = false;
+  is_sampling_ = false;
   return absence;
 }
 
-std::optional<Absence> AgentPresence::Look(uint64_t process, Seen& seen) {
-  const std::vector<MemoryMapping> mappings = ReadMappings(process);
+std::optional<Absence> AgentPresence::Look() {
+  const std::vector<MemoryMapping> mappings = ReadMappings(process_);
   if (mappings.empty()) {
     // A program with the agent may also have forbidden others to look into it.
-    seen.is_settled = true;
-    return HasOtherRights(process)
+    seen_.is_settled = true;
+    return HasOtherRights(process_)
                ? std::optional(Absence{.is_another_users = true})
                : std::nullopt;
   }
@@ -107,45 +95,45 @@ std::optional<Absence> AgentPresence::Look(uint64_t process, Seen& seen) {
   bool has_memory = false;
   for (const MemoryMapping& mapping : mappings) {
     const std::string name = BaseName(mapping.plain_path());
-    has_memory |= name.ends_with(memory_name_);
+    has_memory |= name.ends_with(setup_.memory_name);
     // The stand-in has told of a 32-bit process, which nothing can sample.
-    seen.is_settled |= mapping.path.ends_with("/by-cpu/i686.so");
+    seen_.is_settled |= mapping.path.ends_with("/by-cpu/i686.so");
     if (name != TICKWALK_AGENT_NAME) continue;
     has_library = true;
     if (!mapping.rights.starts_with("-w-")) continue;
     Absence absence;
-    ReadMemory(process, mapping.range.begin - 1, &absence.reason, 1);
+    ReadMemory(process_, mapping.range.begin - 1, &absence.reason, 1);
     absence.is_unfit_for_agent = absence.reason == AsideReason::kRuntime;
     return absence;
   }
-  if (seen.is_settled) return std::nullopt;
-  if (!has_library) return LookWithoutAgent(process, seen);
-  seen.is_settled = seen.has_agent = has_memory && tree_.HasAgent(process);
-  if (seen.is_settled || Clock::now() - seen.since < kLongestStart)
+  if (seen_.is_settled) return std::nullopt;
+  if (!has_library) return LookWithoutAgent();
+  seen_.is_settled = seen_.has_agent = has_memory && is_sampling_;
+  if (seen_.is_settled || Clock::now() - seen_.since < kLongestStart)
     return std::nullopt;
   return Absence();
 }
 
-std::optional<Absence> AgentPresence::LookWithoutAgent(uint64_t process,
-                                                       const Seen& seen) const {
-  if (NeedsOutsideSampling(fmt::format("/proc/{}/exe", process)))
+std::optional<Absence> AgentPresence::LookWithoutAgent() const {
+  if (NeedsOutsideSampling(fmt::format("/proc/{}/exe", process_)))
     return Absence{.is_unfit_for_agent = true};
-  if (why_no_agent_ != AsideReason::kNone) return Absence{why_no_agent_};
+  if (setup_.why_no_agent != AsideReason::kNone)
+    return Absence{setup_.why_no_agent};
   const std::string variables =
-      '\0' + ProcFile(fmt::format("/proc/{}/environ", process)).ReadAll();
+      '\0' + ProcFile(fmt::format("/proc/{}/environ", process_)).ReadAll();
   for (const char* name : {"LD_PRELOAD", kRecordingVariable}) {
     if (variables.find('\0' + std::string(name) + '=') != std::string::npos)
       continue;
     // The file is also empty during the next exec.
-    const std::optional<TaskStatus> status = ReadThreadStatus(process);
+    const std::optional<TaskStatus> status = ReadThreadStatus(process_);
     if (!status || status->code_start == 0 ||
-        status->stack_start != seen.stack_start)
+        status->stack_start != seen_.stack_start)
       return std::nullopt;
     return Absence{AsideReason::kNoVariables};
   }
-  if (Clock::now() - seen.since < kLongestMapping) return std::nullopt;
+  if (Clock::now() - seen_.since < kLongestMapping) return std::nullopt;
   return Absence{.reason = AsideReason::kNotLoaded,
-                 .is_another_users = HasOtherRights(process)};
+                 .is_another_users = HasOtherRights(process_)};
 }
 
 }  // namespace tickwalk::internal

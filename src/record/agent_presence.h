@@ -1,14 +1,12 @@
 #ifndef TICKWALK_RECORD_AGENT_PRESENCE_H_
 #define TICKWALK_RECORD_AGENT_PRESENCE_H_
 
-#include <map>
+#include <functional>
 #include <optional>
-#include <set>
 #include <string>
 
 #include "process/proc_files.h"
 #include "record/agent/aside_reason.h"
-#include "record/process_tree.h"
 
 namespace tickwalk::internal {
 
@@ -23,23 +21,30 @@ struct Absence {
   bool is_another_users = false;
 };
 
-// Finds the processes that no agent samples. It looks at each once for each
+// Whether an agent samples one process. The process is looked at once for each
 // exec, and again only while its agent may yet start.
 class AgentPresence {
  public:
-  // `memory_name` is the shared memory's. `why_no_agent` is set if the command
-  // has left the agent out for all.
-  AgentPresence(ProcessTree& tree, std::string memory_name,
-                AsideReason why_no_agent)
-      : tree_(tree),
-        memory_name_(std::move(memory_name)),
-        why_no_agent_(why_no_agent) {}
+  struct Setup {
+    std::string memory_name;  // The shared memory's.
+    AsideReason why_no_agent =
+        AsideReason::kNone;  // Set if the command has left it out for all.
+  };
 
+  AgentPresence(uint64_t process, const Setup& setup)
+      : process_(process), setup_(setup) {}
+
+  // An agent has begun to sample, after exec or fork.
+  void NoteStart() { is_sampling_ = true; }
+  bool is_sampling() const { return is_sampling_; }
+  // For an agent that has just said so.
+  void NoteSteppedAside(AsideReason reason) { seen_.told_reason = reason; }
+  // For when some agent has, but could not say which.
+  void LookAgain() { seen_.is_settled &= !seen_.has_agent; }
   // Set once for each program that the process runs without an agent.
-  std::optional<Absence> FindNewAbsence(uint64_t process);
-  // For an agent that has just said so. Without an id, all get another look.
-  void NoteSteppedAside(uint64_t process, AsideReason reason);
-  void KeepOnly(const std::set<uint64_t>& processes);
+  // `note_starts` makes any calls of NoteStart that are due.
+  std::optional<Absence> FindNewAbsence(
+      const std::function<void()>& note_starts);
 
  private:
   struct Seen {
@@ -52,14 +57,13 @@ class AgentPresence {
     AsideReason told_reason = AsideReason::kNone;
   };
 
-  std::optional<Absence> Look(uint64_t process, Seen& seen);
-  std::optional<Absence> LookWithoutAgent(uint64_t process,
-                                          const Seen& seen) const;
+  std::optional<Absence> Look();
+  std::optional<Absence> LookWithoutAgent() const;
 
-  ProcessTree& tree_;
-  const std::string memory_name_;
-  const AsideReason why_no_agent_;
-  std::map<uint64_t, Seen> seen_;
+  const uint64_t process_;
+  const Setup& setup_;
+  bool is_sampling_ = false;
+  Seen seen_;
 };
 
 // Whether the process has other user or group ids than the command, or has

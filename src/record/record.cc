@@ -8,18 +8,18 @@
 #include <optional>
 
 #include "base/guarded_call.h"
-#include "outside/outside_sampler.h"
 #include "platform/sandbox.h"
 #include "process/truncated_files.h"
 #include "record/agent/agent.h"
 #include "record/agent/host_limits.h"
+#include "record/agent_source.h"
 #include "record/agent_variables.h"
 #include "record/child_process.h"
-#include "record/process_tree.h"
 #include "record/profile_writer.h"
 #include "record/program_check.h"
 #include "record/recording_memory.h"
 #include "record/running_process.h"
+#include "session/plans.h"
 #include "session/session.h"
 #include "views/format_table.h"
 
@@ -29,6 +29,8 @@ namespace {
 // The exit statuses that a shell uses.
 constexpr int kCannotRun = 126;
 constexpr int kNotFound = 127;
+
+constexpr auto kLongestPause = std::chrono::milliseconds(50);
 
 bool IsPage(const std::string& output) {
   Format format = {};
@@ -45,7 +47,7 @@ void RaiseDescriptorLimit() {
 }
 
 // One run of `record`: starts or finds the program, polls the session until the
-// end, and has each period's profile saved.
+// end, and has each window's profile saved.
 class Recording {
  public:
   Recording(const RecordRequest& request, Console& console)
@@ -76,11 +78,10 @@ class Recording {
     if (!status.ok() && request_.process == 0)
       *failure = status.code() == StatusCode::kIoError ? kNotFound : kCannotRun;
     if (!status.ok()) return status;
-    has_agents_ = request_.process == 0 && !request_.is_outside &&
-                  !request_.wants_kernel_frames &&
-                  !NeedsOutsideSampling(program);
+    aggregation.shows_unsampled = true;
     std::map<std::string, std::string> variables;
-    if (status = Prepare(sampling, aggregation, &variables); !status.ok())
+    if (status = Prepare(sampling, aggregation, program, &variables);
+        !status.ok())
       return status;
 
     if (request_.process != 0) return Attach();
@@ -102,10 +103,10 @@ class Recording {
       Sample();
       return Status();
     });
-    StopSampling();
+    session_->Close();
     while (!has_exited_ && request_.process == 0) {
       Wait(After(Clock::now(), 60));
-      outside_->Poll();
+      outside_->Poll();  // It may still have a thread to let go.
     }
     bool is_saved = false;
     const Status saved = GuardedCall([&] {
@@ -128,7 +129,10 @@ class Recording {
     return seconds != 0 ? After(time, seconds) : TimePoint::max();
   }
 
+  // Chooses the session's sources, and gives the variables that the program
+  // needs for them.
   Status Prepare(SamplingPlan& sampling, const AggregationPlan& aggregation,
+                 const std::string& program,
                  std::map<std::string, std::string>* variables) {
     std::string recording;
     Status status = SettleSource(&sampling);
@@ -136,37 +140,46 @@ class Recording {
     if (status.ok()) status = PrepareUnwinder(request_.options.unwinder);
     if (status.ok()) status = memory_.Open(sampling, &recording);
     if (!status.ok()) return status;
-    if (has_agents_)
-      why_no_agent_ = recording.empty() ? AsideReason::kFileSizeLimit
-                                        : HostLimits::Read().Check(0);
-    if (has_agents_ && why_no_agent_ == AsideReason::kNone)
-      status = MakeAgentVariables(recording, variables);
-    if (!status.ok()) return status;
-    tree_.emplace(memory_.descriptions(), memory_.rules(),
-                  request_.keeps_arguments);
-    if (has_agents_) agents_.emplace(*tree_, memory_.name(), why_no_agent_);
-    session_.emplace(sampling, aggregation, memory_.samples(), *tree_);
-    // A thread's clock also counts the time in which nothing was sampled on
-    // purpose.
-    if (has_agents_ && !sampling.is_wall() && !request_.starts_paused &&
-        request_.delay == 0)
-      session_->ChargeUnsampledTime();
-    outside_.emplace(sampling, agents_ ? &*agents_ : nullptr,
-                     request_.wants_kernel_frames, *tree_,
-                     session_->aggregator());
-    return has_agents_ ? session_->OpenSource(/*is_in_host=*/false) : Status();
+    processes_.emplace(sampling, memory_.rules(), request_.keeps_arguments);
+    session_.emplace(aggregation, *processes_);
+    outside_.emplace(sampling, request_.wants_kernel_frames, *processes_,
+                     *session_);
+    follow_ = [this](uint64_t process) { return outside_->Follow(process); };
+    if (request_.process == 0 && !request_.is_outside &&
+        !request_.wants_kernel_frames && !NeedsOutsideSampling(program))
+      status = AddAgentSource(sampling, recording, variables);
+    session_->AddSource(*outside_);
+    return status;
+  }
+
+  Status AddAgentSource(const SamplingPlan& sampling,
+                        const std::string& recording,
+                        std::map<std::string, std::string>* variables) {
+    const AsideReason why_no_agent = recording.empty()
+                                         ? AsideReason::kFileSizeLimit
+                                         : HostLimits::Read().Check(0);
+    session_->AddSource(agents_.emplace(sampling, memory_, why_no_agent,
+                                        *processes_, *outside_, *session_));
+    follow_ = [this](uint64_t process) {
+      agents_->Follow(process);
+      return Status();
+    };
+    if (request_.starts_paused || request_.delay != 0)
+      agents_->ring().IgnoreClocks();
+    Status status = why_no_agent == AsideReason::kNone
+                        ? MakeAgentVariables(recording, variables)
+                        : Status();
+    return status.ok() ? agents_->ring().OpenAttacher(/*is_in_host=*/false)
+                       : status;
   }
 
   // A child has its own limits and signal actions by now, and awaits this.
   Status Attach() {
     RaiseDescriptorLimit();
     SurviveTruncatedFiles();
-    tree_->AddProcess(subject_id(), 0);
-    if (Status status = outside_->Follow(subject_id()); !status.ok())
-      return status;
-    if (why_no_agent_ != AsideReason::kNone)
-      outside_->TakeOver(subject_id(), {why_no_agent_});
-    if (request_.wants_kernel_frames && !tree_->ReadKernelSymbols())
+    session_->Add(ProcessSeen{subject_id()});
+    if (Status status = follow_(subject_id()); !status.ok()) return status;
+    if (request_.wants_kernel_frames && !processes_->ReadKernelSymbols())
       return Refusal(
           "--kernel needs the addresses in /proc/kallsyms: run as root, with "
           "kernel.kptr_restrict at most 1");
@@ -177,49 +190,28 @@ class Recording {
 
   // All that the processes have used, but for the pauses.
   Nanos SampledCpuTime() const {
-    return (is_sampling_ ? tree_->CpuTime() : cpu_time_at_pause_) -
+    return (is_sampling_ ? processes_->CpuTime() : cpu_time_at_pause_) -
            paused_cpu_time_;
   }
 
   void SetSampling(bool is_on) {
     if (std::exchange(is_sampling_, is_on) == is_on) return;
-    const Nanos cpu_time = tree_->CpuTime();
+    const Nanos cpu_time = processes_->CpuTime();
     if (is_on) paused_cpu_time_ += cpu_time - cpu_time_at_pause_;
     cpu_time_at_pause_ = cpu_time;
-    outside_->SetSampling(is_on);
-    memory_.samples().set_state(is_on ? SampleBuffer::State::kOpen
-                                      : SampleBuffer::State::kPaused);
+    session_->SetSampling(is_on);
   }
   void StartSampling() {
-    session_->StartPeriod(SampledCpuTime());
+    session_->StartWindow(Clock::now(), SampledCpuTime());
     SetSampling(!request_.starts_paused);
-  }
-  void StopSampling() {
-    memory_.samples().set_state(SampleBuffer::State::kClosed);
-    // A filter that its agent has not heard of may forbid that call.
-    if (!tree_->HasAgentInSandbox()) memory_.samples().StopTimers();
-    session_->CloseSource();
-    outside_->Close();
-    memory_.Answer(memory_.asked());
   }
   uint64_t subject_id() const { return static_cast<uint64_t>(subject_->id()); }
 
   void Poll() {
-    const uint32_t asked = memory_.asked();
-    for (const auto& [process, reason] : memory_.TakeSteppedAside()) {
-      if (agents_) agents_->NoteSteppedAside(process, reason);
-      outside_->SearchSoon();
-    }
-    next_outside_poll_ = outside_->Poll();
-    session_->Poll();
-    for (const uint64_t process : outside_->TakeTakenOver())
-      session_->StopTicksOf(process);
-    memory_.Answer(asked);
+    next_poll_ = session_->Poll();
     if (Clock::now() < next_sweep_) return;
     next_sweep_ = After(Clock::now(), 0.5);
-    tree_->Sweep();
-    memory_.samples().ReleaseClaims(IsGone);
-    memory_.descriptions().ReleaseClaims(IsGone);
+    processes_->Sweep();
   }
 
   void Wait(TimePoint deadline) { has_exited_ = subject_->WaitUntil(deadline); }
@@ -237,14 +229,13 @@ class Recording {
   }
 
   bool HasDescendants() {
-    return memory_.IsInUse() || tree_->HasRunning(subject_id());
+    return memory_.IsInUse() || processes_->HasRunning(subject_id());
   }
 
   // Returns whether there is still something to follow.
   bool PollUntil(TimePoint deadline) {
     for (TimePoint now; !IsOver() && (now = Clock::now()) < deadline;) {
-      Wait(std::min(
-          {deadline, now + session_->poll_interval(), next_outside_poll_}));
+      Wait(std::min({deadline, now + kLongestPause, next_poll_}));
       Poll();
       if (const std::optional<bool> is_on = subject_->TakeSwitch();
           is_on && now >= start_)
@@ -261,29 +252,33 @@ class Recording {
       StartSampling();
     }
     const TimePoint end = AfterOrNever(start_, request_.duration);
+    const Nanos length =
+        std::max<Nanos>(After(start_, request_.every) - start_, Nanos(1));
     for (TimePoint next = AfterOrNever(start_, request_.every);
-         next < end && PollUntil(next); next = After(next, request_.every)) {
+         next < end && PollUntil(next);
+         next = NextWindowEnd(start_, length, Clock::now())) {
       // If the last file is still being saved, the next covers more time.
-      if (!writer_.is_busy()) WritePeriod();
+      if (!writer_.is_busy()) WriteWindow();
     }
     if (!PollUntil(end) && request_.process == 0 && HasDescendants()) {
       console_.Say(
           "the program has ended, but processes that it started still run, and "
           "are no longer sampled. --wait-for-descendants follows them");
     }
-    StopSampling();
-    WritePeriod();
+    session_->Close();
+    WriteWindow();
   }
 
-  void WritePeriod() {
+  void WriteWindow() {
     session_->Poll();
-    outside_->Flush();
-    const Nanos cpu_time = SampledCpuTime();
-    tree_->Sweep(has_exited_ ? subject_id() : 0);
-    RawProfile raw = session_->TakePeriod(cpu_time);
-    outside_->Describe(*raw.data);
-    writer_.Write(std::move(raw));
-    std::vector<std::string> warnings = tree_->ForgetEnded();
+    // A process that is not the command's child takes its count with it when it
+    // ends.
+    const std::optional<Nanos> cpu_time = has_exited_ && request_.process != 0
+                                              ? std::nullopt
+                                              : std::optional(SampledCpuTime());
+    processes_->Sweep(has_exited_ ? subject_id() : 0);
+    writer_.Write(session_->TakeWindow(cpu_time));
+    std::vector<std::string> warnings = processes_->ForgetEnded();
     memory_.TakeWarnings(&warnings);
     for (const std::string& warning : warnings) console_.Say(warning);
   }
@@ -291,19 +286,18 @@ class Recording {
   const RecordRequest& request_;
   Console& console_;
   RecordingMemory memory_;
-  std::optional<ProcessTree> tree_;
-  std::optional<AgentPresence> agents_;
+  std::optional<OtherProcesses> processes_;
   std::optional<Session> session_;
-  std::optional<OutsideSampler> outside_;
-  TimePoint next_outside_poll_;
+  std::optional<OutsideSource> outside_;
+  std::optional<AgentSource> agents_;
+  std::function<Status(uint64_t process)>
+      follow_;  // Starts the sources on the subject.
+  TimePoint next_poll_;
   TimePoint next_sweep_;
   ProfileWriter writer_;
   ChildProcess child_;
   RunningProcess running_;
   Subject* subject_ = nullptr;  // One of those two.
-  bool has_agents_ = false;
-  AsideReason why_no_agent_ =
-      AsideReason::kNone;  // Though the program suits it.
   bool is_sampling_ = false;
   // The CPU time used in pauses that are over, and all used before this pause.
   Nanos paused_cpu_time_{};

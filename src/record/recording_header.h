@@ -4,8 +4,8 @@
 //   ]
 //
 // It is a file in memory that the command holds open. An agent reaches it
-// through /proc and keeps only the mapping, which a forked child inherits. An
-// image's command line and start-up modules, and any generated code, are
+// through /proc and keeps only the mapping, which a forked child inherits. A
+// program's command line and start-up modules, and any generated code, are
 // described before the first sample that needs them.
 #ifndef TICKWALK_RECORD_RECORDING_HEADER_H_
 #define TICKWALK_RECORD_RECORDING_HEADER_H_
@@ -60,7 +60,7 @@ struct RecordingHeader {
   char version[16] = TICKWALK_VERSION;
   std::atomic<uint8_t> missed_narrow{0};  // Set by a 32-bit process.
   RecordingLayout layout;
-  SamplingPlan plan;
+  SamplingOptions options;
   uint64_t pid_namespace = 0;
   int32_t command = 0;       // Its process id.
   uint32_t fatal_calls = 0;  // Under the command's own seccomp filters.
@@ -72,7 +72,7 @@ struct RecordingHeader {
   std::atomic<uint32_t> answered{0};
 
   // From the agents.
-  std::atomic<uint32_t> images{0};
+  std::atomic<uint32_t> execs{0};
   // Each is 0, or a process id above the AsideReason of an agent that has just
   // stepped aside. The id is 0 if it is from another namespace.
   std::atomic<uint32_t> stepped_aside[16] = {};

@@ -24,7 +24,8 @@ RecordingMemory::~RecordingMemory() {
   munmap(header_, layout_.bytes());
 }
 
-Status RecordingMemory::Open(const SamplingPlan& plan, std::string* variable) {
+Status RecordingMemory::Open(const SamplingOptions& plan,
+                             std::string* variable) {
   layout_ = {{32, 64 << 10}, BufferShapeFor(plan.max_frames)};
   // The limit on file size applies to a file in memory too. Past it, only the
   // command has the memory.
@@ -49,7 +50,7 @@ Status RecordingMemory::Open(const SamplingPlan& plan, std::string* variable) {
                 std::generic_category().message(errno)};
   }
   header_ = new (memory) RecordingHeader{.layout = layout_,
-                                         .plan = plan,
+                                         .options = plan,
                                          .pid_namespace = PidNamespace(),
                                          .command = getpid(),
                                          .fatal_calls = FatalCalls()};

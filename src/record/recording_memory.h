@@ -21,7 +21,7 @@ class RecordingMemory {
   // Makes the memory, paused, and gives the variable that leads to it. That
   // stays empty if the limit on file size is too low for the memory to be
   // shared.
-  Status Open(const SamplingPlan& plan, std::string* variable);
+  Status Open(const SamplingOptions& plan, std::string* variable);
   RuleBoard& rules() const { return layout_.RulesIn(header_); }
   SampleBuffer samples() const { return layout_.SamplesIn(header_); }
   SampleBuffer descriptions() const { return layout_.DescriptionsIn(header_); }

@@ -16,13 +16,13 @@ class OwnThreadView final : public ThreadView {
   std::optional<Nanos> CpuTime() noexcept override {
     return ThreadCpuTime(id_);
   }
+  TimePoint Now() noexcept override { return Clock::now(); }
   std::optional<Nanos> RunnableTime() override {
     return ThreadRunnableTime(id_);
   }
 
   bool WalkIfWaiting() override {
-    const ThreadWait wait =
-        QueryThreadWait(id_, plan_.why_waits_are_hidden != nullptr);
+    const ThreadWait wait = QueryThreadWait(id_, plan_.are_waits_hidden);
     if (!wait.is_waiting) return false;
     walked_.Walk(buffer_, plan_, id_, wait);
     if (const TimePoint now = Clock::now(); now >= rename_at_) {

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "sampling/thread_view.h"
+#include "ledger/thread_view.h"
 #include "sampling/tick_driver.h"
 
 namespace tickwalk::internal {

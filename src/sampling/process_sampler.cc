@@ -175,15 +175,19 @@ class ThreadSet final : public ProcessSampler, private TickClient {
 
   // The thread is about to end, and may have been renamed since its last tick.
   void Retire(ThreadId id) {
+    Nanos unwatched{};
     {
       const std::lock_guard lock(mutex_);
+      if (const auto known = threads_.find(id); known != threads_.end())
+        unwatched = known->second->unwatched_time();
       constexpr size_t kMaxRetired = 128;
       if (retired_.size() == kMaxRetired) retired_.erase(retired_.begin());
       // Without memory the thread may be counted twice.
       ValueOrEmpty([&] { return retired_.emplace_back(id); });
     }
     Drop(id);
-    WriteThreadRecord(buffer_, plan_, /*is_ending=*/true, CurrentThreadName());
+    WriteThreadRecord(buffer_, plan_, /*is_ending=*/true, CurrentThreadName(),
+                      unwatched);
   }
 
  private:

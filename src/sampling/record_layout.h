@@ -18,7 +18,7 @@ struct RecordHeader {
   enum Kind : uint32_t { kSample, kModule, kThread, kCommand, kCode };
   Kind kind;
   uint32_t process;
-  uint32_t image;
+  uint32_t exec;
 };
 
 struct SampleHeader {
@@ -33,6 +33,7 @@ struct SampleHeader {
   VmState state;
   uint8_t is_spoiled : 1;
   uint8_t thread_state : 3;
+  uint8_t is_estimated : 1;
   ShortName thread_name;
   uint64_t guest_frames_size;
 };
@@ -43,6 +44,7 @@ struct ThreadNote {
   uint32_t thread;
   ShortName name;
   int64_t cpu_time_ns;
+  int64_t time_ns;
   uint8_t is_ending;
 };
 

@@ -57,7 +57,7 @@ bool WriteNote(const SampleBuffer& buffer, const SamplingPlan& plan,
   bool is_described = false;
   buffer.Write(CurrentThreadId(), sizeof(ModuleRecord), [&](std::byte* place) {
     auto* module = new (place) ModuleRecord;
-    module->record = {RecordHeader::kModule, plan.process, plan.image};
+    module->record = {RecordHeader::kModule, plan.process, plan.exec};
     is_described = describe(module->note);
     return is_described ? module->size() : 0;
   });
@@ -71,7 +71,7 @@ void WriteRecord(const SampleBuffer& buffer, const SamplingPlan& plan,
                  RecordHeader::Kind kind, size_t max_size, Fill fill) {
   buffer.Write(CurrentThreadId(), sizeof(RecordHeader) + max_size,
                [&](std::byte* place) {
-                 new (place) RecordHeader{kind, plan.process, plan.image};
+                 new (place) RecordHeader{kind, plan.process, plan.exec};
                  const size_t size =
                      fill(std::span(place + sizeof(RecordHeader), max_size));
                  return size != 0 ? sizeof(RecordHeader) + size : 0;
@@ -157,11 +157,12 @@ TICKWALK_ALWAYS_INLINE size_t FillSample(std::byte* record,
 void Stamp(std::byte* record, const SamplingPlan& plan, ThreadId thread,
            const ShortName& name, TimePoint time, Charge charge) {
   SampleHeader& header = *reinterpret_cast<SampleHeader*>(record);
-  header.record = {RecordHeader::kSample, plan.process, plan.image};
+  header.record = {RecordHeader::kSample, plan.process, plan.exec};
   header.thread = static_cast<uint32_t>(thread);
   header.time_ns = Nanos(time.time_since_epoch()).count();
   header.weight_ns = charge.weight.count();
   header.thread_state = static_cast<uint8_t>(charge.state) & 7U;
+  header.is_estimated = charge.is_estimated ? 1 : 0;
   header.thread_name = name;
 }
 
@@ -244,14 +245,17 @@ void WaitRecord::Write(const SampleBuffer& buffer, const SamplingPlan& plan,
 }
 
 void WriteThreadRecord(const SampleBuffer& buffer, const SamplingPlan& plan,
-                       bool is_ending, const ShortName& name) noexcept {
+                       bool is_ending, const ShortName& name,
+                       Nanos unwatched) noexcept {
   const ThreadId thread = CurrentThreadId();
   buffer.Write(thread, sizeof(ThreadNote), [&](std::byte* place) {
-    new (place) ThreadNote{{RecordHeader::kThread, plan.process, plan.image},
-                           static_cast<uint32_t>(thread),
-                           name,
-                           ThreadCpuTime(thread).value_or(Nanos()).count(),
-                           is_ending};
+    new (place) ThreadNote{
+        {RecordHeader::kThread, plan.process, plan.exec},
+        static_cast<uint32_t>(thread),
+        name,
+        (ThreadCpuTime(thread).value_or(Nanos()) - unwatched).count(),
+        Nanos(Clock::now().time_since_epoch()).count(),
+        is_ending};
     return sizeof(ThreadNote);
   });
 }

@@ -13,7 +13,7 @@ TICKWALK_HOT void SampledThread::TakeSample(const Interruption& tick,
   WriteSampleRecord(buffer_, plan_, registers, id_, name_, charge);
   if (const Nanos owed = TakeOwedTime(plan_.period); owed > Nanos())
     WriteSampleRecord(buffer_, plan_, registers, id_, name_,
-                      {owed, ThreadState::kRunnable});
+                      {owed, ThreadState::kRunnable, /*is_estimated=*/true});
 }
 
 // A deep guest stack can take longer to read than a short period lasts. So the
@@ -25,7 +25,8 @@ void SampledThread::TakeSampleWithGuest(const Interruption& tick,
   const TimePoint start = Clock::now();
   carried_weight_ += charge.weight;
   if (start < rest_end_) return;
-  TakeSample(tick, {std::exchange(carried_weight_, {}), charge.state});
+  TakeSample(tick, {std::exchange(carried_weight_, {}), charge.state,
+                    charge.is_estimated});
   const TimePoint end = Clock::now();
   // One slow read among quick ones was a preemption too.
   const Nanos read = std::min<Nanos>(end - start, kLongestRead);
@@ -38,6 +39,9 @@ SampledThread::SampledThread(const Setup& setup)
     : id_(setup.id),
       plan_(setup.plan),
       buffer_(setup.buffer),
+      unwatched_time_(setup.is_new || plan_.descriptions != nullptr
+                          ? Nanos()
+                          : ThreadCpuTime(id_).value_or(Nanos())),
       name_(id_ == CurrentThreadId() ? CurrentThreadName()
                                      : ToShortName(ThreadName(id_))) {}
 

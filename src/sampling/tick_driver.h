@@ -42,6 +42,9 @@ class SampledThread {
 
   // False if the thread is gone or the system refuses.
   virtual bool Start() = 0;
+  // The CPU time that it had used before the profile began. The agent's begins
+  // with the process.
+  Nanos unwatched_time() const { return unwatched_time_; }
   bool has_started() const { return slot_ != nullptr; }
   // For a polled source: the sender calls it once a period, or less often
   // while the thread is idle.
@@ -86,6 +89,7 @@ class SampledThread {
   void TakeSample(const Interruption& tick, Charge charge) noexcept;
   void TakeSampleWithGuest(const Interruption& tick, Charge charge) noexcept;
 
+  const Nanos unwatched_time_;
   // Asking in each tick would take a system call, so the reader does that.
   const ShortName name_;
   AtomicWord owed_microseconds_{0};
@@ -101,8 +105,7 @@ class SampledThread {
 class TickAttacher {
  public:
   virtual ~TickAttacher() = default;
-  virtual void NoteActive(uint64_t process, ThreadId thread,
-                          uint32_t image) = 0;
+  virtual void NoteActive(uint64_t process, ThreadId thread, uint32_t exec) = 0;
   virtual void Forget(uint64_t process) = 0;
   // Returns whether it has given ticks to a thread.
   virtual bool Poll() = 0;

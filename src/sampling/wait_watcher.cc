@@ -3,12 +3,16 @@
 #include <algorithm>
 #include <utility>
 
+#include "platform/thread_list.h"
+
 namespace tickwalk::internal {
 namespace {
 
 // One dormant thread is polled for each stretch of this length.
 constexpr Nanos kTurn = std::chrono::microseconds(500);
 constexpr size_t kMaxTurnsInRound = 256;
+// A thread that has run this recently is likely to run again.
+constexpr Nanos kLivelyFor = std::chrono::seconds(2);
 
 }  // namespace
 
@@ -40,7 +44,7 @@ void WaitWatcher::PollFirst(List& list, size_t count) {
   for (; count > 0; --count) {
     const auto thread = list.begin();
     thread->Poll(batch);
-    List& target = thread->is_lively() ? lively_ : dormant_;
+    List& target = thread->idle_time() < kLivelyFor ? lively_ : dormant_;
     target.splice(target.end(), list, thread);
     if (&target != &list) places_.at(thread->id()).list = &target;
   }
@@ -83,7 +87,7 @@ void WaitWatcher::PollAll() {
 
 void WaitWatcher::ChargeWaits() noexcept {
   for (List* list : {&lively_, &dormant_}) {
-    for (WatchedThread& thread : *list) thread.ChargeWait();
+    for (WaitAccount& thread : *list) thread.ChargeWait();
   }
 }
 

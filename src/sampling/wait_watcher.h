@@ -6,11 +6,11 @@
 #include <random>
 #include <unordered_map>
 
-#include "sampling/watched_thread.h"
+#include "ledger/wait_account.h"
 
 namespace tickwalk::internal {
 
-// Decides when each WatchedThread is polled. Threads that have run lately are
+// Decides when each WaitAccount is polled. Threads that have run lately are
 // polled in every round. The others take turns, so that their cost does not
 // grow with their number. One thread uses it at a time. Not signal-safe.
 class WaitWatcher {
@@ -29,7 +29,7 @@ class WaitWatcher {
   void ChargeWaits() noexcept;
 
  private:
-  using List = std::list<WatchedThread>;
+  using List = std::list<WaitAccount>;
   struct Place {
     List* list;
     List::iterator thread;

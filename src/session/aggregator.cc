@@ -6,12 +6,11 @@
 #include "model/origins.h"
 #include "model/text.h"
 #include "model/times.h"
-#include "platform/thread_list.h"
 
 namespace tickwalk::internal {
 namespace {
 
-bool IsReturnAddress(const SampleView& sample, size_t index) {
+bool IsReturnAddress(const SampleTaken& sample, size_t index) {
   const FrameKind kind = sample.kinds[index];
   if (kind != FrameKind::kNative && kind != FrameKind::kGenerated &&
       kind != FrameKind::kStub)
@@ -22,9 +21,9 @@ bool IsReturnAddress(const SampleView& sample, size_t index) {
   return index > 0 && sample.kinds[index - 1] != FrameKind::kSignal;
 }
 
-ProfileData::Context ContextOf(const SampleView& sample) {
+ProfileData::Context ContextOf(const SampleTaken& sample) {
   ProfileData::Context context = {
-      sample.thread, {}, sample.state, sample.process};
+      sample.thread, {}, sample.vm_state, sample.process};
   std::string_view rest = sample.labels;
   const auto take = [&rest] {
     const std::string_view text = rest.substr(0, rest.find('\0'));
@@ -37,7 +36,8 @@ ProfileData::Context ContextOf(const SampleView& sample) {
     std::string key = take();
     labels.emplace(std::move(key), take());
   }
-  context.thread_state = sample.thread_state;
+  context.thread_state = sample.charge.state;
+  context.is_estimated = sample.charge.is_estimated;
   context.labels.assign(labels.begin(), labels.end());
   return context;
 }
@@ -84,8 +84,8 @@ bool Aggregator::IsOverLimit() const {
          plan_.memory_limit;
 }
 
-uint32_t Aggregator::LocationOf(const SampleView& sample, const AddressMap& map,
-                                size_t index) {
+uint32_t Aggregator::LocationOf(const SampleTaken& sample,
+                                const AddressMap& map, size_t index) {
   const uintptr_t address = ToAddress(sample.frames[index]) -
                             (IsReturnAddress(sample, index) ? 1 : 0);
   const FrameKind kind = sample.kinds[index];
@@ -129,7 +129,8 @@ uint32_t Aggregator::LocationOf(const GuestStack::Frame& frame) {
 
 // A guest's frames go just inside the native frame that runs them, or take its
 // place.
-void Aggregator::CollectStack(const SampleView& sample, const AddressMap& map) {
+void Aggregator::CollectStack(const SampleTaken& sample,
+                              const AddressMap& map) {
   guest_stack_.Read(sample.guest_frames);
   if (!guest_stack_.problem.empty())
     batch_->data->naming_problems.try_emplace(Printable(guest_stack_.runtime),
@@ -151,54 +152,35 @@ void Aggregator::CollectStack(const SampleView& sample, const AddressMap& map) {
     add_native_until(sample.frames.size());
 }
 
-void Aggregator::RenameThread(ThreadId thread, std::string_view name) {
-  const auto known = batch_->threads.find(thread);
-  if (known != batch_->threads.end() && !name.empty())
-    known->second.name = name;
+void Aggregator::NameContexts(const Thread& thread) {
+  for (const uint32_t context : thread.contexts)
+    batch_->data->contexts[context].thread_name = thread.name;
 }
 
-// A thread's name and a process's title can change at any time, and the latest
-// counts. Each is read at its first sample, and then a few times a second.
-void Aggregator::RefreshNames(const SampleView& sample) {
-  constexpr Nanos kMaxAge = std::chrono::milliseconds(200);
-  NamedThread& thread = batch_->threads[sample.thread];
-  if (thread.name.empty()) thread.name = sample.thread_name;
-  // A wait's name was read as the wait was seen.
-  const bool is_fresh =
-      IsOffCpu(sample.thread_state) && !sample.thread_name.empty();
-  if (sample.time < thread.read_again_at) return;
-  std::string name = is_fresh
-                         ? std::string(sample.thread_name)
-                         : target_.NameOfThread(sample.process, sample.thread);
-  if (!name.empty()) thread.name = std::move(name);
-  if (std::string title = target_.TitleOf(sample.process, sample.image);
-      !title.empty()) {
-    batch_->titles[{sample.process,
-                    std::string(target_.CommandOf(sample.image))}] =
-        std::move(title);
-  }
-  thread.read_again_at =
-      sample.time + std::chrono::duration_cast<Clock::duration>(kMaxAge);
+// Time off the CPU comes in long stretches, which count as one tick a period.
+uint64_t Aggregator::TicksOf(const SampleTaken& sample) const {
+  if (!sample.updates_stats) return 0;
+  if (!IsOffCpu(sample.charge.state)) return 1;
+  return static_cast<uint64_t>(std::max<int64_t>(
+      (sample.charge.weight + plan_.period / 2) / plan_.period, 1));
 }
 
-uint32_t Aggregator::AddSample(const SampleView& sample) {
+bool Aggregator::AddIfOverLimit(const SampleTaken& sample) {
+  if (!IsOverLimit()) return false;
+  stack_.assign(1, batch_->editor.LocationNamed(ProfileData::kOverLimitName));
+  batch_->data->NoteFailure(
+      "the profile reached its memory limit, so later samples have no stacks. "
+      "Raise memory_limit, or flush more often");
+  batch_->editor.AddSample(stack_, {}, TicksOf(sample),
+                           sample.charge.weight.count());
+  return true;
+}
+
+uint32_t Aggregator::AddSample(const SampleTaken& sample, AddressMap& map,
+                               const std::string& command, Thread& thread) {
   ProfileEditor& editor = batch_->editor;
   ProfileData& data = *batch_->data;
-  // Time off the CPU comes in long stretches, which count as one tick a period.
-  const auto ticks = static_cast<uint64_t>(
-      !sample.updates_stats ? 0
-      : IsOffCpu(sample.thread_state)
-          ? std::max<int64_t>((sample.weight + plan_.period / 2) / plan_.period,
-                              1)
-          : 1);
-  if (IsOverLimit()) {
-    stack_.assign(1, editor.LocationNamed(ProfileData::kOverLimitName));
-    data.NoteFailure(
-        "the profile reached its memory limit, so later samples have no "
-        "stacks. Raise memory_limit, or flush more often");
-    return editor.AddSample(stack_, {}, ticks, sample.weight.count());
-  }
-  AddressMap& map = target_.MapOf(sample.process, sample.image);
+  const uint64_t ticks = TicksOf(sample);
   for (const LibraryMarks::Mark& mark : sample.libraries) {
     map.AddModule({{mark.begin, mark.end},
                    sample.time,
@@ -215,43 +197,52 @@ uint32_t Aggregator::AddSample(const SampleView& sample) {
                            ? ProfileData::kTruncatedName
                            : nullptr;
   if (marker != nullptr) stack_.push_back(editor.LocationNamed(marker));
-  RefreshNames(sample);
   const std::optional<Nanos> time =
       plan_.keep_times && ticks != 0
           ? std::optional(sample.time.time_since_epoch())
           : std::nullopt;
   ProfileData::Context context = ContextOf(sample);
-  context.command = target_.CommandOf(sample.image);
-  size_t* last_wait =
-      time ? &batch_->last_waits.try_emplace(sample.thread, SIZE_MAX)
-                  .first->second
-           : nullptr;
+  context.command = command;
+  if (thread.contexts.size() == thread.contexts.capacity())
+    thread.contexts.reserve(2 * thread.contexts.size() + 1);
+  const size_t contexts_before = data.contexts.size();
+  const uint32_t context_index = editor.ContextOf(context);
+  if (context_index == contexts_before || thread.contexts.empty())
+    thread.contexts.push_back(context_index);
   const size_t known = data.samples.size();
-  const uint32_t index =
-      editor.AddSample(stack_, context, ticks, sample.weight.count(), time);
+  const uint32_t index = editor.AddWeight(stack_, context_index, ticks,
+                                          sample.charge.weight.count(), time);
   if (index == known) batch_->frames += stack_.size();
-  if (last_wait != nullptr) ShortenTimeline(sample, *last_wait);
+  if (time) ShortenTimeline(sample, thread.last_wait);
   if (marker == nullptr && sample.end == WalkEnd::kGuessed)
     data.stats.guessed_samples += ticks;
   return index;
 }
 
-void Aggregator::AddWeight(uint32_t sample, Nanos weight) noexcept {
-  batch_->data->samples[sample].weight += weight.count();
-  batch_->data->total_weight += weight.count();
+void Aggregator::TakeBack(uint32_t sample, Nanos weight) noexcept {
+  if (weight == Nanos()) return;
+  ProfileData& data = *batch_->data;
+  data.samples[sample].weight -= weight.count();
+  data.total_weight -= weight.count();
+  const auto last = std::find_if(data.timeline.rbegin(), data.timeline.rend(),
+                                 [&](const ProfileData::Tick& tick) {
+                                   return tick.sample == sample &&
+                                          tick.weight >= weight.count();
+                                 });
+  if (last != data.timeline.rend()) last->weight -= weight.count();
 }
 
 // A long wait arrives in pieces, but takes one place in the timeline.
-void Aggregator::ShortenTimeline(const SampleView& sample,
+void Aggregator::ShortenTimeline(const SampleTaken& sample,
                                  size_t& last_wait) noexcept {
   std::vector<ProfileData::Tick>& timeline = batch_->data->timeline;
-  if (sample.thread_state == ThreadState::kWaiting) {
+  if (sample.charge.state == ThreadState::kWaiting) {
     const ProfileData::Tick piece = timeline.back();
     ProfileData::Tick* earlier =
         last_wait < timeline.size() - 1 ? &timeline[last_wait] : nullptr;
     if (earlier != nullptr && earlier->sample == piece.sample &&
         piece.count <= UINT32_MAX - earlier->count &&
-        std::chrono::abs(piece.time - sample.weight - earlier->time) <
+        std::chrono::abs(piece.time - sample.charge.weight - earlier->time) <
             std::chrono::microseconds(1)) {
       *earlier = {piece.sample, earlier->count + piece.count, piece.time,
                   earlier->weight + piece.weight};
@@ -272,21 +263,34 @@ void Aggregator::AddLost(uint64_t samples, Nanos weight) noexcept {
   batch_->lost_weight += weight;
 }
 
-// The inner frame names the program, for formats that have no labels.
-void Aggregator::AddUnsampled(const UnsampledTime::Share& share) {
+void Aggregator::AddEntry(const Ledger::Entry& entry) {
   ProfileEditor& editor = batch_->editor;
+  const ProfileData& data = *batch_->data;
+  const Ledger::Owner& owner = entry.owner;
+  ProfileData::Context context;
+  std::optional<Nanos> time;
   stack_.clear();
-  if (!share.program.empty())
-    stack_.push_back(
-        editor.LocationNamed("[unsampled in " + share.program + ']'));
-  stack_.push_back(editor.LocationNamed(ProfileData::kUnsampledName));
-  batch_->threads.try_emplace(share.thread, NamedThread{share.thread_name});
-  editor.AddSample(stack_,
-                   {.thread = share.thread,
-                    .thread_name = {},
-                    .process = share.process,
-                    .command = share.command},
-                   0, share.time.count());
+  if (entry.like_sample != Ledger::kNoSample) {
+    const ProfileData::Sample& like = data.samples[entry.like_sample];
+    stack_.assign(data.stacks[like.stack].begin(),
+                  data.stacks[like.stack].end());
+    context = data.contexts[like.context];
+    context.is_estimated = true;
+    if (plan_.keep_times && owner.ended_at)
+      time = owner.ended_at->time_since_epoch();
+  } else {
+    if (!plan_.shows_unsampled) return;
+    // The inner frame names the program, for formats that have no labels.
+    if (!owner.program.empty())
+      stack_.push_back(
+          editor.LocationNamed("[unsampled in " + owner.program + ']'));
+    stack_.push_back(editor.LocationNamed(ProfileData::kUnsampledName));
+  }
+  context.process = owner.process;
+  context.thread = owner.thread;
+  context.thread_name = owner.thread_name;
+  context.command = owner.command;
+  editor.AddSample(stack_, context, 0, entry.weight.count(), time);
 }
 
 // Gives each location its address and mapping. It may be repeated.
@@ -338,12 +342,13 @@ RawProfile Aggregator::Take(TimePoint start, bool is_copy) {
                     plan_.symbolize ? Naming::kAll : Naming::kOnlyFromMemory,
                     cache_};
   PlaceLocations(raw.sources);
+  const ProcessTable& table = target_.table();
+  for (const auto& [id, thread] : table.threads) NameContexts(thread);
   for (ProfileData::Context& context : data.contexts) {
-    context.thread_name = batch_->threads[context.thread].name;
-    if (const auto title =
-            batch_->titles.find({context.process, context.command});
-        title != batch_->titles.end())
-      context.command = title->second;
+    if (const auto process = table.processes.find(context.process);
+        process != table.processes.end() && !process->second.title.empty() &&
+        context.command == process->second.titled_command)
+      context.command = process->second.title;
   }
   if (is_copy) {
     raw.data = std::make_shared<ProfileData>(data);

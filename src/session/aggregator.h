@@ -2,7 +2,6 @@
 #define TICKWALK_SESSION_AGGREGATOR_H_
 
 #include <cstdint>
-#include <map>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -13,10 +12,8 @@
 #include "guests/guest_frames.h"
 #include "model/profile_data.h"
 #include "model/profile_editor.h"
-#include "sampling/sample_record.h"
 #include "session/location_table.h"
 #include "session/target.h"
-#include "session/unsampled_time.h"
 #include "symbols/symbolize.h"
 
 namespace tickwalk::internal {
@@ -54,6 +51,9 @@ struct AggregationPlan {
   size_t symbol_cache_limit = 0;
   // If not 0, times get coarser as needed to stay about this few.
   size_t max_times = 0;
+  bool is_wall = false;
+  // Whether missed CPU time goes into the profile, under a frame that says so.
+  bool shows_unsampled = false;
 };
 
 // Sums samples by stack. Memory grows with distinct stacks alone.
@@ -62,18 +62,24 @@ class Aggregator {
   Aggregator(const AggregationPlan& plan, Target& target)
       : plan_(plan), target_(target) {}
 
-  // Returns its index, which holds until the next Take. If it throws, the
-  // sample has not been added.
-  uint32_t AddSample(const SampleView& sample);
+  // Each of these has added nothing if it throws.
+  // Past the memory limit a sample keeps only its weight. False if there is
+  // room.
+  bool AddIfOverLimit(const SampleTaken& sample);
+  // Returns its index, which holds until the next Take.
+  uint32_t AddSample(const SampleTaken& sample, AddressMap& map,
+                     const std::string& command, Thread& thread);
+  void AddEntry(const Ledger::Entry& entry);
   void AddLost(uint64_t samples, Nanos weight) noexcept;
-  void AddWeight(uint32_t sample, Nanos weight) noexcept;
-  void AddUnsampled(const UnsampledTime::Share& share);
+  // From the last tick that went to the sample.
+  void TakeBack(uint32_t sample, Nanos weight) noexcept;
   // Of all that has been added since the last Take.
   Nanos weight() const {
     return Nanos(batch_->data->total_weight) + batch_->lost_weight;
   }
-  // For a thread that has samples. The latest name counts.
-  void RenameThread(ThreadId thread, std::string_view name);
+  // Gives the thread's samples its present name. Take does so for all that are
+  // left.
+  void NameContexts(const Thread& thread);
 
   // Hands over the samples added since `start`, and starts afresh. If it
   // throws, all of that is still here.
@@ -81,10 +87,6 @@ class Aggregator {
   RawProfile Take(TimePoint start, bool is_copy = false);
 
  private:
-  struct NamedThread {
-    std::string name;
-    TimePoint read_again_at = TimePoint::min();
-  };
   struct Batch {
     std::shared_ptr<ProfileData> data = std::make_shared<ProfileData>();
     ProfileEditor editor{*data};
@@ -94,24 +96,19 @@ class Aggregator {
     LocationTable unplaced;
     // By the line, language, function and file.
     std::unordered_map<std::string, uint32_t> guest_locations;
-    std::unordered_map<ThreadId, NamedThread> threads;
-    // By process, and the command that it was started with.
-    std::map<std::pair<uint64_t, std::string>, std::string> titles;
-    // Where in the timeline each thread's last wait is.
-    std::unordered_map<ThreadId, size_t> last_waits;
     size_t coarse_times = 0;  // How many were left by the last coarsening.
     size_t frames = 0;        // In distinct samples.
     uint64_t lost_samples = 0;
     Nanos lost_weight{};
   };
 
-  uint32_t LocationOf(const SampleView& sample, const AddressMap& map,
+  uint32_t LocationOf(const SampleTaken& sample, const AddressMap& map,
                       size_t index);
   uint32_t LocationOf(const GuestStack::Frame& frame);
-  void CollectStack(const SampleView& sample, const AddressMap& map);
-  void RefreshNames(const SampleView& sample);
+  void CollectStack(const SampleTaken& sample, const AddressMap& map);
+  uint64_t TicksOf(const SampleTaken& sample) const;
   void PlaceLocations(std::vector<SymbolSource>& sources);
-  void ShortenTimeline(const SampleView& sample, size_t& last_wait) noexcept;
+  void ShortenTimeline(const SampleTaken& sample, size_t& last_wait) noexcept;
   bool IsOverLimit() const;
 
   AggregationPlan plan_;

@@ -9,6 +9,7 @@
 #include "platform/fork_local.h"
 #include "platform/thread.h"
 #include "session/profile_folder.h"
+#include "session/session.h"
 
 namespace tickwalk {
 
@@ -61,10 +62,10 @@ class ContinuousRun {
  private:
   void Run() {
     own_thread_.store(std::this_thread::get_id());
-    TimePoint next = Clock::now();
+    const TimePoint start = Clock::now();
     for (bool is_last = false; !is_last;) {
-      next +=
-          ((Clock::now() - next) / options_.interval + 1) * options_.interval;
+      const TimePoint next =
+          NextWindowEnd(start, options_.interval, Clock::now());
       {
         std::unique_lock lock(mutex_);
         is_last =

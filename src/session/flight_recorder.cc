@@ -16,21 +16,21 @@ using namespace internal;
 
 namespace {
 
-// The window is kept as this many periods, and the one that is under way.
-constexpr int kPeriods = 10;
+// The window is kept as this many parts, and the one that is under way.
+constexpr int kParts = 10;
 
-RawProfile Join(const std::vector<RawProfile>& periods, Nanos window) {
+RawProfile Join(const std::vector<RawProfile>& parts, Nanos window) {
   Merger merger;
   std::map<std::string, const SymbolSource*> sources;
-  for (const RawProfile& period : periods) {
-    static_cast<void>(merger.Add(*period.data));  // They are of one kind.
-    for (size_t i = 0; i < period.sources.size(); ++i)
-      sources[period.data->mappings[i].path] = &period.sources[i];
+  for (const RawProfile& part : parts) {
+    static_cast<void>(merger.Add(*part.data));  // They are of one kind.
+    for (size_t i = 0; i < part.sources.size(); ++i)
+      sources[part.data->mappings[i].path] = &part.sources[i];
   }
   RawProfile joined = {std::make_shared<ProfileData>(merger.Take()),
                        {},
-                       periods.back().naming,
-                       periods.back().cache};
+                       parts.back().naming,
+                       parts.back().cache};
   ProfileData& data = *joined.data;
   for (const ProfileData::Mapping& mapping : data.mappings)
     joined.sources.push_back(*sources[mapping.path]);
@@ -54,7 +54,7 @@ class FlightRecorder::Impl {
   Impl(Nanos window, const ProfilerOptions& options)
       : window_(window), options_(options) {
     options_.keep_times = true;
-    options_.memory_limit /= kPeriods + 1;
+    options_.memory_limit /= kParts + 1;
   }
 
   Status Start() {
@@ -79,9 +79,9 @@ class FlightRecorder::Impl {
     if (state == nullptr) return {};
     std::unique_lock lock(state->mutex);
     if (!state->run) return {};
-    const std::vector<RawProfile> periods = state->run->RecentPeriods();
+    const std::vector<RawProfile> parts = state->run->RecentWindows();
     lock.unlock();
-    return Join(periods, window_).Name();
+    return Join(parts, window_).Name();
   }
 
   void Stop() {
@@ -106,7 +106,7 @@ class FlightRecorder::Impl {
         !status.ok())
       return status;
     auto run = std::make_unique<ProfilerRun>(sampling, aggregation);
-    run->KeepPeriods(window_ / kPeriods, kPeriods);
+    run->KeepWindows(window_ / kParts, kParts);
     Status status = run->Start();
     if (status.ok()) state.run = std::move(run);
     return status;

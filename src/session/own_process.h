@@ -2,7 +2,6 @@
 #define TICKWALK_SESSION_OWN_PROCESS_H_
 
 #include <cstdint>
-#include <vector>
 
 #include "platform/thread_list.h"
 #include "session/target.h"
@@ -14,14 +13,13 @@ class OwnProcess final : public Target {
   OwnProcess() { StartRound(); }
 
   void StartRound() override;
-  void AddLibrary(ModuleFile file, uint64_t /*process*/) override {
-    if (ResolvePath(".", &file)) catalog_.Add(file);
+  void Add(const Event& event) override;
+  std::shared_ptr<const Program> ProgramOf(uint64_t /*process*/,
+                                           uint32_t /*exec*/) override {
+    return program_;
   }
   std::string NameOfThread(uint64_t /*process*/, ThreadId thread) override {
     return ThreadName(thread);
-  }
-  AddressMap& MapOf(uint64_t /*process*/, uint32_t /*image*/) override {
-    return map_;
   }
   const AddressMap::Entry* FindOutsideModules(uint64_t process,
                                               uintptr_t address,
@@ -29,8 +27,7 @@ class OwnProcess final : public Target {
 
  private:
   uint64_t version_ = 0;  // Of the loader's list.
-  std::vector<ModuleFile> loaded_;
-  AddressMap map_;
+  std::shared_ptr<const Program> program_ = std::make_shared<Program>();
 };
 
 }  // namespace tickwalk::internal

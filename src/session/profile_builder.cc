@@ -7,8 +7,8 @@
 
 #include "base/guarded_call.h"
 #include "platform/thread_list.h"
-#include "session/aggregator.h"
 #include "session/own_process.h"
+#include "session/session.h"
 
 namespace tickwalk {
 
@@ -19,14 +19,14 @@ class ProfileBuilder::Impl {
   explicit Impl(const ProfileBuilderOptions& options)
       : rate_hz_(options.rate_hz) {
     if (rate_hz_ < 1 || rate_hz_ > kMaxRate) return;
-    aggregator_.emplace(
+    session_.emplace(
         AggregationPlan{period(), options.symbolize, options.keep_times,
                         options.memory_limit, options.fetch_debug_data},
         process_);
   }
 
   Status Add(const TickSample& tick, Nanos weight) {
-    if (!aggregator_) return BadRate();
+    if (!session_) return BadRate();
     if (weight < Nanos() || tick.frames_count > TickSample::kMaxFramesCount ||
         tick.libraries.count > LibraryMarks::kCapacity ||
         tick.labels.size > sizeof tick.labels.text) {
@@ -37,41 +37,44 @@ class ProfileBuilder::Impl {
     process_.StartRound();
     const TimePoint time =
         tick.timestamp != TimePoint() ? tick.timestamp : Clock::now();
-    aggregator_->AddSample(
-        {.process = process_id_,
-         .thread = tick.thread,
-         .time = time,
-         .weight = weight != Nanos() ? weight : period(),
-         .end = tick.end,
-         .state = tick.state,
-         .frames = {tick.frames, tick.pc != nullptr ? tick.frames_count : 0},
-         .kinds = tick.frame_kinds,
-         .libraries = {tick.libraries.marks, tick.libraries.count},
-         .labels = {tick.labels.text, tick.labels.size},
-         .is_spoiled = tick.pc == nullptr,
-         .updates_stats = tick.update_stats});
+    session_->Add(SampleTaken{
+        .process = process_id_,
+        .thread = tick.thread,
+        .time = time,
+        .charge = {weight != Nanos() ? weight : period()},
+        .end = tick.end,
+        .vm_state = tick.state,
+        .frames = {tick.frames, tick.pc != nullptr ? tick.frames_count : 0},
+        .kinds = tick.frame_kinds,
+        .libraries = {tick.libraries.marks, tick.libraries.count},
+        .labels = {tick.labels.text, tick.labels.size},
+        .is_spoiled = tick.pc == nullptr,
+        .updates_stats = tick.update_stats});
     first_ = std::min(first_, time);
     last_ = std::max(last_, time);
     return {};
   }
 
   Status AddLost(uint64_t count) {
-    if (!aggregator_) return BadRate();
+    if (!session_) return BadRate();
     if (count > UINT32_MAX)
       return {StatusCode::kInvalidArgument,
               "more than 2^32 lost ticks in one call"};
     if (count != 0)
-      aggregator_->AddLost(count, static_cast<int64_t>(count) * period());
+      session_->Add(SamplesLost{count, static_cast<int64_t>(count) * period()});
     return {};
   }
 
   Profile Build() {
-    if (!aggregator_) return {};
-    process_.StartRound();
+    if (!session_) return {};
     std::string source = "the host's own";
-    RawProfile raw = aggregator_->Take(std::min(first_, Clock::now()));
+    session_->StartWindow(std::min(first_, Clock::now()), std::nullopt);
+    RawProfile raw = session_->TakeWindow(std::nullopt);
     raw.data->source = std::move(source);
-    if (first_ <= last_) raw.data->stats.duration = last_ - first_ + period();
+    // The host's timestamps may be of any clock.
+    raw.data->start_time = {};
+    raw.data->stats.duration =
+        first_ <= last_ ? last_ - first_ + period() : Nanos();
     first_ = TimePoint::max();
     last_ = TimePoint::min();
     return std::move(raw).Name();
@@ -90,7 +93,7 @@ class ProfileBuilder::Impl {
   int rate_hz_;
   uint64_t process_id_ = CurrentProcessId();
   OwnProcess process_;
-  std::optional<Aggregator> aggregator_;
+  std::optional<Session> session_;
   TimePoint first_ = TimePoint::max();
   TimePoint last_ = TimePoint::min();
 };

@@ -13,19 +13,21 @@ ProfilerRun::ProfilerRun(const SamplingPlan& sampling,
     : shape_(BufferShapeFor(sampling.max_frames)),
       memory_(shape_.bytes()),
       buffer_(memory_.data(), shape_),
-      session_(sampling, aggregation, buffer_, process_) {
+      session_(aggregation, process_),
+      ring_(sampling, buffer_, session_) {
   buffer_.Clear();
+  session_.AddSource(ring_);
 }
 
 Status ProfilerRun::Start() {
   FindOwnGuests();
-  if (Status status = StartProcessSampler(session_.plan(), buffer_, &sampler_);
+  if (Status status = StartProcessSampler(ring_.plan(), buffer_, &sampler_);
       !status.ok())
     return status;
-  session_.plan() = sampler_->plan();
-  session_.StartPeriod(sampler_->HostCpuTime());
+  ring_.plan() = sampler_->plan();
+  session_.StartWindow(Clock::now(), sampler_->HostCpuTime());
   // A system's first perf event takes long to open, so only wait if it matters.
-  const bool must_wait = session_.plan().is_source_required;
+  const bool must_wait = ring_.plan().is_source_required;
   thread_ = StartHelperThread(
       "tickwalk-gather", [this, starter = CurrentThreadId()] { Run(starter); });
   if (!must_wait) return {};
@@ -52,34 +54,34 @@ void ProfilerRun::Stop() noexcept {
 void ProfilerRun::Run(ThreadId starter) {
   std::unique_lock lock(mutex_);
   source_status_ = GuardedCall([&] {
-    Status status = session_.OpenSource(/*is_in_host=*/true);
+    Status status = ring_.OpenAttacher(/*is_in_host=*/true);
     if (sampler_->IsTicking(starter))
-      session_.NoteActive(session_.plan().process, starter, 0);
+      ring_.NoteActive(ring_.plan().process, starter, 0);
     return status;
   });
   changed_.notify_all();
   while (!is_stopping_) {
     // Without memory the buffer fills, and the loss is counted there.
-    static_cast<void>(GuardedCall([this] {
+    TimePoint next_poll = Clock::now() + std::chrono::milliseconds(20);
+    static_cast<void>(GuardedCall([&] {
       if (sampler_->HasLostSignal()) MoveToFreeSignal();
       sampler_->FindThreads();
       RefreshModules();
-      session_.Poll();
-      if (max_periods_ != 0 && Clock::now() >= next_rotation_) RotatePeriods();
+      next_poll = session_.Poll();
+      if (max_windows_ != 0 && Clock::now() >= next_rotation_) RotateWindows();
       return Status();
     }));
-    changed_.wait_for(lock, session_.poll_interval(),
-                      [this] { return is_stopping_; });
+    changed_.wait_until(lock, next_poll, [this] { return is_stopping_; });
   }
   static_cast<void>(GuardedCall([this] {
     sampler_->PollWaits();
     return Status();
   }));
-  session_.CloseSource();
+  ring_.CloseAttacher();
 }
 
 void ProfilerRun::MoveToFreeSignal() {
-  session_.CloseSource();
+  ring_.CloseAttacher();
   has_given_up_ = !sampler_->MoveToFreeSignal();
   if (has_given_up_) {
     failure_ =
@@ -91,27 +93,27 @@ void ProfilerRun::MoveToFreeSignal() {
       "the host replaced the handler of the tick signal, so some time was "
       "missed before sampling moved to a free one. Set `signal` to one that "
       "the host leaves alone";
-  session_.plan() = sampler_->plan();
-  static_cast<void>(session_.OpenSource(/*is_in_host=*/true));
+  ring_.plan() = sampler_->plan();
+  static_cast<void>(ring_.OpenAttacher(/*is_in_host=*/true));
 }
 
-void ProfilerRun::KeepPeriods(Nanos length, size_t count) {
-  period_length_ = length;
-  max_periods_ = count;
+void ProfilerRun::KeepWindows(Nanos length, size_t count) {
+  window_length_ = length;
+  max_windows_ = count;
   next_rotation_ = Clock::now() + length;
 }
 
-void ProfilerRun::RotatePeriods() {
-  next_rotation_ = Clock::now() + period_length_;
-  periods_.push_back(TakeLocked());
-  if (periods_.size() > max_periods_) periods_.pop_front();
+void ProfilerRun::RotateWindows() {
+  next_rotation_ = Clock::now() + window_length_;
+  windows_.push_back(TakeLocked());
+  if (windows_.size() > max_windows_) windows_.pop_front();
 }
 
-std::vector<RawProfile> ProfilerRun::RecentPeriods() {
+std::vector<RawProfile> ProfilerRun::RecentWindows() {
   const std::lock_guard lock(mutex_);
-  std::vector<RawProfile> recent(periods_.begin(), periods_.end());
+  std::vector<RawProfile> recent(windows_.begin(), windows_.end());
   sampler_->ChargeWaits();
-  recent.push_back(session_.PeekPeriod(sampler_->HostCpuTime()));
+  recent.push_back(session_.PeekWindow(sampler_->HostCpuTime()));
   return recent;
 }
 
@@ -122,7 +124,7 @@ RawProfile ProfilerRun::Take() {
 
 RawProfile ProfilerRun::TakeLocked() {
   sampler_->ChargeWaits();
-  RawProfile raw = session_.TakePeriod(sampler_->HostCpuTime());
+  RawProfile raw = session_.TakeWindow(sampler_->HostCpuTime());
   raw.data->NoteFailure(has_given_up_ ? failure_
                                       : std::exchange(failure_, nullptr));
   return raw;

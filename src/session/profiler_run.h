@@ -12,6 +12,8 @@
 #include "platform/pages.h"
 #include "sampling/process_sampler.h"
 #include "session/own_process.h"
+#include "session/plans.h"
+#include "session/ring_source.h"
 #include "session/session.h"
 
 namespace tickwalk::internal {
@@ -31,18 +33,18 @@ class ProfilerRun {
   // All that was sampled since the last call. If it throws, that is kept.
   RawProfile Take();
 
-  // For a flight recorder. Call it before Start: the thread then ends a period
+  // For a flight recorder. Call it before Start: the thread then ends a window
   // every `length`, and keeps the latest `count` of them.
-  void KeepPeriods(Nanos length, size_t count);
-  // Those periods, and the one that is under way, oldest first. They stay here,
+  void KeepWindows(Nanos length, size_t count);
+  // Those windows, and the one that is under way, oldest first. They stay here,
   // so do not change them.
-  std::vector<RawProfile> RecentPeriods();
+  std::vector<RawProfile> RecentWindows();
 
  private:
   void Run(ThreadId starter);
   void MoveToFreeSignal();
   RawProfile TakeLocked();
-  void RotatePeriods();
+  void RotateWindows();
 
   const SampleBuffer::Shape shape_;
   const Pages memory_;  // Most of it is never touched.
@@ -55,11 +57,12 @@ class ProfilerRun {
   std::unique_ptr<ProcessSampler> sampler_;
   OwnProcess process_;
   Session session_;
+  RingSource ring_;
   const char* failure_ = nullptr;  // For the next profile.
   bool has_given_up_ = false;
-  Nanos period_length_{};
-  size_t max_periods_ = 0;
-  std::deque<RawProfile> periods_;
+  Nanos window_length_{};
+  size_t max_windows_ = 0;
+  std::deque<RawProfile> windows_;
   TimePoint next_rotation_;
 };
 

@@ -1,205 +1,193 @@
 #include "session/session.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
-#include "base/guarded_call.h"
 #include "model/text.h"
-#include "platform/sandbox.h"
+#include "platform/thread_list.h"
 #include "platform/thread_timer.h"
-#include "platform/thread_wait.h"
-#include "sampling/linked_runtime.h"
 
 namespace tickwalk::internal {
 
-Status MakePlans(const ProfilerOptions& options, SamplingPlan* sampling,
-                 AggregationPlan* aggregation) {
-  constexpr int kMaxRate = 10'000;
-  constexpr size_t kMaxFrames = 16'384;
-  if (options.rate_hz < 1 || options.rate_hz > kMaxRate) {
-    return Refusal(fmt::format("rate_hz {} is out of range: use 1 to {}",
-                               options.rate_hz, kMaxRate));
-  }
-  if (options.max_frames < 1 || options.max_frames > kMaxFrames) {
-    return Refusal(fmt::format("max_frames {} is out of range: use 1 to {}",
-                               options.max_frames, kMaxFrames));
-  }
-  if (options.clock > ProfileClock::kWall ||
-      static_cast<size_t>(options.source) > TickDrivers().size())
-    return Refusal("no such clock or source");
-  CheckSandbox(/*wants_perf_events=*/options.source == TickSource::kPerf);
-  const Nanos period = Nanos(std::chrono::seconds(1)) / options.rate_hz;
-  *sampling = {
-      period,
-      options.max_frames,
-      options.signal,
-      options.unwinder,
-      options.clock,
-      options.clock == ProfileClock::kWall ? WhyWaitsAreHidden() : nullptr,
-      options.wake_waiting_threads || !InterruptsWakeThreads(),
-      options.source,
-      options.source != TickSource::kAuto};
-  // Ticks that fall together hide each other. If this period were close to the
-  // recording's, they would do so many times in a row and skew both profiles.
-  if (IsRecorded()) sampling->detuning = -611;
-  *aggregation = {period,
-                  options.symbolize,
-                  options.keep_times,
-                  options.memory_limit,
-                  options.fetch_debug_data,
-                  options.symbol_cache_limit};
-  return {};
-}
+Session::Session(const AggregationPlan& plan, Target& target)
+    : plan_(plan),
+      target_(target),
+      table_(target.table()),
+      aggregator_(plan, target),
+      ledger_(std::max(plan.period, KernelTickLength())) {}
 
-Nanos Session::poll_interval() const {
-  constexpr Nanos kLongest = std::chrono::milliseconds(50);
-  // While every thread waits, waking up is most of what the reader costs.
-  if (plan_.watches_waits() &&
-      Clock::now() - last_run_ > std::chrono::seconds(1))
-    return kLongest;
-  return std::clamp<Nanos>(20 * plan_.period, std::chrono::milliseconds(5),
-                           kLongest);
-}
-
-Status Session::OpenSource(bool is_in_host) {
-  const auto open = DriverOf(plan_.source).open_attacher;
-  if (open == nullptr) return {};
-  Status status = open(plan_, buffer_, is_in_host, &attacher_);
-  return plan_.is_source_required ? std::move(status) : Status();
-}
-
-void Session::Poll() {
-  Drain();
-  if (attacher_) has_attached_ |= attacher_->Poll();
-}
-
-void Session::Drain() {
+TimePoint Session::Poll() {
   target_.StartRound();
-  const size_t from_last_round = ended_.size();
-  DrainRecords(buffer_, *this);
-  for (const ThreadNews& thread : ended_)
-    aggregator_.RenameThread(thread.thread, thread.name);
-  for (const ThreadNews& thread : std::span(ended_).first(from_last_round))
-    NoteEnd(thread);
-  ended_.erase(ended_.begin(),
-               ended_.begin() + static_cast<std::ptrdiff_t>(from_last_round));
+  TimePoint next = TimePoint::max();
+  for (Source* source : sources_) next = std::min(next, source->Poll());
+  return next;
 }
 
-void Session::NoteEnd(const ThreadNews& thread) {
-  if (!unsampled_) return;
-  const std::string command(target_.CommandOf(thread.image));
-  const std::string program = BaseName(command.substr(0, command.find(' ')));
-  // The kernel names a process's first thread after its program.
-  const std::string name = !thread.name.empty()
-                               ? thread.name
-                               : program.substr(0, sizeof(ShortName) - 1);
-  unsampled_->NoteEnd({thread.process, thread.thread, name, command, program,
-                       thread.cpu_time,
-                       thread.thread == thread.process ? 1 : 0});
+void Session::SetSampling(bool is_on) {
+  for (Source* source : sources_) source->SetSampling(is_on);
 }
 
-void Session::AddSample(const SampleView& sample) {
-  if (!IsOffCpu(sample.thread_state)) {
-    NoteActive(sample.process, sample.thread, sample.image);
-    last_run_ = sample.time;
+void Session::Close() {
+  for (Source* source : sources_) source->Close();
+}
+
+void Session::Add(const Event& event) {
+  target_.Add(event);
+  std::visit([this](const auto& known) { this->Handle(known); }, event);
+}
+
+// A thread's name and a process's title can change at any time, and the latest
+// counts. Each is read at its first sample, and then a few times a second.
+void Session::RefreshNames(const SampleTaken& sample, Thread& thread,
+                           const Program& program) {
+  constexpr auto kMaxAge = std::chrono::milliseconds(200);
+  if (thread.name.empty()) thread.name = sample.thread_name;
+  if (sample.time < thread.read_name_at) return;
+  // A wait's name was read as the wait was seen.
+  std::string name =
+      IsOffCpu(sample.charge.state) && !sample.thread_name.empty()
+          ? std::string(sample.thread_name)
+          : target_.NameOfThread(sample.process, sample.thread);
+  if (!name.empty()) thread.name = std::move(name);
+  if (std::string title = target_.TitleOf(sample.process, program);
+      !title.empty()) {
+    Process& process = table_.processes[sample.process];
+    process.title = std::move(title);
+    process.titled_command = program.command;
   }
-  has_hidden_waits_ |=
-      sample.thread_state == ThreadState::kWaiting && sample.frames.empty();
-  UnsampledTime::Sampled* const sampled =
-      unsampled_ ? &unsampled_->SampledOf(sample.thread) : nullptr;
-  // Nothing after this may throw, since the sample would then be read again.
-  const uint32_t index = aggregator_.AddSample(sample);
-  if (sampled != nullptr) *sampled = {sampled->time + sample.weight, index};
+  thread.read_name_at = sample.time + kMaxAge;
 }
 
-void Session::AddThread(const ThreadNews& news) {
-  target_.AddProcess(news.process, news.image);
-  if (news.is_ending) ended_.push_back(news);
+void Session::Handle(const SampleTaken& sample) {
+  if (aggregator_.AddIfOverLimit(sample)) return;
+  const std::shared_ptr<const Program> program =
+      sample.program != nullptr
+          ? *sample.program
+          : target_.ProgramOf(sample.process, sample.exec);
+  AddressMap& map = table_.processes[sample.process].MapFor(program);
+  Thread& thread = table_.threads[sample.thread];
+  RefreshNames(sample, thread, *program);
+  // Nothing after this may throw, since the sample would then be added again.
+  const uint32_t index =
+      aggregator_.AddSample(sample, map, program->command, thread);
+  thread.balance.Add(index, sample.charge.weight);
 }
 
-void Session::StartPeriod(Nanos cpu_time) {
-  period_start_ = Clock::now();
+void Session::Handle(const ThreadStarted& start) {
+  table_.processes[start.process].followed_threads.insert(start.thread);
+  Thread& thread = table_.threads[start.thread];
+  thread.process = start.process;
+  thread.is_followed = true;
+  thread.name = start.name;
+}
+
+void Session::Handle(const ThreadRenamed& news) {
+  if (const auto known = table_.threads.find(news.thread);
+      known != table_.threads.end() && !news.name.empty())
+    known->second.name = news.name;
+}
+
+void Session::Handle(const ThreadCounted& count) {
+  Thread& thread = table_.threads[count.thread];
+  if (!count.name.empty()) thread.name = count.name;
+  aggregator_.NameContexts(thread);
+  if (count.cpu_time && !plan_.is_wall) {
+    const std::string command =
+        target_.ProgramOf(count.process, count.exec)->command;
+    const std::string program = BaseName(command.substr(0, command.find(' ')));
+    // The kernel names a process's first thread after its program.
+    const std::string name = !thread.name.empty()
+                                 ? thread.name
+                                 : program.substr(0, sizeof(ShortName) - 1);
+    aggregator_.TakeBack(
+        thread.balance.last_sample,
+        ledger_.CloseThread(
+            {program, count.process, count.thread, name, command, count.time},
+            thread.balance, *count.cpu_time));
+  }
+  thread.balance = {};
+  if (!thread.is_followed) table_.threads.erase(count.thread);
+}
+
+void Session::Handle(const ThreadEnded& end) {
+  Thread* thread = table_.FindFollowedThread(end.thread);
+  if (thread == nullptr) return;
+  aggregator_.NameContexts(*thread);
+  table_.processes.at(thread->process).followed_threads.erase(end.thread);
+  thread->is_followed = false;
+  thread->notes = {};
+  // Otherwise another source may yet give its count.
+  if (thread->balance.sampled == Nanos()) table_.threads.erase(end.thread);
+}
+
+void Session::StartWindow(TimePoint start, std::optional<Nanos> cpu_time) {
+  window_start_ = start;
   cpu_time_before_ = cpu_time;
 }
 
-RawProfile Session::TakePeriod(Nanos cpu_time) {
+RawProfile Session::TakeWindow(std::optional<Nanos> cpu_time) {
   const TimePoint end = Clock::now();
   RawProfile raw = MakeProfile(cpu_time, end, /*is_copy=*/false);
-  period_start_ = end;
-  cpu_time_before_ = cpu_time;
+  StartWindow(end, cpu_time);
+  warnings_.clear();
+  // Not every thread says that it ends, so one that had no sample is forgotten.
+  // If it does end later, that only moves unsampled time from one thread to
+  // another.
+  std::erase_if(table_.threads, [](const auto& entry) {
+    return !entry.second.is_followed && entry.second.contexts.empty();
+  });
+  for (auto& [id, thread] : table_.threads) {
+    thread.contexts.clear();
+    thread.last_wait = SIZE_MAX;
+    thread.read_name_at = TimePoint::min();
+    thread.balance.last_sample = Ledger::kNoSample;
+  }
   return raw;
 }
 
-RawProfile Session::PeekPeriod(Nanos cpu_time) {
+RawProfile Session::PeekWindow(std::optional<Nanos> cpu_time) {
   return MakeProfile(cpu_time, Clock::now(), /*is_copy=*/true);
 }
 
-void Session::DescribeWallClock(std::string* source,
-                                std::vector<std::string>* warnings) const {
-  if (plan_.interrupts_waits()) {
-    warnings->push_back(fmt::format(
-        "{}, so waiting threads were interrupted. That can make calls fail "
-        "with EINTR and restart timeouts, and the samples have no states",
-        plan_.why_waits_are_hidden));
-    return;
-  }
-  *source += ", and the kernel's view of waiting threads";
-  if (has_hidden_waits_ && plan_.why_waits_are_hidden != nullptr) {
-    warnings->push_back(fmt::format(
-        "{}, so waits have their time but no stack. --wake-waiting-threads, or "
-        "the option wake_waiting_threads, gets those by interrupting them, "
-        "which can make calls fail with EINTR",
-        plan_.why_waits_are_hidden));
-  } else if (has_hidden_waits_) {
-    warnings->emplace_back(
-        "some waits have no stack, since /proc/self/task/TID/syscall is "
-        "refused once a process has changed its user. It can allow that again "
-        "with prctl(PR_SET_DUMPABLE, 1)");
-  }
+void Session::Settle(std::optional<Nanos> used) {
+  const auto book = [this] {
+    for (; !unbooked_.empty(); unbooked_.pop_back())
+      aggregator_.AddEntry(unbooked_.back());
+  };
+  book();  // What was left when memory last ran out.
+  unbooked_ = ledger_.Settle(
+      used ? std::optional(std::max(*used - aggregator_.weight(), Nanos()))
+           : std::nullopt);
+  book();
 }
 
-void Session::ChargeUnsampledTime() {
-  unsampled_.emplace(std::max(plan_.period, KernelTickLength()));
-}
-
-void Session::AddUnsampledTime(Nanos used, std::vector<std::string>* warnings) {
-  Drain();  // A thread's end counts one round after it is read.
-  for (const UnsampledTime::StandIns& threads : unsampled_->TakeStandIns()) {
-    for (const auto& [sample, weight] : threads.added)
-      aggregator_.AddWeight(sample, weight);
-    if (!threads.are_few) continue;
-    warnings->push_back(fmt::format(
-        "the short threads of {} got few ticks, as they do on busy CPUs. Their "
-        "time is {:.3f} s, and only {} samples stand for it",
-        threads.program, std::chrono::duration<double>(threads.used).count(),
-        threads.ticks));
-  }
-  for (const UnsampledTime::Share& share :
-       unsampled_->Take(std::max(used - aggregator_.weight(), Nanos())))
-    aggregator_.AddUnsampled(share);
-}
-
-RawProfile Session::MakeProfile(Nanos cpu_time, TimePoint end, bool is_copy) {
-  Drain();
-  const Nanos used = cpu_time - cpu_time_before_;
+RawProfile Session::MakeProfile(std::optional<Nanos> cpu_time, TimePoint end,
+                                bool is_copy) {
+  target_.StartRound();
+  for (Source* source : sources_) source->Flush();
+  std::optional<Nanos> used;
+  if (cpu_time && cpu_time_before_ && !plan_.is_wall)
+    used = *cpu_time - *cpu_time_before_;
+  Settle(used);
+  std::string description;
   std::vector<std::string> warnings;
-  if (unsampled_ && !is_copy) AddUnsampledTime(used, &warnings);
-  std::string source =
-      DriverOf(plan_.source).describe(plan_, has_attached_, &warnings);
-  if (plan_.is_wall()) DescribeWallClock(&source, &warnings);
-  RawProfile raw = aggregator_.Take(period_start_, is_copy);
-  ProfileData& data = *raw.data;
-  data.source = std::move(source);
-  data.warnings = std::move(warnings);
-  data.stats.duration = end - period_start_;
-  data.start_time = std::chrono::system_clock::now().time_since_epoch() -
-                    (Clock::now() - period_start_);
-  if (plan_.is_wall()) {
-    data.quantity.type = "wall";
-  } else {
-    data.stats.missed_time = std::max(used - data.stats.sampled_time, Nanos());
+  for (Source* source : sources_) {
+    const std::string part = source->Describe(&warnings);
+    description += (description.empty() || part.empty() ? "" : ", and ") + part;
   }
+  warnings.insert(warnings.end(), warnings_.begin(), warnings_.end());
+
+  RawProfile raw = aggregator_.Take(window_start_, is_copy);
+  ProfileData& data = *raw.data;
+  data.source = std::move(description);
+  data.warnings = std::move(warnings);
+  data.stats.duration = end - window_start_;
+  data.start_time = std::chrono::system_clock::now().time_since_epoch() -
+                    (Clock::now() - window_start_);
+  if (plan_.is_wall) data.quantity.type = "wall";
+  // Without a count in all, the threads' own counts have still shown some.
+  data.stats.missed_time = std::max(
+      used.value_or(Nanos(data.total_weight)) - data.stats.sampled_time,
+      Nanos());
   return raw;
 }
 

@@ -1,45 +1,41 @@
 #ifndef TICKWALK_SESSION_TARGET_H_
 #define TICKWALK_SESSION_TARGET_H_
 
-#include <cstdint>
-
-#include "model/address_map.h"
 #include "model/module_catalog.h"
+#include "session/events.h"
+#include "session/process_table.h"
 
 namespace tickwalk::internal {
 
-// What is being profiled: this process, or those that the command runs. It
-// keeps an address map for each process, and knows the modules' files.
-class Target {
+// What is being profiled: this process, or others. It keeps each process's code
+// up to date from the events, and looks up what no event says.
+class Target : public EventSink {
  public:
-  // Called before each batch of samples.
+  // Called before each batch of events.
   virtual void StartRound() = 0;
-  virtual void AddProcess(uint64_t /*process*/, uint32_t /*image*/) {}
-  // For a library that was loaded after start-up, and may be gone again.
-  virtual void AddLibrary(ModuleFile file, uint64_t process) = 0;
 
-  // False once tickwalk's handler has left the process.
-  virtual bool TakesTicks(uint64_t /*process*/) { return true; }
-
-  // Valid after MapOf, until the next call. Empty if it is not known.
-  virtual std::string_view CommandOf(uint32_t /*image*/) { return {}; }
+  virtual std::shared_ptr<const Program> ProgramOf(uint64_t process,
+                                                   uint32_t exec) = 0;
   // As they are now. Each is empty if it is not known, or not wanted.
   virtual std::string NameOfThread(uint64_t process, ThreadId thread) = 0;
-  virtual std::string TitleOf(uint64_t /*process*/, uint32_t /*image*/) {
+  virtual std::string TitleOf(uint64_t /*process*/,
+                              const Program& /*program*/) {
     return {};
   }
-  virtual AddressMap& MapOf(uint64_t process, uint32_t image) = 0;
-  // For an address where that map has no module. Brings the map's generated
-  // code up to date, and looks again. Null if nothing is known to be there.
+  // For an address where the process's map has no module. Brings the map's
+  // generated code up to date, and looks again. Null if nothing is known to be
+  // there.
   virtual const AddressMap::Entry* FindOutsideModules(uint64_t process,
                                                       uintptr_t address,
                                                       TimePoint time) = 0;
 
+  ProcessTable& table() { return table_; }
   const ModuleCatalog& catalog() const { return catalog_; }
 
  protected:
   ~Target() = default;
 
+  ProcessTable table_;
   ModuleCatalog catalog_;
 };
 

@@ -20,6 +20,7 @@ var kept []byte
 
 func allocateAndContend() {
 	runtime.SetMutexProfileFraction(1)
+	runtime.SetBlockProfileRate(1)
 	kept = make([]byte, 8<<20)
 	var mutex sync.Mutex
 	mutex.Lock()

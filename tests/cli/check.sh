@@ -243,6 +243,30 @@ case $check in
     go tool pprof -proto cut.pb.gz whole.pb.gz >merged.pb.gz
     expect 'truncated [3-6][0-9]\.' tickwalk report merged.pb.gz
     ;;
+  values)
+    need go version
+    export GOCACHE=$scratch/cache GOFLAGS=-mod=mod GOPROXY=off
+    go build -o burn "$here/burn.go"
+    # The total of one value, in its smallest unit, as pprof and as tickwalk see it.
+    theirs() { go tool pprof -raw "$1" | awk -v name="$2" '/^Samples:/ { getline; for (i = 1; i <= NF; ++i) if (index($i, name "/") == 1) column = i }
+                                                            /^Locations/ { exit } /^[ 0-9]+:/ { sum += $column } END { printf "%.0f", sum }'; }
+    ours() { tickwalk report --json "$@" | jq '.total * (if .unit == "seconds" then 1e9 else 1 end) | round'; }
+    for kind in heap:{alloc,inuse}_{objects,space} {mutex,block}:{contentions,delay}; do
+      value=${kind#*:}
+      ./burn "${kind%:*}" >go.pb.gz
+      total=$(theirs go.pb.gz "$value")
+      ((total > 0 && $(ours go.pb.gz --value "$value") == total)) || fail "$kind is not $total"
+      (($(ours go.pb.gz go.pb.gz --value "$value") == 2 * total)) || fail "$kind does not merge"
+      (($(ours go.pb.gz --value "$value" --focus '^main') + $(ours go.pb.gz --value "$value" --ignore '^main') == total))
+      tickwalk report go.pb.gz -o copy.pb.gz
+      (($(theirs copy.pb.gz "$value") == total)) || fail "a copy lost $kind"
+      tickwalk report go.pb.gz --value "$value" --output=out.{pb.gz,html,txt,folded,speedscope.json,cpuprofile}
+      (($(ours out.pb.gz) == total && $(jq '[.profiles[].endValue] | add' out.speedscope.json) == total))
+      expect "Type: $value" go tool pprof -top out.pb.gz
+      expect "of $value.*" tickwalk report go.pb.gz --value "$value" --base copy.pb.gz
+    done
+    expect_failure 1 "no value 'cpu'. Use one of: contentions, delay" tickwalk report go.pb.gz --value cpu
+    ;;
   page_chromium | page_firefox)
     export NODE_PATH=$build/../node/node_modules
     need node -e "require('$here/browser.js').launch('${check#page_}').then(browser => browser.close())"

@@ -66,6 +66,12 @@ TEST(Pprof, AFileFromTheFirstReleaseStillOpens) {
       ReadFile(FIXTURE_SOURCES "/saved_by_0.1.txt"));
 }
 
+TEST(Pprof, AFileFromTheSecondReleaseStillOpens) {
+  EXPECT_EQ(Reread(ReadFile(FIXTURE_SOURCES "/saved_by_1d8ec26.pb.gz"),
+                   Format::kText),
+            ReadFile(FIXTURE_SOURCES "/saved_by_1d8ec26.txt"));
+}
+
 TEST(Pprof, ADamagedFileGivesAnErrorWithItsOffset) {
   const std::string stored =
       Serialized(MakeProfile({{{"main", "work"}, 3ms}}), Format::kPprof);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "session/own_process.h"
+#include "session/ring_source.h"
 #include "session/session.h"
 
 namespace tickwalk::internal {
@@ -61,14 +62,15 @@ TEST_F(Buffer, GetsBackTheRingsOfWritersThatNeverFinish) {
 
 TEST_F(Buffer, AThreadKeepsItsLastNameIfThatIsReadBeforeItsSamples) {
   OwnProcess process;
-  const SamplingPlan plan = {.max_frames = 8, .source = TickSource::kTimer};
-  Session session(plan, {Nanos(1000), false, true, 1 << 26, false}, buffer,
-                  process);
+  const SamplingPlan plan = {{.max_frames = 8, .source = TickSource::kTimer}};
+  Session session({Nanos(1000), false, true, 1 << 26, false}, process);
+  RingSource ring(plan, buffer, session);
+  session.AddSource(ring);
   for (const bool is_a_round_later : {false, true}) {
     WriteThreadRecord(buffer, plan, /*is_ending=*/true, {"last"});
     if (is_a_round_later) session.Poll();
     WriteSampleRecord(buffer, plan, {}, CurrentThreadId(), {}, {Nanos(1000)});
-    EXPECT_EQ(session.TakePeriod({}).data->contexts.at(0).thread_name, "last");
+    EXPECT_EQ(session.TakeWindow({}).data->contexts.at(0).thread_name, "last");
     session.Poll();
   }
 }
@@ -76,9 +78,10 @@ TEST_F(Buffer, AThreadKeepsItsLastNameIfThatIsReadBeforeItsSamples) {
 TEST_F(Buffer, IsSafeToReadAfterAProgramHasOverwrittenIt) {
   OwnProcess process;
   std::mt19937 random(1);
-  const SamplingPlan plan = {.max_frames = 8, .source = TickSource::kTimer};
-  Session session(plan, {Nanos(1000), false, true, 1 << 26, false}, buffer,
-                  process);
+  const SamplingPlan plan = {{.max_frames = 8, .source = TickSource::kTimer}};
+  Session session({Nanos(1000), false, true, 1 << 26, false}, process);
+  RingSource ring(plan, buffer, session);
+  session.AddSource(ring);
   for (int round = 0; round < 2000; ++round) {
     std::fill(memory.begin(), memory.end(), std::byte{});
     for (int i = 0; i < 20; ++i)
@@ -87,7 +90,7 @@ TEST_F(Buffer, IsSafeToReadAfterAProgramHasOverwrittenIt) {
       memory[random() % memory.size()] = static_cast<std::byte>(random());
     session.Poll();
   }
-  EXPECT_GT(session.TakePeriod({}).data->stats.spoiled_samples, 1000U);
+  EXPECT_GT(session.TakeWindow({}).data->stats.spoiled_samples, 1000U);
 }
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include "model/profile_data.h"
 #include "sampling/process_sampler.h"
 #include "sampling/sample_record.h"
+#include "session/ring_records.h"
 #include "support/descriptors.h"
 #include "support/helpers.h"
 #include "support/profiles.h"
@@ -176,15 +177,14 @@ TEST(Profiler, MarksStacksDeeperThanTheLimit) {
 }
 
 TEST(Profiler, CountsWhatAFullRingLoses) {
-  struct Sink : internal::SampleSink {
-    void AddSample(const internal::SampleView& sample) override {
-      time += sample.weight;
-    }
-    void AddModule(internal::ModuleFile /*file*/, uint64_t /*process*/,
-                   uint32_t /*image*/) override {}
-    void AddLost(uint64_t samples, nanoseconds weight) override {
-      lost += samples;
-      time += weight;
+  struct Sink final : internal::EventSink {
+    void Add(const internal::Event& event) override {
+      if (const auto* sample = std::get_if<internal::SampleTaken>(&event))
+        time += sample->charge.weight;
+      if (const auto* loss = std::get_if<internal::SamplesLost>(&event)) {
+        lost += loss->count;
+        time += loss->weight;
+      }
     }
     uint64_t lost = 0;
     nanoseconds time{};
@@ -193,11 +193,11 @@ TEST(Profiler, CountsWhatAFullRingLoses) {
   const internal::SampleBuffer::Shape shape = {1, 2048};
   std::vector<std::byte> memory(shape.bytes());
   const internal::SampleBuffer buffer(memory.data(), shape);
-  ASSERT_OK(internal::StartProcessSampler({.period = 1ms, .max_frames = 4},
+  ASSERT_OK(internal::StartProcessSampler({{.period = 1ms, .max_frames = 4}},
                                           buffer, &sampler));
   const nanoseconds used = Burn(600ms);
   sampler->Stop();
-  internal::DrainRecords(buffer, sink);
+  internal::DecodeRecords(buffer, sink);
   EXPECT_GT(sink.lost, 0U);
   EXPECT_NEAR(static_cast<double>(sink.time / 1ms),
               static_cast<double>(used / 1ms), 40);

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <execinfo.h>
+#include <semaphore.h>
 #include <ucontext.h>
 
 #include <algorithm>
@@ -9,11 +10,12 @@
 #include <iterator>
 #include <optional>
 #include <sstream>
+#include <thread>
 
 #include "base/address.h"
 #include "platform/context.h"
 #include "platform/thread.h"
-#include "process/copied_address_space.h"
+#include "support/outside.h"
 
 namespace tickwalk::test {
 namespace {
@@ -44,9 +46,22 @@ struct Copy {
   size_t depth;
 };
 
+struct Signal {
+  Signal() { sem_init(&count, 0, 0); }
+  void Post() { sem_post(&count); }
+  void Await() {
+    while (sem_wait(&count) != 0) continue;
+  }
+  sem_t count = {};
+};
+
 struct State {
   // These are for the walk of copies alone.
-  std::unique_ptr<internal::CopiedAddressSpace> files;
+  // That walk allocates, and the stepped code may be in the allocator, so
+  // another thread makes it.
+  std::jthread walker;
+  Signal has_copies;
+  Signal has_walked;
   uintptr_t stack_end = 0;
   std::vector<Copy> copies;
   size_t copy_count = 0;
@@ -96,24 +111,36 @@ void Judge(size_t depth) {
     state->misses[state->miss_count++] = state->now;
 }
 
-void WalkCopies() {
-  for (const Copy& copy : std::span(state->copies).first(state->copy_count)) {
-    const SampleInfo info = state->files->Walk(
-        copy.registers, {copy.range, copy.words}, state->now.walked.frames,
-        nullptr, state->options.unwinder != Unwinder::kFramePointer);
-    state->now.expected = copy.expected;
-    state->now.walked.count = info.frames_count;
-    state->now.end = info.end;
-    Judge(copy.depth);
+void ServeCopies() {
+  Outside outside(state->options.unwinder);
+  outside.FollowSelf();
+  for (; state->has_walked.Post(), state->has_copies.Await(),
+         state->copy_count != 0;
+       state->copy_count = 0) {
+    for (const Copy& copy : std::span(state->copies).first(state->copy_count)) {
+      const internal::WalkedStack stack =
+          outside.Walk(copy.registers, {copy.range, copy.words});
+      std::ranges::copy(stack.frames, state->now.walked.frames);
+      state->now.expected = copy.expected;
+      state->now.walked.count = stack.frames.size();
+      state->now.end = stack.end;
+      Judge(copy.depth);
+    }
   }
-  state->copy_count = 0;
+}
+
+void WalkCopies() {
+  if (state->copy_count == 0) return;
+  state->has_copies.Post();
+  state->has_walked.Await();
 }
 
 void CopyStack(const RegisterState& registers) {
   Copy& copy = state->copies[state->copy_count++];
   copy.registers = {};
   internal::ReadContext(registers.context, &copy.registers);
-  const uintptr_t begin = ToAddress(registers.sp) - internal::Cpu::kRedZone;
+  // As the kernel does, it leaves the red zone out.
+  const uintptr_t begin = ToAddress(registers.sp);
   copy.range = {begin, std::min(state->stack_end, begin + sizeof copy.words)};
   for (size_t i = 0; i < copy.range.size() / kWordSize; ++i)
     copy.words[i] = LoadForeign(begin + i * kWordSize);
@@ -123,13 +150,8 @@ void CopyStack(const RegisterState& registers) {
 }
 
 void PrepareCopies() {
-  state->files = std::make_unique<internal::CopiedAddressSpace>();
-  uint64_t version = 0;
-  std::vector<internal::ModuleFile> files;
-  internal::ListModuleFiles(&version, &files);
-  for (const internal::ModuleFile& file : files) {
-    if (!state->files->AddModule(file)) throw std::runtime_error(file.path);
-  }
+  state->walker = std::jthread(ServeCopies);
+  state->has_walked.Await();
   state->stack_end = internal::CurrentStackBounds()->end;
   state->copies.resize(100);
 }
@@ -144,7 +166,7 @@ void Compare(const RegisterState& registers) {
   for (size_t i = 1; i < state->outer.count; ++i)
     expected.frames[expected.count++] = state->outer.frames[i];
   ++state->result.steps;
-  if (state->files) return CopyStack(registers);
+  if (state->walker.joinable()) return CopyStack(registers);
 
   SampleInfo info;
   WalkOptions options;
@@ -235,6 +257,8 @@ StepResult SingleStep(const std::function<void()>& body,
     if (walk == "copied") PrepareCopies();
     RunTrapped(body);
     WalkCopies();
+    state->has_copies.Post();  // With none, the thread ends.
+    state->walker = {};
   }
   sigaction(SIGTRAP, &before, nullptr);
 

@@ -234,16 +234,18 @@ TEST(Demangle, ReadsLongSymbolsAndGivesUpOnHostileOnes) {
             repeat("outer::", 300) + "f(int)");
   const std::string name(60'000, 'x');
   EXPECT_EQ(internal::Demangle("_Z60000" + name + "v"), name + "()");
+  EXPECT_EQ(internal::Demangle("_Z1f" + repeat("P", 65'000) + "i"),
+            "f(int" + repeat("*", 65'000) + ")");
   // Each parameter is a pair of the one before it.
   std::string doubling = "_Z1100" + std::string(1100, 'f') + "1pIiiE";
   for (const char last : std::string("0123456789ABCDEFGHIJKLMNOPQRSTUV"))
     doubling += std::string("S_IS") + last + "_S" + last + "_E";
   for (const std::string& symbol :
-       {doubling, "_Z1f" + repeat("P", 65'000) + "i",
-        "_Z1f" + repeat("1aI", 21'000), "_Z1fI" + repeat("J", 65'000),
+       {doubling, "_Z1f" + repeat("1aI", 21'000), "_Z1fI" + repeat("J", 65'000),
         "_Z1f" + repeat("F", 65'000), "_Z" + repeat("Z", 65'000),
         "_Z1fIX" + repeat("ng", 32'000),
-        "_Z70000" + std::string(70'000, 'x') + "v"})
+        "_Z70000" + std::string(70'000, 'x') + "v", "_RI" + repeat("I", 65'000),
+        std::string("_RNvB_1a"), "_RIC1aFG" + repeat("z", 9) + "_EuE"})
     EXPECT_EQ(internal::Demangle(symbol), symbol);
 }
 
@@ -256,6 +258,8 @@ TEST(Demangle, MergesCopiesAndLeavesCNamesAlone) {
       "core::ptr::drop_in_place<u8>");
   EXPECT_EQ(internal::Demangle("_RNvNtCs1234_7mycrate3foo3bar"),
             "mycrate::foo::bar");
+  EXPECT_EQ(internal::Demangle("_RINvC1au9gre_6ka8iKj3_RShE"),
+            "a::größe::<3, &[u8]>");
   EXPECT_EQ(internal::Demangle("i"), "i");
   EXPECT_EQ(internal::Demangle("_Zoops"), "_Zoops");
 }

@@ -10,7 +10,7 @@ set_target_properties(boost_fibers PROPERTIES LINK_LIBRARIES ${libraries}/libboo
 set(sources
   c_api/c_api_test.cc
   formats/reading_test.cc
-  record/copied_address_space_test.cc
+  process/outside_walk_test.cc
   sampling/sample_buffer_test.cc
   sampling/sampler_test.cc
   session/attribution_test.cc

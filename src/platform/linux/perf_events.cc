@@ -57,12 +57,12 @@ class LinuxPerfEvents final : public PerfEvents {
 
   int tag() const override { return static_cast<int>(tag_); }
 
-  bool Attach(uint64_t process, ThreadId thread, uint32_t image) override {
+  bool Attach(uint64_t process, ThreadId thread, uint32_t exec) override {
     const auto [entry, is_new] = events_.try_emplace(thread);
     Event& event = entry->second;
-    if (is_new || event.process != process || event.image != image) {
+    if (is_new || event.process != process || event.exec != exec) {
       Close(event.file);
-      event = {process, image, Start(process, thread)};
+      event = {process, exec, Start(process, thread)};
     }
     return event.file >= 0;
   }
@@ -87,7 +87,7 @@ class LinuxPerfEvents final : public PerfEvents {
  private:
   struct Event {
     uint64_t process = 0;
-    uint32_t image = 0;
+    uint32_t exec = 0;
     long file = -1;
   };
 

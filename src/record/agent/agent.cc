@@ -36,7 +36,7 @@ namespace {
 
 // Nothing here is ever destroyed: ticks go on until the process ends.
 constinit RecordingHeader* recording = nullptr;
-constinit uint32_t image = 0;
+constinit uint32_t exec_number = 0;
 constinit std::optional<SampleBuffer> descriptions;
 constinit PostedRules posted_rules;
 constinit ProcessSampler* sampler = nullptr;
@@ -103,11 +103,10 @@ bool RuntimeOwnsSignals() {
 }
 
 SamplingPlan OwnPlan() {
-  SamplingPlan plan = recording->plan;
+  SamplingPlan plan = {recording->options};
   plan.process = static_cast<uint32_t>(getpid());
-  plan.image = image;
+  plan.exec = exec_number;
   plan.descriptions = &*descriptions;
-  plan.filter = nullptr;
   // The sender could interrupt system calls, so it is no fallback here.
   plan.is_source_required = true;
   return plan;
@@ -157,9 +156,9 @@ void Report(const Status& status) {
 }
 
 AsideReason CheckLimits(int threads) {
-  const bool has_sender =
-      recording != nullptr && (recording->plan.is_wall() ||
-                               recording->plan.source == TickSource::kSignal);
+  const bool has_sender = recording != nullptr &&
+                          (recording->options.is_wall() ||
+                           recording->options.source == TickSource::kSignal);
   return limits.Check(static_cast<uint64_t>(std::max(threads - 1, 0)) +
                       (has_sender ? 1 : 0));
 }
@@ -232,7 +231,7 @@ AsideReason Start() {
   if (reason = CheckLimits(1); reason != AsideReason::kNone) return reason;
 
   wants_rule_cache_touched.store(false);
-  image = recording->images.fetch_add(1) + 1;
+  exec_number = recording->execs.fetch_add(1) + 1;
   descriptions = recording->layout.DescriptionsIn(recording);
   DescribeModules();
   DescribeCommand();

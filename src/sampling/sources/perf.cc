@@ -75,16 +75,16 @@ class PerfAttacher final : public TickAttacher {
     return status;
   }
 
-  void NoteActive(uint64_t process, ThreadId thread, uint32_t image) override {
-    active_.emplace(process, thread, image);
+  void NoteActive(uint64_t process, ThreadId thread, uint32_t exec) override {
+    active_.emplace(process, thread, exec);
   }
 
   void Forget(uint64_t process) override { events_->Detach(process); }
 
   bool Poll() override {
     bool has_attached = false;
-    for (const auto& [process, thread, image] : active_)
-      has_attached |= events_->Attach(process, thread, image);
+    for (const auto& [process, thread, exec] : active_)
+      has_attached |= events_->Attach(process, thread, exec);
     active_.clear();
     events_->Sweep();
     return has_attached;

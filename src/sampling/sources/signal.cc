@@ -21,7 +21,7 @@ class PolledThread final : public SampledThread {
     const std::optional<Nanos> cpu_time = ThreadCpuTime(id_);
     if (!cpu_time) return false;
     last_cpu_time_ = *cpu_time;
-    charged_until_ = TimeToCharge(*cpu_time) - phase_;
+    account_ = ClockAccount(TimeToCharge(*cpu_time) - phase_);
     OpenSlot();
     return true;
   }
@@ -31,7 +31,8 @@ class PolledThread final : public SampledThread {
     const std::optional<Nanos> cpu_time = ThreadCpuTime(id_);
     if (!cpu_time) return;
     // A clock that runs backwards is a new thread's, with the same id.
-    if (*cpu_time < last_cpu_time_) charged_until_ = TimeToCharge(*cpu_time);
+    if (*cpu_time < last_cpu_time_)
+      account_ = ClockAccount(TimeToCharge(*cpu_time));
     const bool is_active =
         std::exchange(last_cpu_time_, *cpu_time) != *cpu_time ||
         plan_.interrupts_waits();
@@ -39,7 +40,7 @@ class PolledThread final : public SampledThread {
         is_active ? 0 : std::min(unchanged_polls_ + 1, kPollsUntilIdle);
 
     const int64_t periods =
-        (TimeToCharge(*cpu_time) - charged_until_) / plan_.period;
+        account_.DuePeriods(TimeToCharge(*cpu_time), plan_.period);
     if (periods == 0 || !is_active) return;
     // A clock that still advances shows a running thread, without the cost of
     // asking. Ask all the same if the last tick was not taken.
@@ -51,7 +52,7 @@ class PolledThread final : public SampledThread {
         !plan_.interrupts_waits())
       return;
     // Time with the signal blocked is missed, not charged to where that ends.
-    charged_until_ += periods * plan_.period;
+    account_.TakePeriods(periods, plan_.period);
     if (!activity.blocks_signal) slot_->Send(static_cast<uintptr_t>(periods));
   }
 
@@ -72,7 +73,7 @@ class PolledThread final : public SampledThread {
   }
 
   const Nanos phase_;
-  Nanos charged_until_{};
+  ClockAccount account_;
   Nanos last_cpu_time_{};
   int unchanged_polls_ = 0;
 };

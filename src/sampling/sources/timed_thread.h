@@ -1,8 +1,8 @@
 #ifndef TICKWALK_SAMPLING_SOURCES_TIMED_THREAD_H_
 #define TICKWALK_SAMPLING_SOURCES_TIMED_THREAD_H_
 
+#include "ledger/tick_account.h"
 #include "platform/thread_timer.h"
-#include "sampling/tick_account.h"
 #include "sampling/tick_driver.h"
 
 namespace tickwalk::internal {
@@ -30,7 +30,7 @@ class TimedThread : public SampledThread {
   // Only a CPU timer can tell that its thread has ended, so the wall clock
   // keeps one that never fires.
   ThreadTimer end_watch_;
-  TimePoint last_wall_tick_;
+  ClockAccount wall_account_;
 };
 
 }  // namespace tickwalk::internal

@@ -40,7 +40,8 @@ TimedThread::TimedThread(const Setup& setup)
       account_(plan_.period, KernelTickLength(),
                setup.is_new ? CpuUse() : ReadCpuUse(id_)),
       phase_(setup.phase),
-      last_wall_tick_(Clock::now() + setup.phase - plan_.period) {}
+      wall_account_(Clock::now().time_since_epoch() + setup.phase -
+                    plan_.period) {}
 
 bool TimedThread::Start() {
   if (!timer_.Create(id_, plan_.interrupts_waits(), plan_.signal)) return false;
@@ -58,14 +59,11 @@ std::optional<Charge> TimedThread::Weigh(const Interruption& tick,
   if (tick.cause != Interruption::Cause::kTimer || tick.sender != timer_.id())
     return std::nullopt;
   if (buffer_.stops_timers()) timer_.Arm(kNever, kNever);
-  if (plan_.interrupts_waits()) {
-    const TimePoint now = Clock::now();
-    return Charge{now - std::exchange(last_wall_tick_, now)};
-  }
+  if (plan_.interrupts_waits())
+    return Charge{wall_account_.TakeAll(Clock::now().time_since_epoch())};
   const CpuUse use = ReadCpuUse(id_);
   if (interval_ < plan_.period && !account_.IsDue(use)) return Charge();
-  const ThreadState state = account_.StateOfTimerTick(use);
-  return Charge{account_.WeighTimerTick(use), state};
+  return account_.WeighTimerTick(use);
 }
 
 constinit const TickDriver kTimerDriver = {

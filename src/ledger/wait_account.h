@@ -1,10 +1,11 @@
-#ifndef TICKWALK_SAMPLING_WATCHED_THREAD_H_
-#define TICKWALK_SAMPLING_WATCHED_THREAD_H_
+#ifndef TICKWALK_LEDGER_WAIT_ACCOUNT_H_
+#define TICKWALK_LEDGER_WAIT_ACCOUNT_H_
 
 #include <memory>
 #include <optional>
 
-#include "sampling/thread_view.h"
+#include "ledger/thread_view.h"
+#include "tickwalk/registration.h"
 
 namespace tickwalk::internal {
 
@@ -18,15 +19,15 @@ namespace tickwalk::internal {
 // which the clocks give.
 //
 // One thread uses it at a time. Not signal-safe.
-class WatchedThread {
+class WaitAccount {
  public:
   // `age` is set if the thread began after sampling did. `alive_at` outlives
   // this object, and is when the thread was last known to exist.
-  WatchedThread(ThreadId id, Nanos period, std::optional<Nanos> age,
-                std::unique_ptr<ThreadView> view, const TimePoint* alive_at);
-  ~WatchedThread();  // Charges what is left.
-  WatchedThread(const WatchedThread&) = delete;
-  WatchedThread& operator=(const WatchedThread&) = delete;
+  WaitAccount(ThreadId id, Nanos period, std::optional<Nanos> age,
+              std::unique_ptr<ThreadView> view, const TimePoint* alive_at);
+  ~WaitAccount();  // Charges what is left.
+  WaitAccount(const WaitAccount&) = delete;
+  WaitAccount& operator=(const WaitAccount&) = delete;
 
   // A wait that goes on is written each time that it has grown by `batch`.
   void Poll(Nanos batch);
@@ -34,10 +35,8 @@ class WatchedThread {
   void ChargeWait() noexcept;
 
   ThreadId id() const { return id_; }
-  // Whether it has been seen to run lately, and so is likely to run again.
-  bool is_lively() const {
-    return polled_at_ - ran_at_ < std::chrono::seconds(2);
-  }
+  // How long ago it was last seen to run, as of the last poll.
+  Nanos idle_time() const { return polled_at_ - ran_at_; }
 
  private:
   enum class Seen { kNothing, kRunning, kWaiting, kEnded };
@@ -57,7 +56,7 @@ class WatchedThread {
 
   // As of the last poll.
   Seen seen_ = Seen::kNothing;
-  TimePoint polled_at_ = Clock::now();
+  TimePoint polled_at_ = view_->Now();
   Nanos cpu_time_;
   std::optional<Nanos> runnable_time_;  // The kernel's count, when last read.
   Nanos off_cpu_since_read_{};
@@ -77,4 +76,4 @@ class WatchedThread {
 
 }  // namespace tickwalk::internal
 
-#endif  // TICKWALK_SAMPLING_WATCHED_THREAD_H_
+#endif  // TICKWALK_LEDGER_WAIT_ACCOUNT_H_

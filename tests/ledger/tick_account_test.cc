@@ -1,4 +1,4 @@
-#include "sampling/tick_account.h"
+#include "ledger/tick_account.h"
 
 #include <gtest/gtest.h>
 
@@ -21,7 +21,7 @@ Nanos ChargeAThread(Nanos period, Nanos life, std::mt19937& random) {
   Nanos charged{};
   for (Nanos now = below(kKernelTick); now < life; now += kKernelTick) {
     if (now < expiry) continue;
-    charged += account.WeighTimerTick({now, now, {}});
+    charged += account.WeighTimerTick({now, now, {}}).weight;
     while (expiry <= now) expiry += period;
   }
   return charged;
@@ -43,18 +43,18 @@ TEST(TickAccount, ChargesThreadsOfAnyLengthTheirTimeOnAverage) {
 
 TEST(TickAccount, ChargesALongSystemCallButNotABlockedSignal) {
   TickAccount account(1ms, kKernelTick, {});
-  EXPECT_EQ(account.WeighTimerTick({100ms, 0ms, 100ms}), 100ms);
-  EXPECT_EQ(account.WeighTimerTick({200ms, 100ms, 100ms}), kKernelTick);
+  EXPECT_EQ(account.WeighTimerTick({100ms, 0ms, 100ms}).weight, 100ms);
+  EXPECT_EQ(account.WeighTimerTick({200ms, 100ms, 100ms}).weight, kKernelTick);
 }
 
 TEST(TickAccount, LeavesUserTimeToPerfTicksAndLeansTowardsTheClock) {
   TickAccount account(1ms, kKernelTick, {});
   account.WeighFirstPerfTick(0ms, {});
   account.WeighPerfTick(4ms);
-  EXPECT_EQ(account.WeighTimerTick({4ms, 4ms, 0ms}), 0ms);
-  EXPECT_EQ(account.WeighTimerTick({8ms, 4ms, 4ms}), 4ms);
+  EXPECT_EQ(account.WeighTimerTick({4ms, 4ms, 0ms}).weight, 0ms);
+  EXPECT_EQ(account.WeighTimerTick({8ms, 4ms, 4ms}).weight, 4ms);
   account.WeighPerfTick(4ms);
-  EXPECT_EQ(account.WeighTimerTick({12ms, 4ms, 8ms}), 3ms);
+  EXPECT_EQ(account.WeighTimerTick({12ms, 4ms, 8ms}).weight, 3ms);
 }
 
 TEST(TickAccount, MakesUpForPerfTicksThatNeverCame) {
@@ -62,8 +62,10 @@ TEST(TickAccount, MakesUpForPerfTicksThatNeverCame) {
   Nanos charged = account.WeighFirstPerfTick(0ms, {});
   for (Nanos now = kKernelTick; now <= 1s; now += kKernelTick) {
     charged += account.WeighPerfTick(1ms);
-    EXPECT_EQ(account.StateOfTimerTick({now, now, {}}), ThreadState::kUser);
-    charged += account.WeighTimerTick({now, now, {}});
+    const Charge charge = account.WeighTimerTick({now, now, {}});
+    EXPECT_EQ(charge.state, ThreadState::kUser);
+    EXPECT_TRUE(charge.is_estimated);
+    charged += charge.weight;
   }
   EXPECT_EQ(charged, 1s - 4 * kKernelTick);
 }

@@ -1,18 +1,19 @@
-#ifndef TICKWALK_SAMPLING_THREAD_VIEW_H_
-#define TICKWALK_SAMPLING_THREAD_VIEW_H_
+#ifndef TICKWALK_LEDGER_THREAD_VIEW_H_
+#define TICKWALK_LEDGER_THREAD_VIEW_H_
 
 #include <optional>
 
-#include "sampling/sample_record.h"
+#include "ledger/charge.h"
 
 namespace tickwalk::internal {
 
-// How a WatchedThread sees its thread, which may be another process's, and
+// How a WaitAccount sees its thread, which may be another process's, and
 // where its samples go. Not signal-safe.
 class ThreadView {
  public:
   virtual ~ThreadView() = default;
 
+  virtual TimePoint Now() noexcept = 0;
   // It changes whenever the thread has run. Unset if the thread is gone.
   virtual std::optional<Nanos> CpuTime() noexcept = 0;
   // Unset if the kernel keeps no count.
@@ -32,4 +33,4 @@ class ThreadView {
 
 }  // namespace tickwalk::internal
 
-#endif  // TICKWALK_SAMPLING_THREAD_VIEW_H_
+#endif  // TICKWALK_LEDGER_THREAD_VIEW_H_

@@ -7,7 +7,7 @@
 #include <system_error>
 
 #include "base/guarded_call.h"
-#include "outside/outside_source.h"
+#include "outside/outside_ticker.h"
 #include "outside/thread_stop.h"
 #include "platform/linux/proc_file.h"
 #include "platform/thread_list.h"
@@ -40,10 +40,10 @@ Nanos ReadCpuTime(ThreadId thread) {
       .cpu;
 }
 
-class PtraceSource final : public OutsideSource {
+class PtraceTicker final : public OutsideTicker {
  public:
-  PtraceSource(const SamplingPlan& plan, OutsideTasks& tasks)
-      : period_(plan.period), tasks_(tasks) {}
+  PtraceTicker(const SamplingOptions& plan, OutsideReporter& reporter)
+      : period_(plan.period), reporter_(reporter) {}
 
   Status Attach(uint64_t process) override {
     // A main thread that has ended is refused, so the last one is asked too.
@@ -61,7 +61,8 @@ class PtraceSource final : public OutsideSource {
 
   void SetSampling(bool is_on) override {
     is_sampling_ = is_on;
-    for (auto& [id, thread] : threads_) thread.charged_until = ReadCpuTime(id);
+    for (const ThreadId id : FollowedThreads())
+      NotesOf(id).account = ClockAccount(ReadCpuTime(id));
   }
 
   Nanos Poll() override {
@@ -84,7 +85,7 @@ class PtraceSource final : public OutsideSource {
   bool holds_a_thread() const override { return !stops_.empty(); }
 
   std::string Describe() override {
-    tasks_.Warn(
+    reporter_.Warn(
         "running threads were stopped with ptrace at each tick, for some tens "
         "of microseconds, or some hundreds to read a runtime's frames. A "
         "system call that was under way can be cut short or "
@@ -93,16 +94,22 @@ class PtraceSource final : public OutsideSource {
   }
 
  private:
-  struct Thread {
-    uint64_t process = 0;
-    Nanos charged_until{};  // In its CPU time.
+  struct ThreadNotes {
+    ClockAccount account;  // Of its CPU time.
     TimePoint last_ran = Clock::now();
     TimePoint next_look = {};
   };
-  struct Process {
+  struct ProcessNotes {
     uint64_t stack_start = 0;
     TimePoint code_read_at;
   };
+
+  std::vector<ThreadId> FollowedThreads() {
+    return reporter_.processes().table().ListFollowedThreads();
+  }
+  ThreadNotes& NotesOf(ThreadId id) {
+    return reporter_.FindThread(id)->notes.Get<ThreadNotes>();
+  }
 
   static Nanos OwnCpuTime() {
     return ThreadCpuTime(CurrentThreadId()).value_or(Nanos());
@@ -110,11 +117,12 @@ class PtraceSource final : public OutsideSource {
 
   void FindThreads(uint64_t process, bool is_new) {
     for (const ThreadId id : ListThreadsOf(process)) {
-      const auto status =
-          threads_.contains(id) ? std::nullopt : ReadThreadStatus(id);
+      const auto status = reporter_.FindThread(id) != nullptr
+                              ? std::nullopt
+                              : ReadThreadStatus(id);
       if (!status || status->state == 'Z') continue;
-      threads_[id] = {process, is_new ? Nanos() : ReadCpuTime(id)};
-      tasks_.AddThread(process, id, status->name, is_new);
+      reporter_.AddThread({process, id, status->name}, is_new);
+      NotesOf(id).account = ClockAccount(is_new ? Nanos() : ReadCpuTime(id));
       UpdateCode(process, id, *status, 1s);
     }
   }
@@ -123,57 +131,55 @@ class PtraceSource final : public OutsideSource {
   // is older than `max_age`.
   void UpdateCode(uint64_t id, ThreadId through, const TaskStatus& status,
                   Nanos max_age) {
-    Process& process = processes_[id];
+    auto& process = reporter_.FindProcess(id)->notes.Get<ProcessNotes>();
     const uint64_t before =
         std::exchange(process.stack_start, status.stack_start);
     const TimePoint now = Clock::now();
     if (before == status.stack_start && now - process.code_read_at < max_age)
       return;
     if (before != 0 && status.stack_start != 0 && before != status.stack_start)
-      tasks_.Exec(id, status.name);
-    tasks_.ReadProcess(id, through);
+      reporter_.Exec(id, status.name);
+    reporter_.ReadProcess(id, through);
     process.code_read_at = now;
   }
 
   void RequestStops(TimePoint now) {
     std::set<uint64_t> with_new_threads;
-    std::erase_if(threads_, [&](const auto& entry) {
-      const ThreadId id = entry.first;
-      Thread& thread = threads_.at(id);
-      if (now < thread.next_look || stops_.contains(id)) return false;
+    for (const ThreadId id : FollowedThreads()) {
+      // An exec that this round has found may have ended it.
+      if (reporter_.FindThread(id) == nullptr || now < NotesOf(id).next_look ||
+          stops_.contains(id))
+        continue;
+      const uint64_t process = reporter_.FindThread(id)->process;
       const std::optional<TaskStatus> status = ReadThreadStatus(id);
-      const auto process = tasks_.processes().find(thread.process);
-      if (!status || status->state == 'Z' || !tasks_.threads().contains(id)) {
-        with_new_threads.insert(thread.process);
-        tasks_.EndThread(id);
-        return true;
+      const bool has_ended = !status || status->state == 'Z';
+      if (has_ended ||
+          status->threads >
+              reporter_.FindProcess(process)->followed_threads.size())
+        with_new_threads.insert(process);
+      if (has_ended) {
+        reporter_.EndThread(id);
+        continue;
       }
-      if (status->threads > process->second.threads.size())
-        with_new_threads.insert(thread.process);
       // The longer a thread has been idle, the less often it is looked at.
+      ThreadNotes& thread = NotesOf(id);
       if (status->state == 'R') thread.last_ran = now;
       thread.next_look =
           now + std::min<Nanos>((now - thread.last_ran) / 64, 50ms);
-      if (status->state == 'R') RequestStop(id, thread, *status);
-      return false;
-    });
+      if (status->state == 'R') RequestStop(process, id, *status);
+    }
     for (const uint64_t process : with_new_threads)
       FindThreads(process, /*is_new=*/true);
-    std::erase_if(processes_, [this](const auto& entry) {
-      return !tasks_.processes().contains(entry.first);
-    });
   }
 
-  void RequestStop(ThreadId id, const Thread& thread,
-                   const TaskStatus& status) {
-    if (tasks_.SampledProcessOf(id) == nullptr)
-      return UpdateCode(thread.process, id, status, 1s);
+  void RequestStop(uint64_t process, ThreadId id, const TaskStatus& status) {
+    if (!reporter_.Samples(id)) return UpdateCode(process, id, status, 1s);
     ThreadStop stop;
-    const int error = stop.Request(id, thread.process);
+    const int error = stop.Request(id, process);
     if (error == 0) stops_.emplace(id, stop);
     // One that is ending is refused too.
     if (error != 0 && error != ESRCH && ProbePtrace(id) == error)
-      tasks_.Warn("a process was not sampled: " + WhyRefused(id, error));
+      reporter_.Warn("a process was not sampled: " + WhyRefused(id, error));
   }
 
   void CollectStops() {
@@ -192,11 +198,9 @@ class PtraceSource final : public OutsideSource {
       }));
       const bool is_released = stop.Release();
       if (stack && cpu_time != Nanos()) {
-        const Nanos weight =
-            cpu_time -
-            std::exchange(threads_.at(entry.first).charged_until, cpu_time);
-        tasks_.Write(entry.first, *stack, Clock::now(),
-                     {weight, ThreadState::kRunning});
+        reporter_.Write(entry.first, *stack, Clock::now(),
+                        {NotesOf(entry.first).account.TakeAll(cpu_time),
+                         ThreadState::kRunning});
       }
       return is_released;
     });
@@ -205,24 +209,23 @@ class PtraceSource final : public OutsideSource {
   std::optional<WalkedStack> WalkStopped(ThreadId id, const ThreadStop& stop) {
     const std::optional<RegisterFile> registers = stop.ReadRegisters();
     const std::optional<TaskStatus> status = ReadThreadStatus(id);
-    if (!registers || !status) return std::nullopt;
-    const uint64_t process = threads_.at(id).process;
-    tasks_.RenameThread(id, status->name);
+    if (!registers || !status || reporter_.FindThread(id) == nullptr)
+      return std::nullopt;
+    const uint64_t process = reporter_.FindThread(id)->process;
+    reporter_.Emit(ThreadRenamed{id, status->name});
     std::optional<WalkedStack> stack;
     // A short walk may have met code that was loaded since the last reading.
     for (const Nanos max_age : {Nanos(100ms), Nanos()}) {
       UpdateCode(process, id, *status, max_age);
-      if (tasks_.SampledProcessOf(id) == nullptr) return std::nullopt;
-      stack = tasks_.WalkStill(id, *registers);
+      if (!reporter_.Samples(id)) return std::nullopt;
+      stack = reporter_.processes().WalkStill(process, id, *registers);
       if (stack->end != WalkEnd::kBadAddress) break;
     }
     return stack;
   }
 
   const Nanos period_;
-  OutsideTasks& tasks_;
-  std::map<ThreadId, Thread> threads_;
-  std::map<uint64_t, Process> processes_;
+  OutsideReporter& reporter_;
   std::map<ThreadId, ThreadStop> stops_;  // Requested, and not yet released.
   bool is_sampling_ = false;
   TimePoint next_round_;
@@ -232,9 +235,9 @@ class PtraceSource final : public OutsideSource {
 
 }  // namespace
 
-std::unique_ptr<OutsideSource> MakePtraceSource(const SamplingPlan& plan,
-                                                OutsideTasks& tasks) {
-  return std::make_unique<PtraceSource>(plan, tasks);
+std::unique_ptr<OutsideTicker> MakePtraceTicker(const SamplingOptions& plan,
+                                                OutsideReporter& reporter) {
+  return std::make_unique<PtraceTicker>(plan, reporter);
 }
 
 }  // namespace tickwalk::internal

@@ -1,4 +1,4 @@
-#include "sampling/watched_thread.h"
+#include "ledger/wait_account.h"
 
 #include <algorithm>
 #include <utility>
@@ -6,18 +6,23 @@
 namespace tickwalk::internal {
 namespace {
 
-// A wait is long once this many polls have found it unchanged.
+// A wait is long once this many polls have found it unchanged. It then gets the
+// time that the clocks give, which may hold other waits that no poll saw, but
+// at most one interval of them at each end. So it is at most a quarter too
+// long, and nearly always exact. Short waits' errors are worked off over as
+// many waits.
 constexpr int kLongWaitPolls = 8;
 // A thread that has been woken looks the same until it gets a CPU. The end of a
-// wait is held back, since it may yet turn out to be runnable time.
+// wait is held back, since it may yet turn out to be runnable time. The
+// scheduler acts at the first kernel tick after the running thread's slice, and
+// each of those two is 4 ms at most on a usual kernel.
 constexpr Nanos kHeldBack = std::chrono::milliseconds(8);
 
 }  // namespace
 
-WatchedThread::WatchedThread(ThreadId id, Nanos period,
-                             std::optional<Nanos> age,
-                             std::unique_ptr<ThreadView> view,
-                             const TimePoint* alive_at)
+WaitAccount::WaitAccount(ThreadId id, Nanos period, std::optional<Nanos> age,
+                         std::unique_ptr<ThreadView> view,
+                         const TimePoint* alive_at)
     : id_(id),
       period_(period),
       view_(std::move(view)),
@@ -29,9 +34,9 @@ WatchedThread::WatchedThread(ThreadId id, Nanos period,
   polled_at_ -= std::max(*age - cpu_time_, Nanos());
 }
 
-WatchedThread::~WatchedThread() {
+WaitAccount::~WaitAccount() {
   if (seen_ == Seen::kWaiting) {
-    const TimePoint now = Clock::now();
+    const TimePoint now = view_->Now();
     const Nanos elapsed = now - polled_at_;
     const std::optional<Nanos> cpu_time = view_->CpuTime();
     const Nanos last_part =
@@ -39,13 +44,15 @@ WatchedThread::~WatchedThread() {
                  : elapsed - TimeSinceEnd(now, elapsed);
     Write(ThreadState::kWaiting, unwritten_ + last_part, -last_part);
   }
-  Write(ThreadState::kRunnable, wake_up_delays_ + view_->TakeOwedTime());
+  Write(ThreadState::kRunnable, wake_up_delays_);
+  view_->Write(polled_at_, {view_->TakeOwedTime(), ThreadState::kRunnable,
+                            /*is_estimated=*/true});
 }
 
-void WatchedThread::Poll(Nanos batch) {
+void WaitAccount::Poll(Nanos batch) {
   if (seen_ == Seen::kEnded) return;
   const std::optional<Nanos> cpu_time = view_->CpuTime();
-  const TimePoint now = Clock::now();
+  const TimePoint now = view_->Now();
   const Nanos elapsed = now - std::exchange(polled_at_, now);
   // A clock that runs backwards is a new thread's, with the same id.
   if (!cpu_time || *cpu_time < cpu_time_) {
@@ -64,19 +71,19 @@ void WatchedThread::Poll(Nanos batch) {
           std::exchange(unwritten_, kHeldBack) - kHeldBack, kHeldBack);
 }
 
-void WatchedThread::ChargeWait() noexcept {
+void WaitAccount::ChargeWait() noexcept {
   if (seen_ != Seen::kWaiting) return;
-  if (const TimePoint now = Clock::now(); view_->CpuTime() == cpu_time_)
+  if (const TimePoint now = view_->Now(); view_->CpuTime() == cpu_time_)
     AddUnchanged(now - std::exchange(polled_at_, now));
   Write(ThreadState::kWaiting, std::exchange(unwritten_, {}));
 }
 
 // It ended at some moment since it was last seen, so take the middle.
-Nanos WatchedThread::TimeSinceEnd(TimePoint now, Nanos since_poll) const {
+Nanos WaitAccount::TimeSinceEnd(TimePoint now, Nanos since_poll) const {
   return std::min<Nanos>(since_poll, now - *alive_at_) / 2;
 }
 
-void WatchedThread::AddUnchanged(Nanos elapsed) {
+void WaitAccount::AddUnchanged(Nanos elapsed) {
   if (seen_ == Seen::kRunning) {
     shortfall_ += elapsed;
     off_cpu_since_read_ += elapsed;
@@ -90,7 +97,7 @@ void WatchedThread::AddUnchanged(Nanos elapsed) {
   }
 }
 
-void WatchedThread::AddChange(Nanos elapsed, Nanos cpu_time) {
+void WaitAccount::AddChange(Nanos elapsed, Nanos cpu_time) {
   const bool has_new_wait = LookForWait(cpu_time);
   const Seen before =
       std::exchange(seen_, has_new_wait ? Seen::kWaiting : Seen::kRunning);
@@ -121,7 +128,8 @@ void WatchedThread::AddChange(Nanos elapsed, Nanos cpu_time) {
   } else {
     view_->OweRunnableTime(runnable);
   }
-  if (wake_up_delays_ >= period_ / 4)
+  // They are written a period at a time, like ticks.
+  if (wake_up_delays_ >= period_)
     Write(ThreadState::kRunnable, std::exchange(wake_up_delays_, {}),
           elapsed / 2);
   if (!has_new_wait) return;
@@ -131,12 +139,12 @@ void WatchedThread::AddChange(Nanos elapsed, Nanos cpu_time) {
   // a wait's own error would cancel the luck of having been seen.
   const Nanos exact = std::max(
       before == Seen::kWaiting ? off_cpu / 2 : off_cpu - runnable, Nanos());
-  const Nanos earlier_errors =
-      std::clamp(shortfall_ - exact, -8 * elapsed, 8 * elapsed);
-  unwritten_ =
-      before == Seen::kNothing || was_long
-          ? exact
-          : elapsed / 2 + std::clamp(earlier_errors / 8, -elapsed / 2, elapsed);
+  const Nanos earlier_errors = std::clamp(
+      shortfall_ - exact, -kLongWaitPolls * elapsed, kLongWaitPolls * elapsed);
+  unwritten_ = before == Seen::kNothing || was_long
+                   ? exact
+                   : elapsed / 2 + std::clamp(earlier_errors / kLongWaitPolls,
+                                              -elapsed / 2, elapsed);
   start_error_ = exact - unwritten_;
   shortfall_ = earlier_errors + start_error_;
   view_->KeepWalk();
@@ -147,15 +155,17 @@ void WatchedThread::AddChange(Nanos elapsed, Nanos cpu_time) {
 
 // The stack is right if the thread's clock is the same before and after, since
 // it cannot have run in between.
-bool WatchedThread::LookForWait(Nanos cpu_time) {
+bool WaitAccount::LookForWait(Nanos cpu_time) {
   // A clock that advances shows a running thread, without the cost of asking.
   return view_->CpuTime() == cpu_time && view_->WalkIfWaiting() &&
          view_->CpuTime() == cpu_time;
 }
 
 // Returns how much the kernel's count has grown.
-Nanos WatchedThread::ReadRunnableTime(Nanos off_cpu, bool has_only_run) {
+Nanos WaitAccount::ReadRunnableTime(Nanos off_cpu, bool has_only_run) {
   off_cpu_since_read_ += off_cpu;
+  // The count only grows, so time that rounds to no period can wait for a later
+  // read.
   if (has_only_run && off_cpu_since_read_ < period_ / 2) return {};
   const std::optional<Nanos> count = view_->RunnableTime();
   const Nanos unexplained =
@@ -165,8 +175,8 @@ Nanos WatchedThread::ReadRunnableTime(Nanos off_cpu, bool has_only_run) {
       *count - std::exchange(runnable_time_, count).value_or(*count), Nanos());
 }
 
-void WatchedThread::Write(ThreadState state, Nanos weight,
-                          Nanos before_poll) const {
+void WaitAccount::Write(ThreadState state, Nanos weight,
+                        Nanos before_poll) const {
   view_->Write(polled_at_ - before_poll, {weight, state});
 }
 

@@ -1,5 +1,3 @@
-#include "process/copied_address_space.h"
-
 #include <dlfcn.h>
 #include <gtest/gtest.h>
 
@@ -8,6 +6,7 @@
 #include "platform/context.h"
 #include "platform/thread.h"
 #include "support/helpers.h"
+#include "support/outside.h"
 
 namespace tickwalk::internal {
 namespace {
@@ -18,8 +17,7 @@ class CopiedStackTest : public testing::Test {
   void SetUp() override {
     void* library = dlopen(FIXTURES "/libplugin_small.so", RTLD_NOW);
     ASSERT_NE(library, nullptr);
-    uint64_t version = 0;
-    ListModuleFiles(&version, &files);
+    outside.FollowSelf();
     static CopiedStackTest* self;
     self = this;
     std::thread(
@@ -27,8 +25,6 @@ class CopiedStackTest : public testing::Test {
         +[] { self->Copy(); })
         .join();
     dlclose(library);
-    for (const ModuleFile& file : files)
-      ASSERT_TRUE(space.AddModule(file)) << file.path;
   }
 
   void Copy() {
@@ -43,17 +39,14 @@ class CopiedStackTest : public testing::Test {
   }
 
   WalkEnd Walk(const RegisterFile& start, AddressRange part) {
-    walked.resize(64);
-    const SampleInfo info =
-        space.Walk(start, {part, words.data()}, walked, nullptr);
-    walked.resize(info.frames_count);
+    const WalkedStack stack = outside.Walk(start, {part, words.data()});
+    walked = stack.frames;
     EXPECT_TRUE(walked.size() <= live.size() &&
                 std::equal(walked.begin(), walked.end(), live.begin()));
-    return info.end;
+    return stack.end;
   }
 
-  std::vector<ModuleFile> files;
-  CopiedAddressSpace space;
+  test::Outside outside;
   RegisterFile registers;
   AddressRange range;
   std::vector<uintptr_t> words;
@@ -81,12 +74,6 @@ TEST_F(CopiedStackTest, IsNotCompleteWhereverItIsCut) {
         Walk(registers, {range.begin, end}) == WalkEnd::kComplete;
     ASSERT_EQ(is_complete, walked == live) << end - range.begin;
   }
-}
-
-TEST_F(CopiedStackTest, RefusesAFileThatIsNotTheOneLoaded) {
-  ModuleFile other = files.back();
-  other.path = FIXTURES "/libplugin_large.so";
-  EXPECT_FALSE(space.AddModule(other));
 }
 
 }  // namespace

@@ -1,0 +1,59 @@
+#ifndef TICKWALK_OUTSIDE_PERF_DECODER_H_
+#define TICKWALK_OUTSIDE_PERF_DECODER_H_
+
+#include <string_view>
+
+#include "ledger/run_account.h"
+#include "outside/outside_reporter.h"
+#include "outside/perf_records.h"
+
+namespace tickwalk::internal {
+
+// Turns the kernel's records into events. It must get them in order of time.
+class PerfDecoder {
+ public:
+  // What the owner of the events may want to act on.
+  struct Findings {
+    std::vector<uint64_t> ended_processes;
+    bool has_lost_tasks = false;  // Some starts, ends or mappings are unknown.
+    bool has_deep_stacks = false;
+    uint64_t shallow_stacks = 0;
+  };
+
+  PerfDecoder(Nanos period, OutsideReporter& reporter)
+      : period_(period), reporter_(reporter) {}
+
+  void set_ticks_in_kernel(bool is_so) { ticks_in_kernel_ = is_so; }
+  // `is_of_samples` says that its ring holds only those.
+  void Decode(std::string_view record, bool is_of_samples);
+  // For a thread that was running before it had events.
+  void NoteOnCpu(ThreadId thread, TimePoint time);
+  // Forgets the time before this, in which sampling was off or records were
+  // lost.
+  void Restart(TimePoint time);
+  // Charges all time up to this.
+  void Flush(TimePoint time);
+  // A thread that is in a long system call, and whose caller is worth a search
+  // now. Or 0.
+  ThreadId ChooseThreadToSearch(TimePoint now);
+
+  Findings findings;
+
+ private:
+  struct Run;
+
+  Run& RunOf(ThreadId thread);
+  void WriteEntries(ThreadId thread);
+  void AddTick(const RecordHead& head, const PerfSample& sample);
+  void AddTask(const TaskRecord& task, ThreadId creator);
+  void EndTask(const TaskRecord& task, TimePoint time);
+  void Rename(const TaskRecord& task, const RecordHead& head);
+
+  const Nanos period_;
+  OutsideReporter& reporter_;
+  bool ticks_in_kernel_ = false;
+};
+
+}  // namespace tickwalk::internal
+
+#endif  // TICKWALK_OUTSIDE_PERF_DECODER_H_

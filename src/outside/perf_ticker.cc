@@ -1,0 +1,176 @@
+// The kernel copies a thread's registers and stack at each tick, and stops
+// nothing.
+#include <algorithm>
+#include <queue>
+
+#include "outside/inherited_events.h"
+#include "outside/outside_ticker.h"
+#include "outside/perf_decoder.h"
+
+namespace tickwalk::internal {
+namespace {
+
+class PerfTicker final : public OutsideTicker {
+ public:
+  PerfTicker(const SamplingOptions& plan, OutsideReporter& reporter)
+      : period_(plan.detuned_period()),
+        reporter_(reporter),
+        decoder_(period_, reporter) {}
+
+  Status Open(const SamplingOptions& plan, bool wants_kernel_frames) {
+    Status status = events_.Open(plan, wants_kernel_frames);
+    decoder_.set_ticks_in_kernel(events_.ticks_in_kernel());
+    if (!status.ok() || !wants_kernel_frames || events_.ticks_in_kernel())
+      return status;
+    return {StatusCode::kUnsupported,
+            "--kernel needs root, CAP_PERFMON, or `sysctl "
+            "kernel.perf_event_paranoid=1`"};
+  }
+
+  Status Attach(uint64_t process) override {
+    // A thread that starts meanwhile may or may not inherit events, so it gets
+    // its own. If it then has both, each tick just weighs half as much.
+    constexpr int kRounds = 3;
+    constexpr size_t kManyThreads = 64;
+    events_.CloseEnded();
+    for (int round = 0; round < kRounds; ++round) {
+      const std::vector<uint64_t> threads = ListThreadsOf(process);
+      for (const ThreadId thread : threads) {
+        const auto status = reporter_.FindThread(thread) != nullptr
+                                ? std::nullopt
+                                : ReadThreadStatus(thread);
+        if (!status || status->state == 'Z') continue;
+        if (Status attached =
+                events_.Attach(thread, threads.size() < kManyThreads);
+            !attached.ok())
+          return attached;
+        reporter_.AddThread({process, thread, status->name},
+                            /*is_new=*/false);
+        // No record will say that it is on a CPU already.
+        if (status->state == 'R') decoder_.NoteOnCpu(thread, Clock::now());
+      }
+    }
+    if (reporter_.FindProcess(process) != nullptr)
+      reporter_.ReadProcess(process, process);
+    return {};
+  }
+
+  bool follows_children() const override { return true; }
+
+  void SetSampling(bool is_on) override {
+    events_.SetSampling(is_on);
+    decoder_.Restart(Clock::now());
+  }
+
+  Nanos Poll() override {
+    EndSearch();
+    const TimePoint now = Clock::now();
+    ReadRecordsUntil(now);
+    // A thread that is mostly in the kernel gets few ticks in user code. Ask
+    // for an extra one, to learn its caller.
+    if (events_.is_sampling() && !events_.ticks_in_kernel()) {
+      if (const ThreadId thread = decoder_.ChooseThreadToSearch(now))
+        search_ = events_.TickSoon(thread);
+    }
+    // Copies get shorter after a long run of shallow stacks, until one is deep.
+    constexpr uint64_t kLongRun = 1000;
+    PerfDecoder::Findings& findings = decoder_.findings;
+    events_.SetShortCopies(!findings.has_deep_stacks &&
+                           findings.shallow_stacks >= kLongRun);
+    if (std::exchange(findings.has_lost_tasks, false)) CatchUp();
+    return std::min<Nanos>(
+        period_ * static_cast<int64_t>(events_.capacity()) / 3,
+        std::chrono::milliseconds(20));
+  }
+
+  void Flush() override {
+    EndSearch();
+    const TimePoint now = Clock::now();
+    ReadRecordsUntil(now);
+    decoder_.Flush(now);
+  }
+
+  // At the exec of a set-id program the kernel drops a process's events, and
+  // reports that as its end.
+  std::vector<uint64_t> TakeDropped() override {
+    std::vector<uint64_t> ended =
+        std::exchange(decoder_.findings.ended_processes, {});
+    std::erase_if(ended, [this](uint64_t process) {
+      const std::optional<TaskStatus> status = ReadThreadStatus(process);
+      return !status || status->is_exiting ||
+             reporter_.FindThread(process) != nullptr;
+    });
+    return ended;
+  }
+
+  bool stops_threads() const override { return false; }
+  std::string Describe() override { return "perf events from outside"; }
+
+ private:
+  // Only the search's first tick counts.
+  void EndSearch() {
+    const std::string_view found = search_ ? search_->Front() : "";
+    std::vector<uint64_t> words(found.size() / sizeof(uint64_t));
+    const std::string_view record(
+        reinterpret_cast<char*>(words.data()),
+        found.copy(reinterpret_cast<char*>(words.data()), found.size()));
+    search_.reset();
+    const RecordHead head = ParseHead(record);
+    if (record.empty() || head.type != PERF_RECORD_SAMPLE) return;
+    ReadRecordsUntil(head.time);
+    decoder_.Decode(record, /*is_of_samples=*/true);
+  }
+
+  // Each ring is in order of time, so merging them gives the true order.
+  void ReadRecordsUntil(TimePoint end) {
+    using Next = std::pair<TimePoint, size_t>;
+    std::priority_queue<Next, std::vector<Next>, std::greater<>> queue;
+    const auto look = [&](size_t ring) {
+      const std::string_view record = events_.rings()[ring]->Front();
+      if (const TimePoint time = ParseHead(record).time;
+          !record.empty() && time <= end)
+        queue.emplace(time, ring);
+    };
+    for (size_t ring = 0; ring < events_.rings().size(); ++ring) look(ring);
+    while (!queue.empty()) {
+      const size_t ring = queue.top().second;
+      queue.pop();
+      decoder_.Decode(events_.rings()[ring]->Front(),
+                      events_.IsForSamples(ring));
+      events_.rings()[ring]->Pop();
+      look(ring);
+    }
+  }
+
+  // Some starts, ends or mappings are unknown, so /proc has to tell.
+  void CatchUp() {
+    std::set<uint64_t> processes;
+    for (const ThreadId thread :
+         reporter_.processes().table().ListFollowedThreads()) {
+      ReadThreadStatus(thread)
+          ? void(processes.insert(reporter_.FindThread(thread)->process))
+          : reporter_.EndThread(thread);
+    }
+    for (const uint64_t process : processes)
+      reporter_.ReadProcess(process, process);
+  }
+
+  const Nanos period_;
+  OutsideReporter& reporter_;
+  PerfDecoder decoder_;
+  InheritedEvents events_;
+  std::unique_ptr<PerfRing> search_;  // It lasts from one poll to the next.
+};
+
+}  // namespace
+
+Status OpenPerfTicker(const SamplingOptions& plan, bool wants_kernel_frames,
+                      OutsideReporter& reporter,
+                      std::unique_ptr<OutsideTicker>* ticker) {
+  auto opened = std::make_unique<PerfTicker>(plan, reporter);
+  Status status = opened->Open(plan, wants_kernel_frames);
+  if (status.ok()) *ticker = std::move(opened);
+  return status;
+}
+
+}  // namespace tickwalk::internal

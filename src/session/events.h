@@ -1,0 +1,133 @@
+// All that a session learns comes to it as one of these. A view or a pointer in
+// an event is valid only during the call that passes it on.
+#ifndef TICKWALK_SESSION_EVENTS_H_
+#define TICKWALK_SESSION_EVENTS_H_
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "ledger/charge.h"
+#include "model/memory_mapping.h"
+#include "platform/modules.h"
+#include "tickwalk/code_events.h"
+#include "tickwalk/tick_sample.h"
+
+namespace tickwalk::internal {
+
+struct Program;
+
+struct SampleTaken {
+  uint64_t process = 0;
+  // What the process was running: by the number of its exec, unless `program`
+  // is set.
+  uint32_t exec = 0;
+  const std::shared_ptr<const Program>* program = nullptr;
+  ThreadId thread = 0;
+  TimePoint time;
+  Charge charge;
+  WalkEnd end = WalkEnd::kNoRule;
+  VmState vm_state = VmState::kNone;
+  std::span<void* const> frames = {};
+  const FrameKind* kinds = nullptr;
+  std::span<const LibraryMarks::Mark> libraries = {};
+  std::string_view labels = {};       // As in SampleLabels.
+  std::string_view thread_name = {};  // It may be empty, or out of date.
+  bool is_spoiled = false;
+  bool updates_stats = true;
+  std::string_view guest_frames = {};  // As GuestFrameWriter writes them.
+};
+struct SamplesLost {
+  uint64_t count = 0;
+  Nanos weight{};
+};
+
+// A source follows the thread from now until its ThreadEnded.
+struct ThreadStarted {
+  uint64_t process = 0;
+  ThreadId thread = 0;
+  std::string name;
+  uint64_t forked_from = 0;  // Set if the process has just begun too.
+};
+struct ThreadRenamed {
+  ThreadId thread = 0;
+  std::string_view name;
+};
+// The last reading of a thread's clock. It comes after all of its samples.
+struct ThreadCounted {
+  uint64_t process = 0;
+  uint32_t exec = 0;
+  ThreadId thread = 0;
+  std::string name;  // Empty if it is not known.
+  TimePoint time;
+  std::optional<Nanos>
+      cpu_time;  // Unset if some of it was left unsampled on purpose.
+};
+struct ThreadEnded {
+  ThreadId thread = 0;
+};
+
+struct ProcessSeen {
+  uint64_t process = 0;
+  uint32_t exec = 0;
+};
+// These three are for a process whose threads are followed.
+struct ExecCalled {
+  uint64_t process = 0;
+  std::string_view name;  // Of the new program.
+};
+struct ArgumentsRead {
+  uint64_t process = 0;
+  ThreadId thread = 0;  // Any that is alive.
+  std::string arguments;
+};
+struct CodeMapped {
+  uint64_t process = 0;
+  ThreadId thread = 0;
+  CodeMapping mapping;
+};
+
+// These three are what a process says of itself.
+struct CommandDescribed {
+  uint32_t exec = 0;
+  std::string_view
+      text;  // Its folder, and then its arguments. Each ends in a NUL.
+};
+struct ModuleDescribed {
+  uint64_t process = 0;
+  uint32_t exec = 0;
+  ModuleFile file;  // The path is the loader's, so it may be relative.
+  bool is_permanent = false;  // The first such is the program.
+};
+struct CodeDescribed {  // Generated code, or bytecode.
+  uint64_t process = 0;
+  std::shared_ptr<const CodeDescription> code;
+  TimePoint since;
+};
+
+// Something that the user should hear of, once for each profile.
+struct TroubleMet {
+  std::string warning;
+};
+
+using Event =
+    std::variant<SampleTaken, SamplesLost, ThreadStarted, ThreadRenamed,
+                 ThreadCounted, ThreadEnded, ProcessSeen, ExecCalled,
+                 ArgumentsRead, CodeMapped, CommandDescribed, ModuleDescribed,
+                 CodeDescribed, TroubleMet>;
+
+class EventSink {
+ public:
+  // If it throws, the event has not counted and may be passed again.
+  virtual void Add(const Event& event) = 0;
+
+ protected:
+  ~EventSink() = default;
+};
+
+}  // namespace tickwalk::internal
+
+#endif  // TICKWALK_SESSION_EVENTS_H_

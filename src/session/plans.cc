@@ -1,0 +1,49 @@
+#include "session/plans.h"
+
+#include <fmt/format.h>
+
+#include "base/guarded_call.h"
+#include "platform/sandbox.h"
+#include "platform/thread_wait.h"
+#include "sampling/linked_runtime.h"
+#include "sampling/tick_driver.h"
+
+namespace tickwalk::internal {
+
+Status MakePlans(const ProfilerOptions& options, SamplingPlan* sampling,
+                 AggregationPlan* aggregation) {
+  constexpr int kMaxRate = 10'000;
+  constexpr size_t kMaxFrames = 16'384;
+  if (options.rate_hz < 1 || options.rate_hz > kMaxRate) {
+    return Refusal(fmt::format("rate_hz {} is out of range: use 1 to {}",
+                               options.rate_hz, kMaxRate));
+  }
+  if (options.max_frames < 1 || options.max_frames > kMaxFrames) {
+    return Refusal(fmt::format("max_frames {} is out of range: use 1 to {}",
+                               options.max_frames, kMaxFrames));
+  }
+  if (options.clock > ProfileClock::kWall ||
+      static_cast<size_t>(options.source) > TickDrivers().size())
+    return Refusal("no such clock or source");
+  CheckSandbox(/*wants_perf_events=*/options.source == TickSource::kPerf);
+  const Nanos period = Nanos(std::chrono::seconds(1)) / options.rate_hz;
+  *sampling = {
+      {period, options.max_frames, options.signal, options.unwinder,
+       options.clock,
+       options.clock == ProfileClock::kWall && WhyWaitsAreHidden() != nullptr,
+       options.wake_waiting_threads || !InterruptsWakeThreads(), options.source,
+       options.source != TickSource::kAuto}};
+  // Ticks that fall together hide each other. If this period were close to the
+  // recording's, they would do so many times in a row and skew both profiles.
+  if (IsRecorded()) sampling->detuning = -611;
+  *aggregation = {period,
+                  options.symbolize,
+                  options.keep_times,
+                  options.memory_limit,
+                  options.fetch_debug_data,
+                  options.symbol_cache_limit};
+  aggregation->is_wall = sampling->is_wall();
+  return {};
+}
+
+}  // namespace tickwalk::internal

@@ -1,0 +1,128 @@
+// Reads what sample_record.h writes. A program can overwrite the buffer, so
+// nothing in a record is trusted.
+#include "session/ring_records.h"
+
+#include <algorithm>
+#include <cstring>
+#include <iterator>
+
+#include "sampling/linked_runtime.h"
+#include "sampling/record_layout.h"
+
+namespace tickwalk::internal {
+namespace {
+
+using namespace record_layout;
+
+std::string_view ToText(const ShortName& name) {
+  return {name.begin(), std::find(name.begin(), name.end(), '\0')};
+}
+
+TimePoint ToTimePoint(int64_t nanos) {
+  return TimePoint(std::chrono::duration_cast<Clock::duration>(
+      Nanos(std::clamp<int64_t>(nanos, 0, INT64_MAX / 2))));
+}
+
+void DecodeSample(std::span<const std::byte> record, EventSink& sink) {
+  constexpr Nanos kMaxWeight = std::chrono::hours(24);
+  SampleHeader header;
+  if (record.size() < sizeof header) return;
+  std::memcpy(&header, record.data(), sizeof header);
+  const size_t count = header.frames_count;
+  const size_t labels_offset =
+      MarksOffset(count) + header.libraries_count * sizeof(Mark);
+  const size_t guest_offset = labels_offset + header.labels_size;
+  if (guest_offset > record.size() ||
+      header.guest_frames_size > record.size() - guest_offset ||
+      header.state > VmState::kOther ||
+      header.thread_state >= std::size(kThreadStateNames) ||
+      header.time_ns < 0 || header.time_ns > INT64_MAX / 2 ||
+      header.weight_ns < 0 || header.weight_ns > kMaxWeight.count())
+    return;
+  sink.Add(SampleTaken{
+      .process = header.record.process,
+      .exec = header.record.exec,
+      .thread = header.thread,
+      .time = ToTimePoint(header.time_ns),
+      .charge = {Nanos(header.weight_ns),
+                 static_cast<ThreadState>(header.thread_state),
+                 header.is_estimated != 0},
+      .end = static_cast<WalkEnd>(header.end),
+      .vm_state = header.state,
+      .frames = {reinterpret_cast<void* const*>(record.data() + sizeof header),
+                 count},
+      .kinds = reinterpret_cast<const FrameKind*>(record.data() +
+                                                  KindsOffset(count)),
+      .libraries = {reinterpret_cast<const Mark*>(record.data() +
+                                                  MarksOffset(count)),
+                    header.libraries_count},
+      .labels = {reinterpret_cast<const char*>(record.data() + labels_offset),
+                 header.labels_size},
+      .thread_name = ToText(header.thread_name),
+      .is_spoiled = header.is_spoiled != 0,
+
+      .guest_frames = {
+          reinterpret_cast<const char*>(record.data() + guest_offset),
+          static_cast<size_t>(header.guest_frames_size)}});
+}
+
+void DecodeThread(std::span<const std::byte> record, EventSink& sink) {
+  ThreadNote note = {};
+  std::memcpy(&note, record.data(), std::min(record.size(), sizeof note));
+  constexpr Nanos kMaxTime = std::chrono::days(365);
+  if (note.is_ending == 0)
+    return sink.Add(ProcessSeen{note.record.process, note.record.exec});
+  sink.Add(
+      ThreadCounted{note.record.process, note.record.exec, note.thread,
+                    std::string(ToText(note.name)), ToTimePoint(note.time_ns),
+                    std::clamp(Nanos(note.cpu_time_ns), Nanos(), kMaxTime)});
+}
+
+void DecodeModule(std::span<const std::byte> record, EventSink& sink) {
+  ModuleRecord module = {};
+  std::memcpy(&module, record.data(), std::min(record.size(), sizeof module));
+  const ModuleNote& note = module.note;
+  if (note.path_size > sizeof note.path || module.size() != record.size() ||
+      note.build_id_size > sizeof note.build_id)
+    return;
+  ModuleFile file;
+  file.path.assign(note.path, note.path_size);
+  file.build_id.assign(note.build_id, note.build_id_size);
+  file.identity = note.identity;
+  file.code = {note.code_begin, note.code_end};
+  file.code_file_offset = note.code_file_offset;
+  sink.Add(ModuleDescribed{module.record.process, module.record.exec,
+                           std::move(file)});
+}
+
+}  // namespace
+
+void DecodeRecords(const SampleBuffer& buffer, EventSink& sink) {
+  buffer.Drain([&sink](std::span<const std::byte> record) {
+    RecordHeader header;
+    if (record.size() < sizeof header) return;
+    std::memcpy(&header, record.data(), sizeof header);
+    const RecordHeader::Kind kind = header.kind;
+    const std::span<const std::byte> content = record.subspan(sizeof header);
+    if (kind == RecordHeader::kCommand)
+      sink.Add(CommandDescribed{
+          header.exec,
+          {reinterpret_cast<const char*>(content.data()), content.size()}});
+    if (kind == RecordHeader::kCode) {
+      CodeDescription code;
+      TimePoint since;
+      if (ReadCodeDescription(content, &code, &since))
+        sink.Add(CodeDescribed{
+            header.process, std::make_shared<CodeDescription>(std::move(code)),
+            since});
+    }
+    if (kind == RecordHeader::kSample) DecodeSample(record, sink);
+    if (kind == RecordHeader::kModule) DecodeModule(record, sink);
+    if (kind == RecordHeader::kThread) DecodeThread(record, sink);
+  });
+  if (const Ring::Loss loss = buffer.TakeLoss(); loss.records != 0)
+    sink.Add(SamplesLost{loss.records,
+                         std::chrono::microseconds(loss.microseconds)});
+}
+
+}  // namespace tickwalk::internal
