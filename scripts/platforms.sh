@@ -2,9 +2,9 @@
 # The other targets and their tools, for scripts/test --all-platforms.
 
 # These fit into the time that CI has.
-readonly main_presets=(unsupported aarch64 riscv64)
-readonly platform_presets=("${main_presets[@]}" ia32 aarch64-vm arm thumb mips32 mips64 musl old-glibc newest
-  windows-x64 windows-x86 windows-clang freebsd-x64 freebsd-ia32 netbsd-x64)
+readonly main_presets=(unsupported ia32 arm mips32 aarch64 riscv64 windows-x64)
+readonly platform_presets=("${main_presets[@]}" aarch64-vm thumb mips64 musl old-glibc newest
+  windows-x86 windows-clang freebsd-x64 freebsd-ia32 netbsd-x64)
 readonly tools=${XDG_CACHE_HOME:-$HOME/.cache}/tickwalk
 
 # Installs conda-forge packages in a folder of $tools, unless FILE is there.
