@@ -29,8 +29,7 @@ const char* Absence::Explain() const {
   constexpr const char* kTexts[] = {
       "it has no agent",
       "its environment lacks the variables that load the agent",
-      "the agent was not loaded into it, as happens with another C library or "
-      "root folder",
+      "the agent was not loaded, as with another C library or root folder",
       "it cannot reach the command's memory, from its namespace or as its user",
       "it is in another PID namespace",
       "it has a seccomp filter of its own, or is about to",
@@ -40,8 +39,7 @@ const char* Absence::Explain() const {
       "it needs to have only one thread, and the agent's would be a second",
       "it cannot have a timer for each thread (ulimit -i)",
       "its memory is too limited for the agent (ulimit -v or -d)",
-      "the limit on file size (ulimit -f) is too low for the agent's shared "
-      "memory",
+      "the limit on file size (ulimit -f) is too low for the agent's memory",
       "the agent could not start in it, for lack of memory or of a thread"};
   static_assert(std::size(kTexts) == static_cast<size_t>(AsideReason::kCount));
   if (is_another_users) return kHasOtherRights;

@@ -98,6 +98,50 @@ TICKWALK_NOINLINE void DescribeCode(const SampleBuffer& buffer,
   }
 }
 
+// All that follows the walk, which has filled `output` in the record. It is not
+// inlined, so that its variables are off the stack during the walk.
+TICKWALK_HOT TICKWALK_NOINLINE size_t FinishSample(
+    std::byte* record, const SampleBuffer& buffer, const SamplingPlan& plan,
+    const Runtimes& runtimes, const WalkOutput& output, bool is_trusted) {
+  const SampleInfo& info = output.info;
+  const std::span<void*> frames(output.frames, info.frames_count);
+  const auto* kinds =
+      reinterpret_cast<FrameKind*>(record + KindsOffset(plan.max_frames));
+  const LibraryList& met = output.libraries;
+  const Mark* marks = met.room.data();
+  auto* guest_frames =
+      reinterpret_cast<char*>(record + GuestOffset(plan.max_frames));
+  const size_t guest_size =
+      !runtimes.has_guests
+          ? 0
+          : ReadOwnGuestFrames({runtimes.thread, frames, output.places},
+                               runtimes.interrupted,
+                               {guest_frames, kMaxGuestFramesSize});
+  if (runtimes.linked != nullptr && plan.descriptions != nullptr)
+    DescribeCode(*plan.descriptions, plan, *runtimes.linked, frames, kinds);
+  for (size_t i = 0; i < met.count; ++i)
+    WriteLibraryRecord(buffer, plan, marks[i]);
+
+  const size_t count = info.frames_count;
+  const size_t marks_size = met.count * sizeof(Mark);
+  const size_t labels_size = output.labels->size;
+  SampleHeader& header = *new (record) SampleHeader{};
+  header.frames_count = static_cast<uint16_t>(count);
+  header.labels_size = static_cast<uint16_t>(labels_size);
+  header.guest_frames_size = guest_size;
+  header.libraries_count = static_cast<uint8_t>(met.count);
+  header.end = static_cast<uint8_t>(info.end);
+  header.state = info.vm_state;
+  header.is_spoiled = is_trusted ? 0 : 1;
+  std::memmove(record + KindsOffset(count), kinds, count);
+  std::memmove(record + MarksOffset(count), marks, marks_size);
+  std::memmove(record + MarksOffset(count) + marks_size, output.labels->text,
+               labels_size);
+  const size_t size = MarksOffset(count) + marks_size + labels_size;
+  std::memmove(record + size, guest_frames, guest_size);
+  return size + guest_size;
+}
+
 // Fills in all that depends on the stack, and returns the record's size. `walk`
 // returns whether its result can be trusted.
 template <typename Walk>
@@ -112,45 +156,14 @@ TICKWALK_ALWAYS_INLINE size_t FillSample(std::byte* record,
   auto* marks = reinterpret_cast<Mark*>(record + MarksOffset(limit));
   LibraryList met = {{marks, MaxMarks(limit)}};
   auto* labels = new (marks + met.room.size()) SampleLabels;
-  auto* guest_frames = reinterpret_cast<char*>(record + GuestOffset(limit));
-  auto* places =
-      runtimes.has_guests
-          ? reinterpret_cast<FramePlace*>(guest_frames + kMaxGuestFramesSize)
-          : nullptr;
+  auto* places = runtimes.has_guests
+                     ? reinterpret_cast<FramePlace*>(
+                           record + GuestOffset(limit) + kMaxGuestFramesSize)
+                     : nullptr;
   SampleInfo info;
-  const bool is_trusted =
-      walk(kinds, {frames, limit, info, met, nullptr, labels, places});
-  const size_t guest_size =
-      !runtimes.has_guests
-          ? 0
-          : ReadOwnGuestFrames(
-
-                {runtimes.thread, {frames, info.frames_count}, places},
-                runtimes.interrupted, {guest_frames, kMaxGuestFramesSize});
-  if (runtimes.linked != nullptr && plan.descriptions != nullptr)
-    DescribeCode(*plan.descriptions, plan, *runtimes.linked,
-                 {frames, info.frames_count}, kinds);
-  for (size_t i = 0; i < met.count; ++i)
-    WriteLibraryRecord(buffer, plan, marks[i]);
-
-  const size_t count = info.frames_count;
-  const size_t marks_size = met.count * sizeof(Mark);
-  const size_t labels_size = labels->size;
-  SampleHeader& header = *new (record) SampleHeader{};
-  header.frames_count = static_cast<uint16_t>(count);
-  header.labels_size = static_cast<uint16_t>(labels_size);
-  header.guest_frames_size = guest_size;
-  header.libraries_count = static_cast<uint8_t>(met.count);
-  header.end = static_cast<uint8_t>(info.end);
-  header.state = info.vm_state;
-  header.is_spoiled = is_trusted ? 0 : 1;
-  std::memmove(record + KindsOffset(count), kinds, count);
-  std::memmove(record + MarksOffset(count), marks, marks_size);
-  std::memmove(record + MarksOffset(count) + marks_size, labels->text,
-               labels_size);
-  const size_t size = MarksOffset(count) + marks_size + labels_size;
-  std::memmove(record + size, guest_frames, guest_size);
-  return size + guest_size;
+  const WalkOutput output = {frames, limit, info, met, nullptr, labels, places};
+  return FinishSample(record, buffer, plan, runtimes, output,
+                      walk(kinds, output));
 }
 
 // Fills in the rest of a sample's header.

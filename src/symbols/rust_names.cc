@@ -276,8 +276,9 @@ class V0Reader {
   std::string DynamicTrait() {
     std::string text = Path(false);
     while (Take("p")) {  // An associated type joins the trait's arguments.
-      text = text.ends_with('>') ? text.substr(0, text.size() - 1) + ", "
-                                 : text + '<';
+      const bool has_arguments = text.ends_with('>');
+      if (has_arguments) text.pop_back();
+      text += has_arguments ? ", " : "<";
       text += Identifier() + " = ";
       text += Type() + '>';
     }
