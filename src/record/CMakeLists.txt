@@ -24,6 +24,8 @@ set_source_files_properties(agent/wrappers.cc PROPERTIES COMPILE_OPTIONS -fno-ex
 tickwalk_set_library_options(tickwalk_agent)
 target_compile_definitions(tickwalk_agent PRIVATE TICKWALK_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tickwalk_agent PRIVATE tickwalk_core_objects)
+# The linker then leaves out of the agent each function of the core that it does not call.
+target_compile_options(tickwalk_core_objects PRIVATE -ffunction-sections)
 # Each segment is one more mapping for every short program to make and undo.
 target_link_options(tickwalk_agent PRIVATE -static-libstdc++ -static-libgcc
   "LINKER:-z,noseparate-code,-z,now,-z,nodelete,--gc-sections,--version-script,${CMAKE_CURRENT_SOURCE_DIR}/agent/exports.map"

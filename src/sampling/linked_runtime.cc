@@ -14,7 +14,7 @@
 namespace tickwalk::internal {
 namespace {
 
-constinit std::atomic<const LinkedRuntime*> linked[4] = {};
+constinit std::atomic<const LinkedRuntime*> linked_runtimes[4] = {};
 
 // Writes nothing more once something has not fitted.
 struct Writer {
@@ -98,14 +98,14 @@ void LinkWithAgent() noexcept {
 
 void AddLinkedRuntime(const LinkedRuntime* runtime) noexcept {
   if (runtime == &kOwnRuntime) return;
-  for (auto& slot : linked) {
+  for (auto& slot : linked_runtimes) {
     const LinkedRuntime* none = nullptr;
     if (slot.compare_exchange_strong(none, runtime)) return;
   }
 }
 
 TICKWALK_HOT const LinkedRuntime* FindLinkedRuntime(ThreadId thread) noexcept {
-  for (const auto& slot : linked) {
+  for (const auto& slot : linked_runtimes) {
     const LinkedRuntime* runtime = slot.load(std::memory_order_acquire);
     if (runtime == nullptr || runtime->has_knowledge(thread)) return runtime;
   }
