@@ -80,6 +80,8 @@ sampling/linked_runtime.cc
 target_include_directories(tickwalk_core_objects SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(tickwalk_core_objects PUBLIC ${TICKWALK_PLATFORM_LIBRARIES})
 # A host links only the files that it needs, and the walk's inlining is tuned file by file.
+# It alone may use thread-local storage, which a test checks file by file.
+set_source_files_properties(runtime/scopes.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 tickwalk_compile_in_batches(tickwalk_core_objects "^src/(base|arch|dwarf|platform|unwind|c_api)")
 tickwalk_add_library(tickwalk_core tickwalk_core_objects core tickwalk-core)
 target_link_libraries(tickwalk_core PRIVATE ${TICKWALK_PLATFORM_LIBRARIES})
