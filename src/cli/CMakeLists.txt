@@ -10,7 +10,9 @@ endif()
 add_executable(tickwalk_command main.cc ${TICKWALK_REPORT_SOURCES})
 tickwalk_compile_in_batches(tickwalk_command "^src/cli")
 # It only parses arguments, and optimising CLI11 is the slowest step of the build.
-set_source_files_properties(main.cc PROPERTIES COMPILE_OPTIONS "-O0;-g1")
+if(NOT CMAKE_CROSSCOMPILING)
+  set_source_files_properties(main.cc PROPERTIES COMPILE_OPTIONS "-O0;-g1")
+endif()
 target_include_directories(tickwalk_command SYSTEM PRIVATE ${TICKWALK_capstone_INCLUDE_DIR} ${TICKWALK_JSON_INCLUDE_DIR})
 tickwalk_use_internals(tickwalk_command)
 set_target_properties(tickwalk_command PROPERTIES OUTPUT_NAME tickwalk

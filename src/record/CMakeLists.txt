@@ -27,8 +27,13 @@ target_link_libraries(tickwalk_agent PRIVATE tickwalk_core_objects)
 # The linker then leaves out of the agent each function of the core that it does not call.
 target_compile_options(tickwalk_core_objects PRIVATE -ffunction-sections)
 # Each segment is one more mapping for every short program to make and undo.
+include(CheckLinkerFlag)
+check_linker_flag(CXX LINKER:-z,noseparate-code TICKWALK_CAN_JOIN_SEGMENTS)
+if(TICKWALK_CAN_JOIN_SEGMENTS)
+  target_link_options(tickwalk_agent PRIVATE LINKER:-z,noseparate-code)
+endif()
 target_link_options(tickwalk_agent PRIVATE -static-libstdc++ -static-libgcc
-  "LINKER:-z,noseparate-code,-z,now,-z,nodelete,--gc-sections,--version-script,${CMAKE_CURRENT_SOURCE_DIR}/agent/exports.map"
+  "LINKER:-z,now,-z,nodelete,--gc-sections,--version-script,${CMAKE_CURRENT_SOURCE_DIR}/agent/exports.map"
   "LINKER:-wrap,pthread_create,-wrap,sigaction,-wrap,pthread_sigmask,-wrap,sigaltstack")
 set_target_properties(tickwalk_agent PROPERTIES OUTPUT_NAME tickwalk-agent
                                                 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
