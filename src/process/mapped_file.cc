@@ -13,9 +13,7 @@ namespace tickwalk::internal {
 namespace {
 
 HeldFile CopyFromMemory(uint64_t thread, const MemoryMapping& mapping) {
-  const MemoryReader read = [thread](uintptr_t from, void* to, size_t size) {
-    return ReadMemory(thread, from, to, size);
-  };
+  const MemoryReader read = ReaderOf(thread);
   // A linker may leave a few pages between the header's segment and the code.
   for (uintptr_t gap = 0; gap <= 16 * kMinPageSize; gap += kMinPageSize) {
     std::string image = CopyLoadedModule(

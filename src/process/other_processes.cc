@@ -10,15 +10,6 @@
 #include "process/shown_command.h"
 
 namespace tickwalk::internal {
-namespace {
-
-MemoryReader ReaderOf(ThreadId thread) {
-  return [thread](uintptr_t from, void* to, size_t size) {
-    return ReadMemory(thread, from, to, size);
-  };
-}
-
-}  // namespace
 
 // The notes of a process that is followed.
 struct OtherProcesses::Mapped {

@@ -21,13 +21,6 @@ namespace {
 
 constexpr uint64_t kExitingFlag = 4;  // The kernel's PF_EXITING.
 
-// Takes the text up to `end`, and that character.
-std::string_view Take(std::string_view& text, char end = ' ') {
-  const std::string_view taken = text.substr(0, text.find(end));
-  text.remove_prefix(std::min(taken.size() + 1, text.size()));
-  return taken;
-}
-
 template <typename Number = uint64_t>
 Number ToNumber(std::string_view text, int base = 10) {
   Number number = 0;
@@ -37,6 +30,12 @@ Number ToNumber(std::string_view text, int base = 10) {
 
 }  // namespace
 
+std::string_view TakeUpTo(std::string_view& text, char end) {
+  const std::string_view taken = text.substr(0, text.find(end));
+  text.remove_prefix(std::min(taken.size() + 1, text.size()));
+  return taken;
+}
+
 std::optional<TaskStatus> ParseStatus(std::string_view stat) {
   // "id (name) state ...". The name may hold any character.
   const size_t open = stat.find('(');
@@ -44,7 +43,7 @@ std::optional<TaskStatus> ParseStatus(std::string_view stat) {
   if (close == std::string_view::npos || open >= close) return std::nullopt;
   std::string_view rest = stat.substr(close + 2);
   std::string_view fields[29];  // Numbered as in proc(5).
-  for (size_t i = 3; i < std::size(fields); ++i) fields[i] = Take(rest);
+  for (size_t i = 3; i < std::size(fields); ++i) fields[i] = TakeUpTo(rest);
   if (fields[3].empty()) return std::nullopt;
   const auto time = [&](size_t field) {
     static const Nanos tick =
@@ -106,7 +105,7 @@ std::vector<uint64_t> ListThreadsOf(uint64_t process) {
 std::optional<ThreadTimes> ParseThreadTimes(const std::string& schedstat) {
   std::string_view rest = schedstat;
   if (rest.empty()) return std::nullopt;
-  const auto next = [&rest] { return ToNumber<int64_t>(Take(rest)); };
+  const auto next = [&rest] { return ToNumber<int64_t>(TakeUpTo(rest)); };
   return ThreadTimes{Nanos(next()), Nanos(next()), next()};
 }
 
@@ -122,16 +121,16 @@ std::vector<MemoryMapping> ParseMappings(std::string_view maps) {
   std::vector<MemoryMapping> mappings;
   while (!maps.empty()) {
     // "begin-end rights offset major:minor inode   path"
-    std::string_view line = Take(maps, '\n');
+    std::string_view line = TakeUpTo(maps, '\n');
     MemoryMapping mapping;
-    mapping.range.begin = ToNumber<uintptr_t>(Take(line, '-'), 16);
-    mapping.range.end = ToNumber<uintptr_t>(Take(line), 16);
-    mapping.rights = Take(line);
-    mapping.offset = ToNumber(Take(line), 16);
-    const auto major = ToNumber<uint32_t>(Take(line, ':'), 16);
-    const auto minor = ToNumber<uint32_t>(Take(line), 16);
+    mapping.range.begin = ToNumber<uintptr_t>(TakeUpTo(line, '-'), 16);
+    mapping.range.end = ToNumber<uintptr_t>(TakeUpTo(line), 16);
+    mapping.rights = TakeUpTo(line);
+    mapping.offset = ToNumber(TakeUpTo(line), 16);
+    const auto major = ToNumber<uint32_t>(TakeUpTo(line, ':'), 16);
+    const auto minor = ToNumber<uint32_t>(TakeUpTo(line), 16);
     mapping.device = makedev(major, minor);
-    mapping.inode = ToNumber(Take(line));
+    mapping.inode = ToNumber(TakeUpTo(line));
     mapping.path =
         line.substr(std::min(line.find_first_not_of(' '), line.size()));
     if (!mapping.range.empty()) mappings.push_back(std::move(mapping));
@@ -221,6 +220,12 @@ size_t ReadMemory(uint64_t thread, uintptr_t from, void* to, size_t size) {
     count = file ? pread(file.number(), to, size, static_cast<off_t>(from)) : 0;
   }
   return static_cast<size_t>(std::max<ssize_t>(count, 0));
+}
+
+MemoryReader ReaderOf(uint64_t thread) {
+  return [thread](uintptr_t from, void* to, size_t size) {
+    return ReadMemory(thread, from, to, size);
+  };
 }
 
 std::string ReadSetting(const std::string& path) {

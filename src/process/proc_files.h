@@ -8,11 +8,15 @@
 #include <vector>
 
 #include "base/clock.h"
+#include "base/memory_reader.h"
 #include "model/memory_mapping.h"
 
 // What the kernel shows of other processes. A process chooses its own names, so
 // no text here is trusted. An id may be a thread's wherever it is called that.
 namespace tickwalk::internal {
+
+// Takes the text up to `end`, and that character.
+std::string_view TakeUpTo(std::string_view& text, char end = ' ');
 
 struct TaskStatus {
   std::string name;
@@ -69,6 +73,7 @@ int CountPossibleCpus();
 
 // Copies up to `size` bytes, as far as they are readable, and returns how many.
 size_t ReadMemory(uint64_t thread, uintptr_t from, void* to, size_t size);
+MemoryReader ReaderOf(uint64_t thread);
 
 // The first line of a file under /proc/sys, or empty.
 std::string ReadSetting(const std::string& path);

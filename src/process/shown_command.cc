@@ -7,17 +7,12 @@
 #include <set>
 
 #include "model/text.h"
+#include "process/proc_files.h"
 
 namespace tickwalk::internal {
 namespace {
 
 constexpr size_t kMaxShown = 4096;
-
-std::string TakeUpTo(std::string_view& text, char end) {
-  std::string taken(text.substr(0, text.find(end)));
-  text.remove_prefix(std::min(taken.size() + 1, text.size()));
-  return taken;
-}
 
 bool NamesAFile(const std::string& path, const ProcessPlace& place) {
   const bool is_absolute = path.starts_with('/');
@@ -38,7 +33,8 @@ bool NamesAProgram(const std::string& name, const ProcessPlace& place) {
       place.program.substr(0, place.program.rfind('/')) + ':' +
       (variable != nullptr ? variable : "");
   for (std::string_view rest = folders; !rest.empty();) {
-    if (NamesAFile(TakeUpTo(rest, ':') + '/' + name, place)) return true;
+    if (NamesAFile(std::string(TakeUpTo(rest, ':')) + '/' + name, place))
+      return true;
   }
   return false;
 }
@@ -47,12 +43,12 @@ bool NamesAProgram(const std::string& name, const ProcessPlace& place) {
 
 std::string ShowFilesOnly(std::string_view arguments,
                           const ProcessPlace& place) {
-  std::string shown = TakeUpTo(arguments, '\0');
+  std::string shown(TakeUpTo(arguments, '\0'));
   if (shown != BaseName(place.program) && !NamesAProgram(shown, place))
     shown = BaseName(place.program);
   std::set<std::string> seen;
   while (!arguments.empty()) {
-    const std::string argument = TakeUpTo(arguments, '\0');
+    const std::string argument(TakeUpTo(arguments, '\0'));
     if (shown.size() + argument.size() < kMaxShown &&
         !argument.starts_with('-') && seen.insert(argument).second &&
         NamesAFile(argument, place))
