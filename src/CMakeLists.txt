@@ -62,7 +62,7 @@ add_library(tickwalk_core_objects OBJECT
   unwind/walk_stack.cc
   unwind/walker.cc
   ${TICKWALK_GUEST_SOURCES}
-sampling/linked_runtime.cc
+  sampling/linked_runtime.cc
   sampling/own_thread_view.cc
   sampling/process_sampler.cc
   sampling/register_thread.cc
@@ -79,9 +79,9 @@ sampling/linked_runtime.cc
   c_api/sampling.cc)
 target_include_directories(tickwalk_core_objects SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(tickwalk_core_objects PUBLIC ${TICKWALK_PLATFORM_LIBRARIES})
-# A host links only the files that it needs, and the walk's inlining is tuned file by file.
 # It alone may use thread-local storage, which a test checks file by file.
 set_source_files_properties(runtime/scopes.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# A host links only the files that it needs, and the walk's inlining is tuned file by file.
 tickwalk_compile_in_batches(tickwalk_core_objects "^src/(base|arch|dwarf|platform|unwind|c_api)")
 tickwalk_add_library(tickwalk_core tickwalk_core_objects core tickwalk-core)
 target_link_libraries(tickwalk_core PRIVATE ${TICKWALK_PLATFORM_LIBRARIES})
@@ -114,7 +114,7 @@ add_library(tickwalk_objects OBJECT
   symbols/symbol_cache.cc
   symbols/symbolize.cc
   ${full_sources}
-c_api/profile.cc
+  c_api/profile.cc
   c_api/profiler.cc)
 
 # These two are headers alone, so a host that links the library needs neither.
