@@ -101,8 +101,9 @@ case $check in
   never_refreshes)
     need strace -V
     need_perf
-    run strace -o trace -e trace=ioctl,perf_event_open tickwalk record -q --outside -o out.folded -- \
-      dd if=/dev/urandom of=/dev/null bs=16M count=12
+    # A search catches about one return in six, so it needs many calls, each longer than 8 periods.
+    run strace -o trace -e trace=ioctl,perf_event_open tickwalk record -q --outside -F 10000 -o out.folded -- \
+      dd if=/dev/urandom of=/dev/null bs=1M count=400
     grep -q 'sample_period=20000,' trace || fail "it never searched for the caller of a long system call"
     if grep REFRESH trace; then fail "that call hangs some kernels"; fi
     expect_time ';main' $(($(count out.folded .) * 8 / 10)) 100000
