@@ -13,7 +13,9 @@
 #include <thread>
 #include <vector>
 
+#include "ledger/tick_intervals.h"
 #include "platform/perf_events.h"
+#include "platform/thread_list.h"
 #include "platform/thread_timer.h"
 #include "support/cpu_time.h"
 #include "support/workloads.h"
@@ -62,9 +64,11 @@ double WithEmptyHandler(TickSource source) {
   timer.Create(CurrentThreadId(), /*is_wall=*/false, SIGWINCH);
   timer.Arm(1ms, 1ms);
   std::unique_ptr<PerfEvents> events;
+  std::unique_ptr<PerfEvents::Event> event;
   if (source == TickSource::kPerf) {
-    Require(PerfEvents::Open(1ms, SIGWINCH, 40, &events));
-    events->Attach(static_cast<uint64_t>(getpid()), CurrentThreadId(), 0);
+    Require(PerfEvents::Open(SIGWINCH, 40, &events));
+    event = events->Attach({CurrentProcessId(), 0, CurrentThreadId()},
+                           TickIntervals::MeanFor(1ms), /*is_early=*/false);
   }
   return CpuTimeOfWork();
 }

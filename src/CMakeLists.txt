@@ -62,12 +62,15 @@ add_library(tickwalk_core_objects OBJECT
   unwind/walk_stack.cc
   unwind/walker.cc
   ${TICKWALK_GUEST_SOURCES}
+  sampling/helper_threads.cc
   sampling/linked_runtime.cc
   sampling/own_thread_view.cc
   sampling/process_sampler.cc
   sampling/register_thread.cc
+  sampling/perf_attacher.cc
   sampling/sample_record.cc
   sampling/sampler.cc
+  sampling/thread_finder.cc
   sampling/tick_driver.cc
   sampling/tick_sender.cc
   sampling/tick_signal.cc

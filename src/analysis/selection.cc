@@ -123,8 +123,8 @@ Status Selection::Apply(ProfileData& data) {
   };
   const Nanos from = to_time(request_.from.value_or(0));
   const Nanos to = request_.to ? to_time(*request_.to) : Nanos::max();
-  if (request_.from) SplitWaitsAt(data, from);
-  if (request_.to) SplitWaitsAt(data, to);
+  if (request_.from) SplitTicksAt(data, from);
+  if (request_.to) SplitTicksAt(data, to);
   std::vector<bool> is_wanted(data.contexts.size(), true);
   for (Test& test : tests_) {
     for (size_t i = 0; i < data.contexts.size(); ++i)

@@ -2,12 +2,18 @@
 #define TICKWALK_BASE_CLOCK_H_
 
 #include <chrono>
+#include <cstdint>
 
 namespace tickwalk::internal {
 
 using Clock = std::chrono::steady_clock;  // Its now() is signal-safe.
 using TimePoint = Clock::time_point;
 using Nanos = std::chrono::nanoseconds;
+
+// A seed for choices that should differ from run to run.
+inline uint32_t SeedFromClock() {
+  return static_cast<uint32_t>(Clock::now().time_since_epoch().count());
+}
 
 // A thread's CPU time, as the kernel counts it.
 struct CpuUse {

@@ -42,20 +42,43 @@ void AddOutputs(CLI::App& command, std::vector<std::string>& outputs) {
       ->allow_extra_args(false);
 }
 
-// The names are in the enumeration's order.
-template <typename Choice>
-void AddChoice(CLI::App& command, const char* flag, Choice& choice,
-               const std::vector<std::string>& names, const char* help) {
+// `take` gets the index of the name that was chosen.
+void AddNames(CLI::App& command, const char* flag,
+              const std::vector<std::string>& names, const char* help,
+              const std::function<void(size_t index)>& take) {
   command
       .add_option_function<std::string>(
           flag,
-          [&choice, names](const std::string& name) {
-            choice = static_cast<Choice>(
-                std::find(names.begin(), names.end(), name) - names.begin());
+          [take, names](const std::string& name) {
+            take(static_cast<size_t>(std::ranges::find(names, name) -
+                                     names.begin()));
           },
           help)
       ->transform(CLI::IsMember(names, CLI::ignore_case).description(""))
       ->type_name(fmt::to_string(fmt::join(names, "|")));
+}
+
+// The names are in the enumeration's order.
+template <typename Choice>
+void AddChoice(CLI::App& command, const char* flag, Choice& choice,
+               const std::vector<std::string>& names, const char* help) {
+  AddNames(command, flag, names, help,
+           [&choice](size_t index) { choice = static_cast<Choice>(index); });
+}
+
+void AddSource(CLI::App& record, RecordRequest& request) {
+  std::vector<std::string> names = {"auto"};
+  for (const TickDriver* driver : TickDrivers())
+    names.emplace_back(driver->name);
+  names.emplace_back("ptrace");
+  AddNames(
+      record, "--source", names,
+      "Where ticks come from; ptrace stops threads, so auto never takes it",
+      [&request](size_t index) {
+        request.uses_ptrace = index > TickDrivers().size();
+        if (!request.uses_ptrace)
+          request.options.source = static_cast<TickSource>(index);
+      });
 }
 
 CLI::App* AddRecord(CLI::App& app, RecordRequest& request) {
@@ -81,12 +104,7 @@ CLI::App* AddRecord(CLI::App& app, RecordRequest& request) {
       ->check(CLI::Range(1, 10'000).description(""));
   AddChoice(record, "--clock", options.clock, {"cpu", "wall"},
             "wall also shows where threads wait, without waking them");
-  std::vector<std::string> sources = {"auto"};
-  for (const TickDriver* driver : TickDrivers())
-    sources.emplace_back(driver->name);
-  AddChoice(record, "--source", options.source, sources,
-            "Where ticks come from; auto takes the best that is allowed for "
-            "the rate");
+  AddSource(record, request);
   AddChoice(record, "--unwinder", options.unwinder, {"auto", "fp", "libunwind"},
             "How stacks are walked");
   const auto add_seconds = [&](const char* flag, double& seconds, double least,

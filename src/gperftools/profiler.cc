@@ -16,6 +16,7 @@
 #include "platform/fork_local.h"
 #include "platform/posix/errno_saver.h"
 #include "platform/thread.h"
+#include "sampling/helper_threads.h"
 #include "session/profiler_run.h"
 #include "tickwalk/frame_iterator.h"
 #include "views/format_table.h"
@@ -122,7 +123,7 @@ Status SwitchAtEachSignal(int signal, const std::string& name) {
   };
   if (sigaction(signal, &action, nullptr) != 0)
     return Refusal("CPUPROFILESIGNAL cannot be handled");
-  StartCallbackThread([name] {
+  StartUnsampledThread(nullptr, [name] {
     for (unsigned count = 0;;) {
       if (sem_wait(&received) != 0) continue;
       WithRecording([&](Recording& recording) {

@@ -78,6 +78,12 @@ class Guest {
   virtual void ReadFrames(GuestMemory& memory, const NativeStack& stack,
                           GuestFrameWriter& out) noexcept = 0;
 
+  // Whether the native frames run some of its own that have no place among
+  // them.
+  virtual bool HasFramesElsewhere(const NativeStack& /*stack*/) noexcept {
+    return false;
+  }
+
   // Why its frames cannot be read, or empty.
   const std::string& problem() const { return problem_; }
 

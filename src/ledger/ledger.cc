@@ -50,6 +50,15 @@ Nanos Ledger::CloseThread(Owner owner, const Balance& balance, Nanos used) {
   return excess;
 }
 
+Nanos Ledger::shortfall() const {
+  Nanos sum{};
+  for (const auto& [key, group] : groups_) {
+    sum += group.rest.time;
+    for (const Shortfall& shortfall : group.shortfalls) sum += shortfall.time;
+  }
+  return sum;
+}
+
 // Moves time from the shortfalls to estimated entries, and returns how much.
 Nanos Ledger::Estimate(const Group& group, Nanos budget,
                        std::vector<Shortfall>& shortfalls,

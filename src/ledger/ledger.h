@@ -56,6 +56,8 @@ class Ledger {
   // Call it once all of the thread's samples are in the balance. Returns how
   // much to take back from the last of them.
   Nanos CloseThread(Owner owner, const Balance& balance, Nanos used);
+  // What the threads closed since the last Settle were charged too little.
+  Nanos shortfall() const;
   // The entries for the threads closed since the last call. If the caller knows
   // how much time is `missed` in all, they add up to that. If it throws,
   // nothing changes.

@@ -30,7 +30,7 @@ void RunAccount::Switch(TimePoint time, bool is_on_cpu) {
 
 void RunAccount::Restart(TimePoint time) {
   UnchargedAt(time);
-  uncharged_ = {};
+  uncharged_ = throttled_ = {};
 }
 
 void RunAccount::AddTick(const Tick& tick) {
@@ -39,6 +39,8 @@ void RunAccount::AddTick(const Tick& tick) {
   Nanos weight = on_cpu_since_ ? UnchargedAt(tick.time) : period_;
   if (on_cpu_since_) uncharged_ = {};
   on_cpu_since_ = std::max(tick.time, on_cpu_since_.value_or(tick.time));
+  if (std::exchange(is_throttled_, false) && weight > period_)
+    throttled_ += std::exchange(weight, period_) - period_;
   if (!ticks_in_kernel_) {
     // The tick keeps one of the periods that have passed. The others had no
     // tick.
@@ -85,7 +87,7 @@ void RunAccount::ChargeWaiting() {
 void RunAccount::Flush(TimePoint time) {
   // A tick is due within one period and rounds to it, so two mean that one was
   // missed.
-  if (!ticks_in_kernel_ && UnchargedAt(time) >= 2 * period_)
+  if (!ticks_in_kernel_ && !is_throttled_ && UnchargedAt(time) >= 2 * period_)
     waiting_.push_back({caller_.stack ? caller_.stack : gap_end_.stack, time,
                         SystemTime(std::exchange(uncharged_, {}))});
   ChargeWaiting();

@@ -46,15 +46,18 @@ class RunAccount {
   // lost.
   void Restart(TimePoint time);
   void AddTick(const Tick& tick);
+  // The kernel holds ticks back if they come too fast. Until the next one, the
+  // thread's time is unsampled, and no sign of a system call.
+  void NoteThrottled() { is_throttled_ = true; }
   // Charges all the system time that is waiting for a stack.
   void Flush(TimePoint time);
   // The charges that those two have made.
   std::vector<Entry> TakeEntries() { return std::exchange(entries_, {}); }
 
-  // How long it has run since the last charge.
-  Nanos UnchargedAt(TimePoint time);
+  // All the time that it has run and that no charge has taken.
+  Nanos UnsampledAt(TimePoint time) { return UnchargedAt(time) + throttled_; }
   bool IsInLongCall(TimePoint time) {
-    return UnchargedAt(time) >= kLongGapPeriods * period_;
+    return !is_throttled_ && UnchargedAt(time) >= kLongGapPeriods * period_;
   }
   bool knows_long_caller() const { return long_caller_.stack != nullptr; }
 
@@ -73,6 +76,8 @@ class RunAccount {
     int ticks_left = 0;  // Until it is no longer near.
   };
 
+  // How long it has run since the last charge.
+  Nanos UnchargedAt(TimePoint time);
   void AddGap(const Tick& tick, TimePoint end, Nanos gap);
   void ChargeWaiting();
 
@@ -80,6 +85,8 @@ class RunAccount {
   bool ticks_in_kernel_;
   std::optional<TimePoint> on_cpu_since_;
   Nanos uncharged_{};  // Before that.
+  bool is_throttled_ = false;
+  Nanos throttled_{};
   Recent caller_;
   Recent gap_end_;
   Tick long_caller_;

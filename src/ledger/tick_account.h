@@ -8,10 +8,16 @@
 //
 // A perf event is fine-grained, but sees user time alone. Once its ticks arrive
 // each weighs a period, and the timer's weigh only the system time gained.
+//
+// A thread that gets its event at birth needs no timer for its user time. Its
+// first tick comes at a random point of the first period, so that short threads
+// are sampled evenly. An event has just one interval, so these *early ticks* go
+// on at that short one until it is replaced, and one in each period counts.
 #ifndef TICKWALK_LEDGER_TICK_ACCOUNT_H_
 #define TICKWALK_LEDGER_TICK_ACCOUNT_H_
 
 #include <algorithm>
+#include <optional>
 
 #include "ledger/charge.h"
 
@@ -28,9 +34,13 @@ class TickAccount {
 
   // A timer set to this fires at a kernel tick that is `phase` into its period.
   Nanos FirstExpiry(Nanos phase) const {
+    if (has_perf_ticks_) return Nanos(1);
     return std::max(phase / kernel_tick_ * kernel_tick_, Nanos(1));
   }
-  bool has_perf_ticks() const { return has_perf_ticks_; }
+  void ExpectEarlyTicks(Nanos interval) {
+    has_perf_ticks_ = true;
+    early_interval_ = interval;
+  }
 
   // For a timer that fires at each kernel tick: whether this is the one nearest
   // to the end of a period. The time of one that is not goes to the next.
@@ -67,15 +77,37 @@ class TickAccount {
     } else if (is_first_) {
       charge.weight = std::max(charge.weight, step_);
     }
+    if (!has_perf_ticks_)
+      charge.is_estimated = IsInStep(now.total - last_.total, user + system);
     is_first_ = false;
     last_ = now;
     charge.weight = AddToCharged(std::max(charge.weight, Nanos()));
     return charge;
   }
 
-  // The timer has charged the time up to its last tick. On average that covers
-  // half of the first perf tick's period.
+  // `now` is the thread's CPU time.
+  Nanos WeighEarlyTick(Nanos period, Nanos now) {
+    if (!early_due_) early_due_ = now;
+    // A tick that fell due in the kernel never came.
+    const Nanos overdue = now - early_interval_ / 2 - *early_due_;
+    if (overdue > Nanos()) *early_due_ += (overdue / period + 1) * period;
+    if (now + early_interval_ / 2 < *early_due_) return {};
+    *early_due_ += period;
+    return AddToCharged(period);
+  }
+
+  // Whether the next perf tick is the first at the usual interval.
+  bool awaits_perf_tick() const {
+    return !has_perf_ticks_ || early_interval_ != Nanos();
+  }
   Nanos WeighFirstPerfTick(Nanos period, const CpuUse& now) {
+    // The new event began its interval afresh, so this tick may be late.
+    if (std::exchange(early_interval_, {}) != Nanos())
+      return AddToCharged(period +
+                          std::clamp(now.total - early_due_.value_or(now.total),
+                                     Nanos(), period));
+    // The timer has charged the time up to its last tick. On average that
+    // covers half of this tick's period.
     has_perf_ticks_ = true;
     last_ = now;
     return AddToCharged(period / 2);
@@ -88,6 +120,22 @@ class TickAccount {
   // of e^-n, and 4 is the least n for which that is under 2%.
   static constexpr int kRareSteps = 4;
 
+  // Work that keeps in step with the kernel's tick meets it far too often, or
+  // far too seldom. The kernel's own count by ticks then drifts from the exact
+  // one, and the ticks show only a part of the work. By chance, a count of n
+  // ticks is out by more than 4 sqrt(n + 1) about once in ten thousand times.
+  bool IsInStep(Nanos exact, Nanos by_ticks) {
+    recent_exact_ += exact;
+    recent_by_ticks_ += by_ticks;
+    // Older time counts for ever less.
+    while (std::max(recent_exact_, recent_by_ticks_) > 256 * kernel_tick_) {
+      recent_exact_ /= 2;
+      recent_by_ticks_ /= 2;
+    }
+    const int64_t drift = (recent_by_ticks_ - recent_exact_) / kernel_tick_;
+    return drift * drift > 16 * (recent_exact_ / kernel_tick_ + 1);
+  }
+
   Nanos AddToCharged(Nanos weight) {
     charged_until_ += weight;
     return weight;
@@ -97,6 +145,10 @@ class TickAccount {
   Nanos step_;  // The usual time between two of the timer's ticks.
   CpuUse last_;
   Nanos charged_until_;
+  Nanos recent_exact_{};
+  Nanos recent_by_ticks_{};
+  Nanos early_interval_{};  // Zero unless early ticks are expected.
+  std::optional<Nanos> early_due_;
   bool is_first_ = true;
   bool has_perf_ticks_ = false;
 };

@@ -6,14 +6,12 @@ namespace tickwalk::internal {
 
 using Tick = ProfileData::Tick;
 
-void SplitWaitsAt(ProfileData& data, Nanos time) {
+void SplitTicksAt(ProfileData& data, Nanos time) {
+  // A thread's first tick may weigh more than the time before it.
+  if (!data.quantity.is_time() || time <= Nanos()) return;
   for (size_t i = data.timeline.size(); i-- > 0;) {
     Tick& tick = data.timeline[i];
-    const ProfileData::Context& context =
-        data.contexts[data.samples[tick.sample].context];
-    if (context.thread_state != ThreadState::kWaiting || tick.time < time ||
-        (tick.time - time).count() >= tick.weight)
-      continue;
+    if (tick.time < time || (tick.time - time).count() >= tick.weight) continue;
     const Weight weight = tick.weight - (tick.time - time).count();
     const double share =
         static_cast<double>(weight) / static_cast<double>(tick.weight);

@@ -7,9 +7,9 @@
 
 namespace tickwalk::internal {
 
-// Cuts each wait that was going on at `time` in two, so that a filter by time
+// Cuts in two each tick whose weight spans `time`, so that a filter by time
 // gets just its own part.
-void SplitWaitsAt(ProfileData& data, Nanos time);
+void SplitTicksAt(ProfileData& data, Nanos time);
 
 // Joins a sample's ticks that are close in time, until at most `count` are left
 // or each sample has one. Weights stay exact. It allocates nothing.

@@ -24,7 +24,9 @@ Status Refused(int error) {
                 level)
           : "In a container, allow them with `--cap-add PERFMON`";
   return {StatusCode::kUnsupported,
-          fmt::format("perf events are refused ({}). {}",
+          fmt::format("perf events are refused ({}). {}. Or use --source "
+                      "ptrace, which stops each thread at each tick: that "
+                      "slows the program down, and can cut a write short",
                       std::generic_category().message(error), advice)};
 }
 
@@ -46,11 +48,13 @@ Status InheritedEvents::Open(const SamplingOptions& plan,
                              bool wants_kernel_frames) {
   perf_event_attr& event = sample_event_ =
       SoftwareEvent(PERF_COUNT_SW_TASK_CLOCK);
-  event.sample_period = static_cast<uint64_t>(plan.detuned_period().count());
+  intervals_.emplace(plan.detuned_period(), SeedFromClock());
+  event.sample_period = static_cast<uint64_t>(intervals_->Next().count());
   event.sample_type = kSampleContent;
   for (const RegisterLayout::Register& place : kRegisterLayout.registers)
     event.sample_regs_user |= uint64_t{1} << place.perf_bit;
   event.sample_stack_user = 65'528;  // A record's size has 16 bits.
+  event.wakeup_events = 1;           // For GuestReaders.
   event.inherit = 1;
   event.disabled = 1;
   event.exclude_callchain_kernel = 1;
@@ -90,16 +94,28 @@ Status InheritedEvents::Attach(uint64_t thread, bool may_copy_less) {
         !open(sample_event_, 2 * i, events.long_copies) ||
         (may_copy_less && !open(short_copies, 2 * i, events.short_copies)))
       return errno == ESRCH ? Status() : Refused(errno);
-    Switch(events_.emplace_back(std::move(events)));
+    Switch(events_.emplace(std::pair(thread, i), std::move(events))->second);
   }
   return {};
 }
 
 void InheritedEvents::CloseEnded() {
-  std::erase_if(events_, [](const Events& events) {
-    pollfd state = {events.tasks.number(), 0, 0};
+  std::erase_if(events_, [](const auto& entry) {
+    pollfd state = {entry.second.tasks.number(), 0, 0};
     return poll(&state, 1, 0) == 1 && (state.revents & POLLHUP) != 0;
   });
+}
+
+void InheritedEvents::NoteTick(uint64_t thread, size_t cpu_index) {
+  const auto known = events_.find({thread, cpu_index});
+  if (known == events_.end() ||
+      ++known->second.ticks % TickIntervals::kTicksPerChange != 0)
+    return;
+  auto interval = static_cast<uint64_t>(intervals_->Next().count());
+  for (const Descriptor* event :
+       {&known->second.long_copies, &known->second.short_copies}) {
+    if (*event) ioctl(event->number(), PERF_EVENT_IOC_PERIOD, &interval);
+  }
 }
 
 // The kernel could stop the event after one tick, but asking it to hangs the
@@ -109,7 +125,6 @@ std::unique_ptr<PerfRing> InheritedEvents::TickSoon(uint64_t thread) const {
   perf_event_attr event = sample_event_;
   event.inherit = 0;
   event.sample_period = 20'000;
-  event.wakeup_events = 1;
   std::unique_ptr<PerfRing> ring =
       PerfRing::Map(OpenPerfEvent(event, thread, -1), 128 << 10);
   return ring && ring->EnableAndWakeCommand() ? std::move(ring) : nullptr;
@@ -129,12 +144,12 @@ void InheritedEvents::Switch(const Events& events) const {
 
 void InheritedEvents::SetSampling(bool is_on) {
   if (std::exchange(is_sampling_, is_on) == is_on) return;
-  for (const Events& events : events_) Switch(events);
+  for (const auto& [place, events] : events_) Switch(events);
 }
 
 void InheritedEvents::SetShortCopies(bool is_on) {
   if (std::exchange(has_short_copies_, is_on) == is_on) return;
-  for (const Events& events : events_) Switch(events);
+  for (const auto& [place, events] : events_) Switch(events);
 }
 
 }  // namespace tickwalk::internal

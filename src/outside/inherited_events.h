@@ -1,7 +1,9 @@
 #ifndef TICKWALK_OUTSIDE_INHERITED_EVENTS_H_
 #define TICKWALK_OUTSIDE_INHERITED_EVENTS_H_
 
+#include <map>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "outside/perf_ring.h"
@@ -32,6 +34,10 @@ class InheritedEvents {
   // The kernel copies as much as a record holds, unless the stack ends first.
   void SetShortCopies(bool is_on);
 
+  // Changes the interval now and then: see TickIntervals. That reaches only
+  // threads that were attached, and those that they start afterwards.
+  void NoteTick(uint64_t thread, size_t cpu_index);
+
   // Gives the thread one more tick, in a ring of its own, as soon as it is
   // found in user code. The search slows it down until the ring is destroyed.
   // Null on failure.
@@ -39,7 +45,13 @@ class InheritedEvents {
 
   // Samples have rings of their own, so that they crowd out nothing else.
   const std::vector<std::unique_ptr<PerfRing>>& rings() const { return rings_; }
-  bool IsForSamples(size_t ring) const { return ring % 2 == 0; }
+  static bool IsForSamples(size_t ring) { return ring % 2 == 0; }
+  // The CPUs that have rings. An index of a CPU is its place here.
+  const std::vector<int>& cpus() const { return cpus_; }
+  static size_t CpuIndexOf(size_t ring) { return ring / 2; }
+  const PerfRing& SampleRing(size_t cpu_index) const {
+    return *rings_[2 * cpu_index];
+  }
   // How many samples each CPU's ring holds at least.
   size_t capacity() const { return ring_size_ >> 16; }
 
@@ -48,6 +60,7 @@ class InheritedEvents {
     Descriptor tasks;
     Descriptor long_copies;
     Descriptor short_copies;  // It may be empty.
+    uint32_t ticks = 0;
   };
 
   bool OpenRings(size_t size);
@@ -57,7 +70,9 @@ class InheritedEvents {
   std::vector<int> cpus_;
   std::vector<std::unique_ptr<PerfRing>> rings_;  // Two for each of those.
   size_t ring_size_ = 0;
-  std::vector<Events> events_;
+  // By thread and index of the CPU. An ended thread's may still be inherited.
+  std::multimap<std::pair<uint64_t, size_t>, Events> events_;
+  std::optional<TickIntervals> intervals_;
   bool ticks_in_kernel_ = false;
   bool is_sampling_ = false;
   bool has_short_copies_ = false;

@@ -80,7 +80,8 @@ void OutsideReporter::Write(ThreadId id, const WalkedStack& stack,
                         .frames = stack.frames,
                         .kinds = stack.kinds.data(),
                         .labels = stack.labels,
-                        .guest_frames = stack.guest_frames};
+                        .guest_frames = stack.guest_frames,
+                        .kernel_frames = stack.kernel_frames};
   Emit(sample);
   has_written_ = true;
   // It is written a period at a time, like ticks.

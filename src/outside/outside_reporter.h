@@ -46,6 +46,7 @@ class OutsideReporter {
   Nanos TakeOwedTime(ThreadId id) noexcept;
 
   void set_sampling(bool is_on) { is_sampling_ = is_on; }
+  bool is_sampling() const { return is_sampling_; }
   WaitWatcher& watcher() { return watcher_; }
   bool has_written() const { return has_written_; }
 

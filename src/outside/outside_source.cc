@@ -11,17 +11,7 @@ namespace tickwalk::internal {
 
 using namespace std::chrono_literals;
 
-Status OutsideSource::AttachByPtrace(uint64_t process) {
-  std::unique_ptr<OutsideTicker> tracer = MakePtraceTicker(plan_, reporter_);
-  Status status = tracer->Attach(process);
-  if (status.ok()) ticker_ = std::move(tracer);
-  return status;
-}
-
-Status OutsideSource::Attach(uint64_t process, bool may_stop_threads) {
-  if (ticker_ && ticker_->stops_threads() && !may_stop_threads)
-    return Refusal("perf events are not in use");
-  if (ticker_) return ticker_->Attach(process);
+Status OutsideSource::OpenTicker() {
   if (kRegisterLayout.registers.empty())
     return {StatusCode::kUnsupported,
             "sampling from outside is for x86 and AArch64 only"};
@@ -29,25 +19,21 @@ Status OutsideSource::Attach(uint64_t process, bool may_stop_threads) {
     return Refusal(
         "timers and the sender need the agent, so they cannot sample from "
         "outside. Use the source auto");
-  const bool needs_perf =
-      plan_.is_source_required || wants_kernel_frames_ || !may_stop_threads;
-  // A guest's frames are not on the stack, so they can be read only while its
-  // thread is stopped.
-  if (needs_perf || !reporter_.processes().HasGuests(process) ||
-      !AttachByPtrace(process).ok()) {
-    Status perf =
-        OpenPerfTicker(plan_, wants_kernel_frames_, reporter_, &ticker_);
-    if (perf.ok()) perf = ticker_->Attach(process);
-    if (!perf.ok()) {
-      ticker_.reset();
-      if (needs_perf) return perf;
-      if (const Status status = AttachByPtrace(process); !status.ok())
-        return {status.code(),
-                fmt::format("{}. Also, {}", perf.message(), status.message())};
-    }
-  }
-  ticker_->SetSampling(is_sampling_);
+  if (!options_.uses_ptrace)
+    return OpenPerfTicker(plan_, options_.wants_kernel_frames, reporter_,
+                          &ticker_);
+  if (options_.wants_kernel_frames)
+    return Refusal("--kernel needs perf events, so leave out --source ptrace");
+  ticker_ = MakePtraceTicker(plan_, reporter_);
   return {};
+}
+
+Status OutsideSource::Attach(uint64_t process) {
+  if (ticker_) return ticker_->Attach(process);
+  Status status = OpenTicker();
+  if (status.ok()) status = ticker_->Attach(process);
+  status.ok() ? ticker_->SetSampling(reporter_.is_sampling()) : ticker_.reset();
+  return status;
 }
 
 Status OutsideSource::Follow(uint64_t process) {
@@ -66,12 +52,11 @@ bool OutsideSource::IsFollowed(uint64_t process) {
   return reporter_.FindProcess(process) != nullptr;
 }
 
-void OutsideSource::TakeOver(uint64_t process, const std::string& cause,
-                             bool may_stop_threads) {
+void OutsideSource::TakeOver(uint64_t process, const std::string& cause) {
   // An earlier program's events may have ended since the last poll.
   if (ticker_) ticker_->Poll();
   if (reporter_.FindProcess(process) != nullptr) return;
-  const Status status = Attach(process, may_stop_threads);
+  const Status status = Attach(process);
   const std::optional<TaskStatus> task = ReadThreadStatus(process);
   if (status.ok() || !task || task->is_exiting ||
       !explained_.insert(cause).second)
@@ -101,7 +86,7 @@ void OutsideSource::AttachDescendants() {
 
 void OutsideSource::SetSampling(bool is_on) {
   Flush();
-  reporter_.set_sampling(is_sampling_ = is_on);
+  reporter_.set_sampling(is_on);
   if (ticker_) ticker_->SetSampling(is_on);
 }
 
@@ -116,9 +101,8 @@ TimePoint OutsideSource::Poll() {
   next = std::min(next, Clock::now() + ticker_->Poll());
   for (const uint64_t dropped : ticker_->TakeDropped()) {
     // Its children may have started since, without the events.
-    Descendants(dropped).Search([this](uint64_t id) {
-      TakeOver(id, kHasOtherRights, /*may_stop_threads=*/false);
-    });
+    Descendants(dropped).Search(
+        [this](uint64_t id) { TakeOver(id, kHasOtherRights); });
   }
   if (!ticker_ || !plan_.is_wall()) return next;
   if (now >= next_waits_)

@@ -13,21 +13,23 @@ namespace tickwalk::internal {
 inline constexpr char kHasOtherRights[] =
     "it is set-id, or has changed its user";
 
-// Samples processes with no code in them: by perf events, or else by ptrace.
+struct OutsideOptions {
+  bool uses_ptrace = false;  // In place of perf events.
+  bool wants_kernel_frames = false;
+};
+
+// Samples processes with no code in them.
 class OutsideSource final : public Source {
  public:
-  OutsideSource(const SamplingOptions& plan, bool wants_kernel_frames,
+  OutsideSource(const SamplingOptions& plan, OutsideOptions options,
                 OtherProcesses& processes, EventSink& sink)
-      : plan_(plan),
-        wants_kernel_frames_(wants_kernel_frames),
-        reporter_(plan, processes, sink) {}
+      : plan_(plan), options_(options), reporter_(plan, processes, sink) {}
 
   // Samples the process and all its descendants, or says what is in the way.
   Status Follow(uint64_t process);
   // Samples one process that another source cannot, for the reason `cause`. If
   // this one cannot either, it warns.
-  void TakeOver(uint64_t process, const std::string& cause,
-                bool may_stop_threads);
+  void TakeOver(uint64_t process, const std::string& cause);
   // Its perf events are inherited, also by processes that are not its own to
   // sample.
   void LeaveAlone(std::function<bool(uint64_t process)> is_sampled_otherwise) {
@@ -41,20 +43,19 @@ class OutsideSource final : public Source {
   std::string Describe(std::vector<std::string>* warnings) override;
 
  private:
-  Status Attach(uint64_t process, bool may_stop_threads = true);
-  Status AttachByPtrace(uint64_t process);
+  Status OpenTicker();
+  Status Attach(uint64_t process);
   bool IsFollowed(uint64_t process);
   void AttachDescendants();
 
   const SamplingOptions plan_;
-  const bool wants_kernel_frames_;
+  const OutsideOptions options_;
   OutsideReporter reporter_;
   std::unique_ptr<OutsideTicker> ticker_;  // Opened for the first process.
   std::string description_;
   std::optional<Descendants> descendants_;
   std::set<std::string> explained_;  // The causes that have had a warning.
   bool follows_tree_ = false;
-  bool is_sampling_ = false;
   TimePoint next_waits_;
 };
 

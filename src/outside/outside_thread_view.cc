@@ -40,8 +40,9 @@ class OutsideThreadView final : public ThreadView {
     RegisterFile registers;
     registers.pc = wait.pc;
     registers.Set(Cpu::kSp, wait.sp);
-    walked_ = reporter_.processes().WalkStill(
-        reporter_.FindThread(id_)->process, id_, registers);
+    walked_ =
+        reporter_.processes().Walk(reporter_.FindThread(id_)->process, id_,
+                                   {.registers = registers, .is_still = true});
     walked_.labels = "syscall\0"s + SystemCallName(wait.system_call) + '\0';
     return true;
   }
@@ -61,9 +62,7 @@ class OutsideThreadView final : public ThreadView {
 
  private:
   std::optional<ThreadTimes> ReadTimes() const {
-    if (!times_file_)
-      return ParseThreadTimes(
-          ProcFile(ThreadFilePath(id_, "schedstat")).ReadText());
+    if (!times_file_) return ReadThreadTimes(id_);
     std::string text(64, '\0');
     text.resize(static_cast<size_t>(std::max<ssize_t>(
         pread(times_file_.number(), text.data(), text.size(), 0), 0)));

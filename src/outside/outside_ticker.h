@@ -18,7 +18,6 @@ class OutsideTicker {
   virtual Status Attach(uint64_t process) = 0;
   // Whether the children that it starts later are followed without a call.
   virtual bool follows_children() const = 0;
-  virtual bool stops_threads() const = 0;
   virtual void SetSampling(bool is_on) = 0;
   // Returns how long the next call may wait.
   virtual Nanos Poll() = 0;

@@ -1,18 +1,18 @@
 #include "outside/perf_decoder.h"
 
 #include "outside/inherited_events.h"
+#include "outside/stillness_check.h"
 
 namespace tickwalk::internal {
 namespace {
 
-void AddKernelFrames(std::span<const uint64_t> frames, WalkedStack& stack) {
-  // Each is marked like a signal's frame, so that the pc that follows the
-  // last is not taken for a return address.
-  stack.kinds.insert(stack.kinds.begin(), frames.size(), FrameKind::kSignal);
-  stack.frames.insert(stack.frames.begin(), frames.size(), nullptr);
-  for (size_t i = 0; i < frames.size(); ++i)
-    stack.frames[i] =
-        ToPointer(static_cast<uintptr_t>(frames[i]) - (i > 0 ? 1 : 0));
+std::vector<void*> KernelFramesOf(const PerfSample& sample) {
+  std::vector<void*> frames;
+  // All but the first are return addresses.
+  for (const uint64_t address : sample.kernel_frames)
+    frames.push_back(
+        ToPointer(static_cast<uintptr_t>(address) - (frames.empty() ? 0 : 1)));
+  return frames;
 }
 
 }  // namespace
@@ -22,8 +22,12 @@ struct PerfDecoder::Run {
   Run(Nanos period, bool ticks_in_kernel) : account(period, ticks_in_kernel) {}
 
   RunAccount account;
-  bool is_asleep =
-      true;  // One that is pre-empted, often by the command itself, is not.
+  // One that is pre-empted, often by the command itself, is not asleep.
+  bool is_asleep = true;
+  // Set while the last tick's guest frames are in doubt. The account's entries
+  // are held back until then.
+  std::optional<StillnessCheck> check;
+  std::shared_ptr<WalkedStack> checked_stack;
   TimePoint next_search;
   int first_searches = 20;
 };
@@ -33,19 +37,21 @@ PerfDecoder::Run& PerfDecoder::RunOf(ThreadId thread) {
                                                       ticks_in_kernel_);
 }
 
-void PerfDecoder::Decode(std::string_view record, bool is_of_samples) {
+void PerfDecoder::Decode(std::string_view record, bool is_of_samples,
+                         std::optional<GuestRead> read) {
   const RecordHead head = ParseHead(record);
   const bool is_followed = reporter_.FindThread(head.thread) != nullptr;
   switch (head.type) {
     case PERF_RECORD_SAMPLE:
-      return AddTick(head, ParseSample(record));
+      return AddTick(head, ParseSample(record), std::move(read));
     case PERF_RECORD_SWITCH:
-      if (!is_followed) return;
-      if ((head.flags & PERF_RECORD_MISC_SWITCH_OUT) == 0)
-        return NoteOnCpu(head.thread, head.time);
-      RunOf(head.thread).is_asleep =
-          (head.flags & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT) == 0;
-      return RunOf(head.thread).account.Switch(head.time, /*is_on_cpu=*/false);
+      if (is_followed) AddSwitch(head);
+      return;
+    case PERF_RECORD_UNTHROTTLE:
+      // It comes after the tick that caused the throttling, and before the
+      // next.
+      if (is_followed) RunOf(head.thread).account.NoteThrottled();
+      return;
     case PERF_RECORD_MMAP2:
       if (is_followed)
         reporter_.Emit(
@@ -70,18 +76,47 @@ void PerfDecoder::NoteOnCpu(ThreadId thread, TimePoint time) {
   run.account.Switch(time, /*is_on_cpu=*/true);
 }
 
+void PerfDecoder::AddSwitch(const RecordHead& head) {
+  if ((head.flags & PERF_RECORD_MISC_SWITCH_OUT) == 0) {
+    EndCheck(head.thread, head.time);
+    return NoteOnCpu(head.thread, head.time);
+  }
+  Run& run = RunOf(head.thread);
+  run.is_asleep = (head.flags & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT) == 0;
+  run.account.Switch(head.time, /*is_on_cpu=*/false);
+  if (run.check) run.check->NoteSwitchOut(head.time, !run.is_asleep);
+}
+
+void PerfDecoder::EndCheck(ThreadId thread, TimePoint still_until) {
+  Run& run = RunOf(thread);
+  if (!run.check) return;
+  const std::shared_ptr<WalkedStack> stack = std::move(run.checked_stack);
+  if (!std::exchange(run.check, {})->HeldUntil(still_until)) {
+    stack->MarkGuestFramesMissing(
+        reporter_.processes().CodeOf(reporter_.FindThread(thread)->process));
+    findings.ticks_lacking_guest_frames += stack->lacks_guest_frames ? 1 : 0;
+  }
+  WriteEntries(thread);
+}
+
 void PerfDecoder::Restart(TimePoint time) {
   for (const ThreadId thread :
-       reporter_.processes().table().ListFollowedThreads())
+       reporter_.processes().table().ListFollowedThreads()) {
+    EndCheck(thread, TimePoint::min());  // Its next switch may be lost.
     RunOf(thread).account.Restart(time);
+  }
+}
+
+void PerfDecoder::FlushThread(ThreadId thread, TimePoint time) {
+  EndCheck(thread, time);
+  RunOf(thread).account.Flush(time);
+  WriteEntries(thread);
 }
 
 void PerfDecoder::Flush(TimePoint time) {
   for (const ThreadId thread :
-       reporter_.processes().table().ListFollowedThreads()) {
-    RunOf(thread).account.Flush(time);
-    WriteEntries(thread);
-  }
+       reporter_.processes().table().ListFollowedThreads())
+    FlushThread(thread, time);
 }
 
 void PerfDecoder::WriteEntries(ThreadId thread) {
@@ -124,25 +159,45 @@ void PerfDecoder::EndTask(const TaskRecord& task, TimePoint time) {
   if (task.thread == task.process)
     findings.ended_processes.push_back(task.process);
   if (reporter_.FindThread(task.thread) == nullptr) return;
-  RunAccount& account = RunOf(task.thread).account;
-  account.Flush(time);
-  WriteEntries(task.thread);
-  reporter_.EndThread(task.thread, time, account.UnchargedAt(time));
+  FlushThread(task.thread, time);
+  reporter_.EndThread(task.thread, time,
+                      RunOf(task.thread).account.UnsampledAt(time));
 }
 
 void PerfDecoder::Rename(const TaskRecord& task, const RecordHead& head) {
   if ((head.flags & PERF_RECORD_MISC_COMM_EXEC) == 0)
     return reporter_.Emit(ThreadRenamed{task.thread, task.name});
   if (Thread* thread = reporter_.FindThread(task.thread)) {
-    RunOf(task.thread).account.Flush(head.time);
-    WriteEntries(task.thread);
+    FlushThread(task.thread, head.time);
     thread->notes.Erase<Run>();  // Its stacks are the old program's.
   }
   reporter_.Exec(task.process, task.name);
   NoteOnCpu(task.process, head.time);
 }
 
-void PerfDecoder::AddTick(const RecordHead& head, const PerfSample& sample) {
+// Resets `read` if it is of no use.
+WalkedStack PerfDecoder::Walk(const RecordHead& head, const PerfSample& sample,
+                              std::optional<GuestRead>& read) {
+  OtherProcesses& processes = reporter_.processes();
+  const uint64_t process = reporter_.FindThread(head.thread)->process;
+  // The reader had not heard of the latest mappings. Its walk still holds if
+  // they make no difference.
+  if (!read || !processes.CodeOf(process).IsSharedAs(*read->code)) {
+    WalkedStack stack =
+        processes.Walk(process, head.thread, sample.ToSnapshot());
+    if (!read || stack.end != read->stack.end ||
+        !std::ranges::equal(stack.places, read->stack.places, {},
+                            &FramePlace::sp, &FramePlace::sp)) {
+      read.reset();
+      return stack;
+    }
+  }
+  read->stack.program = processes.ProgramOf(process, 0);
+  return std::move(read->stack);
+}
+
+void PerfDecoder::AddTick(const RecordHead& head, const PerfSample& sample,
+                          std::optional<GuestRead> read) {
   if (sample.has_other_word_size)
     reporter_.Warn(
         "a process of another word size was not sampled. Record it with a "
@@ -157,17 +212,16 @@ void PerfDecoder::AddTick(const RecordHead& head, const PerfSample& sample) {
     reporter_.ReadProcess(head.process, head.thread);
   }
   Run& run = RunOf(head.thread);
+  // Records were lost, or it has not left the CPU since its last tick.
+  EndCheck(head.thread, TimePoint::min());
   // Another source has charged the time so far.
   if (!reporter_.Samples(head.thread)) return run.account.Restart(head.time);
 
-  const uint64_t process = reporter_.FindThread(head.thread)->process;
-  const uintptr_t sp = sample.registers->Get(Cpu::kSp).value_or(0);
-  const size_t size = sp % kWordSize == 0 ? sample.stack.size() : 0;
-  const auto stack = std::make_shared<WalkedStack>(
-      reporter_.processes().Walk(process, head.thread,
-                                 {*sample.registers,
-                                  {{sp, sp + size}, sample.stack.data()},
-                                  sample.frame_chain}));
+  ProcessCode& code =
+      reporter_.processes().CodeOf(reporter_.FindThread(head.thread)->process);
+  const auto stack = std::make_shared<WalkedStack>(Walk(head, sample, read));
+  findings.guest_ticks += code.guests().has_readable() ? 1 : 0;
+  findings.ticks_lacking_guest_frames += stack->lacks_guest_frames ? 1 : 0;
   const bool is_cut =
       stack->end > WalkEnd::kFrameLimit && sample.fills_its_room;
   if (is_cut || stack->bytes_used > InheritedEvents::kShortCopy / 2) {
@@ -175,17 +229,16 @@ void PerfDecoder::AddTick(const RecordHead& head, const PerfSample& sample) {
   } else {
     ++findings.shallow_stacks;
   }
-  AddKernelFrames(sample.kernel_frames, *stack);
+  stack->kernel_frames = KernelFramesOf(sample);
 
   const uintptr_t pc = sample.registers->pc;
   run.is_asleep = false;
-  run.account.AddTick(
-      {stack, pc, head.time,
-       !ticks_in_kernel_ &&
-           reporter_.processes().CodeOf(process).FollowsSystemCall(pc),
-       (head.flags & PERF_RECORD_MISC_CPUMODE_MASK) ==
-           PERF_RECORD_MISC_KERNEL});
-  WriteEntries(head.thread);
+  run.account.AddTick({stack, pc, head.time,
+                       !ticks_in_kernel_ && code.FollowsSystemCall(pc),
+                       head.is_in_kernel()});
+  if (!read) return WriteEntries(head.thread);
+  run.check.emplace(head.time, head.is_in_kernel(), read->start, read->end);
+  run.checked_stack = stack;
 }
 
 }  // namespace tickwalk::internal

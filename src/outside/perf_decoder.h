@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "ledger/run_account.h"
+#include "outside/guest_readers.h"
 #include "outside/outside_reporter.h"
 #include "outside/perf_records.h"
 
@@ -18,14 +19,19 @@ class PerfDecoder {
     bool has_lost_tasks = false;  // Some starts, ends or mappings are unknown.
     bool has_deep_stacks = false;
     uint64_t shallow_stacks = 0;
+    // Of processes with a guest that can be read.
+    uint64_t guest_ticks = 0;
+    uint64_t ticks_lacking_guest_frames = 0;
   };
 
   PerfDecoder(Nanos period, OutsideReporter& reporter)
       : period_(period), reporter_(reporter) {}
 
   void set_ticks_in_kernel(bool is_so) { ticks_in_kernel_ = is_so; }
-  // `is_of_samples` says that its ring holds only those.
-  void Decode(std::string_view record, bool is_of_samples);
+  // `is_of_samples` says that its ring holds only those. A sample comes with
+  // what a reader made of it, if one did.
+  void Decode(std::string_view record, bool is_of_samples,
+              std::optional<GuestRead> read = {});
   // For a thread that was running before it had events.
   void NoteOnCpu(ThreadId thread, TimePoint time);
   // Forgets the time before this, in which sampling was off or records were
@@ -44,7 +50,13 @@ class PerfDecoder {
 
   Run& RunOf(ThreadId thread);
   void WriteEntries(ThreadId thread);
-  void AddTick(const RecordHead& head, const PerfSample& sample);
+  void EndCheck(ThreadId thread, TimePoint still_until);
+  void FlushThread(ThreadId thread, TimePoint time);
+  void AddSwitch(const RecordHead& head);
+  WalkedStack Walk(const RecordHead& head, const PerfSample& sample,
+                   std::optional<GuestRead>& read);
+  void AddTick(const RecordHead& head, const PerfSample& sample,
+               std::optional<GuestRead> read);
   void AddTask(const TaskRecord& task, ThreadId creator);
   void EndTask(const TaskRecord& task, TimePoint time);
   void Rename(const TaskRecord& task, const RecordHead& head);

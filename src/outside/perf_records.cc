@@ -64,6 +64,12 @@ PerfSample ParseSample(std::string_view record) {
   return sample;
 }
 
+Snapshot PerfSample::ToSnapshot() const {
+  const uintptr_t sp = registers->Get(Cpu::kSp).value_or(0);
+  const size_t size = sp % kWordSize == 0 ? stack.size() : 0;
+  return {*registers, {{sp, sp + size}, stack.data()}, frame_chain};
+}
+
 CodeMapping ParseMapping(std::string_view record) {
   ByteCursor in(record, kBody + 8);
   CodeMapping mapping;

@@ -10,6 +10,7 @@
 #include "arch/native.h"
 #include "base/clock.h"
 #include "process/proc_files.h"
+#include "unwind/snapshot.h"
 
 // The records that the kernel writes for the command's perf events. Each parser
 // takes a whole record, aligned as in the ring. Any bytes are safe input.
@@ -22,6 +23,10 @@ inline constexpr uint64_t kSampleContent =
 
 // What every record has.
 struct RecordHead {
+  bool is_in_kernel() const {
+    return (flags & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+  }
+
   uint32_t type = 0;
   uint16_t flags = 0;
   uint32_t process = 0;
@@ -31,6 +36,9 @@ struct RecordHead {
 RecordHead ParseHead(std::string_view record);
 
 struct PerfSample {
+  // Only for one that has registers.
+  Snapshot ToSnapshot() const;
+
   std::span<const uint64_t> kernel_frames;
   std::span<const uint64_t> frame_chain;  // As in a Snapshot.
   // Unset for a thread of another word size, or one of the kernel's own.

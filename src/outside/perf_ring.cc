@@ -11,6 +11,7 @@
 #include <ctime>
 
 #include "outside/perf_records.h"
+#include "platform/linux/own_perf_event.h"
 #include "platform/linux/seccomp.h"
 #include "process/spare_descriptors.h"
 
@@ -22,14 +23,9 @@ size_t PageSize() { return static_cast<size_t>(sysconf(_SC_PAGESIZE)); }
 }  // namespace
 
 perf_event_attr SoftwareEvent(uint64_t type) {
-  perf_event_attr event = {};
-  event.size = sizeof event;
-  event.type = PERF_TYPE_SOFTWARE;
-  event.config = type;
+  perf_event_attr event = UserEvent(type);
   event.sample_type = kRecordIdentity;
   event.sample_id_all = 1;
-  event.exclude_kernel = 1;
-  event.exclude_hv = 1;
   event.use_clockid = 1;
   event.clockid = CLOCK_MONOTONIC;
   return event;
@@ -78,20 +74,46 @@ bool PerfRing::Connect(const Descriptor& event) const {
   return ioctl(event.number(), PERF_EVENT_IOC_SET_OUTPUT, owner_.number()) == 0;
 }
 
+perf_event_header PerfRing::HeaderAt(uint64_t position) const {
+  perf_event_header header = {};
+  std::memcpy(&header, data_ + position % size_, sizeof header);
+  return header;
+}
+
+std::string_view PerfRing::RecordAt(uint64_t position,
+                                    std::vector<uint64_t>& joined) const {
+  const auto at = static_cast<size_t>(position % size_);
+  const size_t size = HeaderAt(position).size;
+  if (size <= size_ - at) return {data_ + at, size};
+  joined.resize(size / sizeof(uint64_t) + 1);
+  char* const bytes = reinterpret_cast<char*>(joined.data());
+  std::copy_n(data_, size - (size_ - at),
+              std::copy_n(data_ + at, size_ - at, bytes));
+  return {bytes, size};
+}
+
 std::string_view PerfRing::Front() {
   // Acquire: the kernel writes a record before it moves the head past it.
-  if (!front_.empty() ||
-      tail_ == __atomic_load_n(&control_->data_head, __ATOMIC_ACQUIRE))
-    return front_;
-  const auto at = static_cast<size_t>(tail_ % size_);
-  perf_event_header header = {};
-  std::memcpy(&header, data_ + at, sizeof header);
-  if (header.size <= size_ - at) return front_ = {data_ + at, header.size};
-  joined_.resize(header.size / sizeof(uint64_t));
-  char* const joined = reinterpret_cast<char*>(joined_.data());
-  std::copy_n(data_, header.size - (size_ - at),
-              std::copy_n(data_ + at, size_ - at, joined));
-  return front_ = {joined, header.size};
+  if (front_.empty() &&
+      tail_ != __atomic_load_n(&control_->data_head, __ATOMIC_ACQUIRE))
+    front_ = RecordAt(tail_, joined_);
+  return front_;
+}
+
+std::string_view PerfRing::NewestSample(Onlooker& onlooker) const {
+  uint64_t at = std::max<uint64_t>(
+      onlooker.position,
+      __atomic_load_n(&control_->data_tail, __ATOMIC_RELAXED));
+  onlooker.position = __atomic_load_n(&control_->data_head, __ATOMIC_ACQUIRE);
+  std::optional<uint64_t> newest;
+  while (at < onlooker.position) {
+    const perf_event_header header = HeaderAt(at);
+    // Only one that has been overwritten has such a size.
+    if (header.size == 0 || header.size % sizeof header != 0) return {};
+    if (header.type == PERF_RECORD_SAMPLE) newest = at;
+    at += header.size;
+  }
+  return newest ? RecordAt(*newest, onlooker.joined) : std::string_view();
 }
 
 void PerfRing::Pop() {

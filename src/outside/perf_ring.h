@@ -42,7 +42,22 @@ class PerfRing {
   std::string_view Front();
   void Pop();
 
+  // One more thread may look at the records, without taking them.
+  struct Onlooker {
+    uint64_t position = 0;
+    std::vector<uint64_t> joined;
+  };
+  // The last sample that it has not seen, or empty. Once that has been popped,
+  // its bytes may change.
+  std::string_view NewestSample(Onlooker& onlooker) const;
+  // It is readable after each sample.
+  int descriptor() const { return owner_.number(); }
+
  private:
+  perf_event_header HeaderAt(uint64_t position) const;
+  std::string_view RecordAt(uint64_t position,
+                            std::vector<uint64_t>& joined) const;
+
   Descriptor owner_;
   perf_event_mmap_page* control_ = nullptr;
   const char* data_ = nullptr;

@@ -1,5 +1,7 @@
 // The kernel copies a thread's registers and stack at each tick, and stops
 // nothing.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <queue>
 
@@ -10,12 +12,15 @@
 namespace tickwalk::internal {
 namespace {
 
+using namespace std::chrono_literals;
+
 class PerfTicker final : public OutsideTicker {
  public:
   PerfTicker(const SamplingOptions& plan, OutsideReporter& reporter)
       : period_(plan.detuned_period()),
         reporter_(reporter),
-        decoder_(period_, reporter) {}
+        decoder_(period_, reporter),
+        readers_(plan, events_, reporter.processes().rules()) {}
 
   Status Open(const SamplingOptions& plan, bool wants_kernel_frames) {
     Status status = events_.Open(plan, wants_kernel_frames);
@@ -58,6 +63,7 @@ class PerfTicker final : public OutsideTicker {
   bool follows_children() const override { return true; }
 
   void SetSampling(bool is_on) override {
+    ShareCode();
     events_.SetSampling(is_on);
     decoder_.Restart(Clock::now());
   }
@@ -70,7 +76,7 @@ class PerfTicker final : public OutsideTicker {
     // for an extra one, to learn its caller.
     if (events_.is_sampling() && !events_.ticks_in_kernel()) {
       if (const ThreadId thread = decoder_.ChooseThreadToSearch(now))
-        search_ = events_.TickSoon(thread);
+        StartSearch(thread);
     }
     // Copies get shorter after a long run of shallow stacks, until one is deep.
     constexpr uint64_t kLongRun = 1000;
@@ -78,9 +84,10 @@ class PerfTicker final : public OutsideTicker {
     events_.SetShortCopies(!findings.has_deep_stacks &&
                            findings.shallow_stacks >= kLongRun);
     if (std::exchange(findings.has_lost_tasks, false)) CatchUp();
-    return std::min<Nanos>(
-        period_ * static_cast<int64_t>(events_.capacity()) / 3,
-        std::chrono::milliseconds(20));
+    // A runtime that is starting loads one library after another, and ticks in
+    // those lack their guest's frames until the readers have heard of them.
+    return ShareCode() ? std::min<Nanos>(longest_pause(), 2ms)
+                       : longest_pause();
   }
 
   void Flush() override {
@@ -103,22 +110,83 @@ class PerfTicker final : public OutsideTicker {
     return ended;
   }
 
-  bool stops_threads() const override { return false; }
-  std::string Describe() override { return "perf events from outside"; }
+  std::string Describe() override {
+    WarnOfMissingFrames();
+    return "perf events from outside";
+  }
 
  private:
+  // A ring is a third full by then, at most.
+  Nanos longest_pause() const {
+    return std::min<Nanos>(
+        period_ * static_cast<int64_t>(events_.capacity()) / 3, 20ms);
+  }
+
+  // Returns whether the readers had anything new to hear.
+  bool ShareCode() {
+    GuestReaders::Processes shared;
+    for (const auto& [id, process] : reporter_.processes().table().processes) {
+      if (process.followed_threads.empty()) continue;
+      const ThreadId thread = *process.followed_threads.rbegin();
+      ProcessCode& code = reporter_.processes().CodeOf(id);
+      std::shared_ptr<ProcessCode>& entry = shared[id];
+      if (code.guests().empty() || !reporter_.Samples(thread)) continue;
+      code.OpenGuests(ReaderOf(thread));
+      if (code.guests().has_readable()) entry = code.Share();
+    }
+    return readers_.SetProcesses(std::move(shared));
+  }
+
+  // A few are always missing, and their mark in the profile says enough.
+  void WarnOfMissingFrames() {
+    const uint64_t ticks = std::exchange(decoder_.findings.guest_ticks, 0);
+    const uint64_t lacking =
+        std::exchange(decoder_.findings.ticks_lacking_guest_frames, 0);
+    if (lacking < 20 || lacking < ticks / 20) return;
+    reporter_.Warn(fmt::format(
+        "{}% of a runtime's ticks have only native frames, since the thread "
+        "ran on before its own could be read. {}",
+        100 * lacking / ticks,
+        readers_.lacks_a_cpu()
+            ? "tickwalk must be allowed on every CPU that the process uses"
+            : "tickwalk must be able to pre-empt it: give it the same priority "
+              "or a higher one, or use a lower rate"));
+  }
+
+  void Decode(std::string_view record, bool is_of_samples, size_t cpu_index) {
+    const RecordHead head = ParseHead(record);
+    if (head.type != PERF_RECORD_SAMPLE)
+      return decoder_.Decode(record, is_of_samples);
+    events_.NoteTick(head.thread, cpu_index);
+    decoder_.Decode(
+        record, is_of_samples,
+        readers_.Take(cpu_index, head, head.time + longest_pause() / 4));
+  }
+
+  void StartSearch(ThreadId thread) {
+    search_ = events_.TickSoon(thread);
+    const std::vector<int>& cpus = events_.cpus();
+    search_cpu_index_ = static_cast<size_t>(
+        std::ranges::find(cpus,
+                          ReadThreadStatus(thread).value_or(TaskStatus()).cpu) -
+        cpus.begin());
+    readers_.SetExtraRing(search_cpu_index_, search_);
+  }
+
   // Only the search's first tick counts.
   void EndSearch() {
-    const std::string_view found = search_ ? search_->Front() : "";
+    if (!search_) return;
+    const std::string_view found = search_->Front();
     std::vector<uint64_t> words(found.size() / sizeof(uint64_t));
     const std::string_view record(
         reinterpret_cast<char*>(words.data()),
         found.copy(reinterpret_cast<char*>(words.data()), found.size()));
+    readers_.SetExtraRing(search_cpu_index_, nullptr);
     search_.reset();
     const RecordHead head = ParseHead(record);
     if (record.empty() || head.type != PERF_RECORD_SAMPLE) return;
     ReadRecordsUntil(head.time);
-    decoder_.Decode(record, /*is_of_samples=*/true);
+    Decode(record, /*is_of_samples=*/true, search_cpu_index_);
   }
 
   // Each ring is in order of time, so merging them gives the true order.
@@ -135,8 +203,9 @@ class PerfTicker final : public OutsideTicker {
     while (!queue.empty()) {
       const size_t ring = queue.top().second;
       queue.pop();
-      decoder_.Decode(events_.rings()[ring]->Front(),
-                      events_.IsForSamples(ring));
+      Decode(events_.rings()[ring]->Front(),
+             InheritedEvents::IsForSamples(ring),
+             InheritedEvents::CpuIndexOf(ring));
       events_.rings()[ring]->Pop();
       look(ring);
     }
@@ -159,7 +228,9 @@ class PerfTicker final : public OutsideTicker {
   OutsideReporter& reporter_;
   PerfDecoder decoder_;
   InheritedEvents events_;
-  std::unique_ptr<PerfRing> search_;  // It lasts from one poll to the next.
+  GuestReaders readers_;
+  std::shared_ptr<PerfRing> search_;  // It lasts from one poll to the next.
+  size_t search_cpu_index_ = 0;
 };
 
 }  // namespace

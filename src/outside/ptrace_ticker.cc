@@ -7,9 +7,11 @@
 #include <system_error>
 
 #include "base/guarded_call.h"
+#include "ledger/stop_account.h"
+#include "outside/deferred_suspension.h"
 #include "outside/outside_ticker.h"
 #include "outside/thread_stop.h"
-#include "platform/linux/proc_file.h"
+#include "platform/posix/cpu_clock.h"
 #include "platform/thread_list.h"
 
 namespace tickwalk::internal {
@@ -33,11 +35,19 @@ std::string WhyRefused(uint64_t process, int error) {
                      std::generic_category().message(error), advice);
 }
 
-Nanos ReadCpuTime(ThreadId thread) {
-  return ParseThreadTimes(
-             ProcFile(ThreadFilePath(thread, "schedstat")).ReadText())
-      .value_or(ThreadTimes())
-      .cpu;
+std::optional<CpuUse> ReadUse(ThreadId thread) {
+  const std::optional<TaskStatus> status = ReadThreadStatus(thread);
+  const std::optional<ThreadTimes> times = ReadThreadTimes(thread);
+  if (!status || !times) return std::nullopt;
+  return CpuUse{times->cpu, status->user_time, status->system_time};
+}
+
+// A set-id program does not get its user if it is traced during its exec, and a
+// process that has just been forked is likely to be on its way to one.
+bool MayBeAboutToExec(const TaskStatus& status) {
+  return !status.has_called_exec && status.threads == 1 &&
+         ReadClock(CLOCK_BOOTTIME).value_or(Nanos()) - status.started_at <
+             200ms;
 }
 
 class PtraceTicker final : public OutsideTicker {
@@ -57,26 +67,27 @@ class PtraceTicker final : public OutsideTicker {
   }
 
   bool follows_children() const override { return false; }
-  bool stops_threads() const override { return true; }
 
   void SetSampling(bool is_on) override {
     is_sampling_ = is_on;
     for (const ThreadId id : FollowedThreads())
-      NotesOf(id).account = ClockAccount(ReadCpuTime(id));
+      NotesOf(id).account = StopAccount(ReadUse(id).value_or(CpuUse()));
   }
 
   Nanos Poll() override {
     CollectStops();
+    if (stops_.empty()) suspension_.reset();
     const TimePoint now = Clock::now();
+    if (suspension_ && suspension_->is_wanted()) return period_;
     if (is_sampling_ && now >= next_round_) {
       const Nanos cpu_time = OwnCpuTime();
       RequestStops(now);
       // Rounds get rarer as needed, so as to take a fifth of a CPU at most. At
       // fixed intervals they could fall into step with the program.
-      const Nanos pause = std::max(period_, 4 * (OwnCpuTime() - cpu_time));
+      pause_ = std::max(period_, 4 * (OwnCpuTime() - cpu_time));
       next_round_ =
           now + Nanos(std::uniform_int_distribution<int64_t>(
-                    pause.count() / 2, pause.count() * 3 / 2)(random_));
+                    pause_.count() / 2, pause_.count() * 3 / 2)(random_));
     }
     // A stop also wakes the command, by SIGCHLD.
     return is_sampling_ ? next_round_ - Clock::now() : Nanos(20ms);
@@ -88,14 +99,14 @@ class PtraceTicker final : public OutsideTicker {
     reporter_.Warn(
         "running threads were stopped with ptrace at each tick, for some tens "
         "of microseconds, or some hundreds to read a runtime's frames. A "
-        "system call that was under way can be cut short or "
-        "fail with EINTR, and short threads are missed");
+        "write that was under way can be cut short, and short threads are "
+        "missed");
     return "ptrace";
   }
 
  private:
   struct ThreadNotes {
-    ClockAccount account;  // Of its CPU time.
+    StopAccount account;
     TimePoint last_ran = Clock::now();
     TimePoint next_look = {};
   };
@@ -122,7 +133,8 @@ class PtraceTicker final : public OutsideTicker {
                               : ReadThreadStatus(id);
       if (!status || status->state == 'Z') continue;
       reporter_.AddThread({process, id, status->name}, is_new);
-      NotesOf(id).account = ClockAccount(is_new ? Nanos() : ReadCpuTime(id));
+      NotesOf(id).account =
+          StopAccount(is_new ? CpuUse() : ReadUse(id).value_or(CpuUse()));
       UpdateCode(process, id, *status, 1s);
     }
   }
@@ -173,7 +185,8 @@ class PtraceTicker final : public OutsideTicker {
   }
 
   void RequestStop(uint64_t process, ThreadId id, const TaskStatus& status) {
-    if (!reporter_.Samples(id)) return UpdateCode(process, id, status, 1s);
+    if (MayBeAboutToExec(status)) return;
+    if (!suspension_) suspension_.emplace();
     ThreadStop stop;
     const int error = stop.Request(id, process);
     if (error == 0) stops_.emplace(id, stop);
@@ -189,21 +202,26 @@ class PtraceTicker final : public OutsideTicker {
       if (progress != ThreadStop::Progress::kStopped)
         return progress == ThreadStop::Progress::kGone;
       std::optional<WalkedStack> stack;
-      Nanos cpu_time{};
+      std::optional<CpuUse> use;
       // Whatever happens, the thread is let go.
       static_cast<void>(GuardedCall([&] {
         stack = WalkStopped(entry.first, stop);
-        cpu_time = ReadCpuTime(entry.first);
+        use = ReadUse(entry.first);
         return Status();
       }));
       const bool is_released = stop.Release();
-      if (stack && cpu_time != Nanos()) {
-        reporter_.Write(entry.first, *stack, Clock::now(),
-                        {NotesOf(entry.first).account.TakeAll(cpu_time),
-                         ThreadState::kRunning});
-      }
+      if (stack && use) Write(entry.first, *stack, *use);
       return is_released;
     });
+  }
+
+  void Write(ThreadId id, const WalkedStack& stack, const CpuUse& use) {
+    const bool is_in_call = !stack.frames.empty() &&
+                            reporter_.processes()
+                                .CodeOf(reporter_.FindThread(id)->process)
+                                .IsAtSystemCall(ToAddress(stack.frames[0]));
+    reporter_.Write(id, stack, Clock::now(),
+                    NotesOf(id).account.Weigh(use, is_in_call, pause_));
   }
 
   std::optional<WalkedStack> WalkStopped(ThreadId id, const ThreadStop& stop) {
@@ -217,8 +235,8 @@ class PtraceTicker final : public OutsideTicker {
     // A short walk may have met code that was loaded since the last reading.
     for (const Nanos max_age : {Nanos(100ms), Nanos()}) {
       UpdateCode(process, id, *status, max_age);
-      if (!reporter_.Samples(id)) return std::nullopt;
-      stack = reporter_.processes().WalkStill(process, id, *registers);
+      stack = reporter_.processes().Walk(
+          process, id, {.registers = *registers, .is_still = true});
       if (stack->end != WalkEnd::kBadAddress) break;
     }
     return stack;
@@ -227,10 +245,11 @@ class PtraceTicker final : public OutsideTicker {
   const Nanos period_;
   OutsideReporter& reporter_;
   std::map<ThreadId, ThreadStop> stops_;  // Requested, and not yet released.
+  std::optional<DeferredSuspension> suspension_;  // Set while there are any.
   bool is_sampling_ = false;
+  Nanos pause_ = period_;  // Between two rounds, on average.
   TimePoint next_round_;
-  std::minstd_rand random_{
-      static_cast<uint32_t>(Clock::now().time_since_epoch().count())};
+  std::minstd_rand random_{SeedFromClock()};
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <elf.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -57,6 +58,7 @@ ThreadStop::Progress ThreadStop::Check() {
   if (event.si_code == CLD_TRAPPED) {
     // Any other kind of stop has its number above the signal's.
     signal_ = event.si_status >> 8 == 0 ? event.si_status : 0;
+    RestartFailedCall();
     return Progress::kStopped;
   }
   // Its parent hears of its end only after this. If the parent is the command,
@@ -70,17 +72,41 @@ ThreadStop::Progress ThreadStop::Check() {
   return Progress::kGone;
 }
 
-std::optional<RegisterFile> ThreadStop::ReadRegisters() const {
-  uintptr_t words[64] = {};
-  iovec place = {words, sizeof words};
+std::optional<ThreadStop::Words> ThreadStop::ReadWords() const {
+  Words words = {};
+  iovec place = {words.data(), sizeof words};
   if (ptrace(PTRACE_GETREGSET, thread_, ToPointer(NT_PRSTATUS), &place) != 0 ||
       place.iov_len != kRegisterLayout.ptrace_words * kWordSize)
     return std::nullopt;
+  return words;
+}
+
+// Most calls start again by themselves after a stop. A few, such as epoll_wait,
+// fail with EINTR. The kernel's own code for "start again, unless a handler
+// runs" makes those do as the others do.
+void ThreadStop::RestartFailedCall() const {
+  constexpr intptr_t kRestartUnlessHandled = -514;
+  std::optional<Words> words = ReadWords();
+  if (!words || !kRegisterLayout.call_words) return;
+  const auto [number, result] = *kRegisterLayout.call_words;
+  const auto call = static_cast<intptr_t>((*words)[number]);
+  // close has done its work even if it fails.
+  if (call < 0 || call == SYS_close ||
+      static_cast<intptr_t>((*words)[result]) != -EINTR)
+    return;
+  (*words)[result] = static_cast<uintptr_t>(kRestartUnlessHandled);
+  iovec place = {words->data(), kRegisterLayout.ptrace_words * kWordSize};
+  ptrace(PTRACE_SETREGSET, thread_, ToPointer(NT_PRSTATUS), &place);
+}
+
+std::optional<RegisterFile> ThreadStop::ReadRegisters() const {
+  const std::optional<Words> words = ReadWords();
+  if (!words) return std::nullopt;
   RegisterFile registers;
   for (const RegisterLayout::Register& known : kRegisterLayout.registers) {
     if (known.number == RegisterLayout::kPc)
-      registers.pc = words[known.ptrace_word];
-    registers.Set(known.number, words[known.ptrace_word]);
+      registers.pc = (*words)[known.ptrace_word];
+    registers.Set(known.number, (*words)[known.ptrace_word]);
   }
   return registers;
 }

@@ -1,6 +1,7 @@
 #ifndef TICKWALK_OUTSIDE_THREAD_STOP_H_
 #define TICKWALK_OUTSIDE_THREAD_STOP_H_
 
+#include <array>
 #include <optional>
 
 #include "arch/native.h"
@@ -32,6 +33,11 @@ class ThreadStop {
   bool Release() const;
 
  private:
+  using Words = std::array<uintptr_t, 64>;
+
+  std::optional<Words> ReadWords() const;
+  void RestartFailedCall() const;
+
   int thread_ = 0;
   int process_ = 0;
   int signal_ = 0;  // One that it was about to take.

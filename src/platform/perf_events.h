@@ -12,24 +12,38 @@
 
 namespace tickwalk::internal {
 
+struct TickedThread {
+  uint64_t process = 0;
+  uint32_t exec = 0;  // An event ends at the next.
+  ThreadId thread = 0;
+};
+
 // One thread makes it, uses it and destroys it, which ends the ticks.
 class PerfEvents {
  public:
+  // Closing it ends its ticks.
+  class Event {
+   public:
+    virtual ~Event() = default;
+    // The thread's CPU time since the event was opened.
+    virtual Nanos Count() const = 0;
+    // True unless the thread has surely ended.
+    virtual bool HasThread() const = 0;
+  };
+
   // Fails, and says why, if this user may not open such events.
-  // tag() is `lowest_tag` if no descriptor has that number.
-  static Status Open(Nanos period, int signal, int lowest_tag,
+  // tag() is `lowest_tag` if no descriptor has that number, or the next.
+  static Status Open(int signal, int lowest_tag,
                      std::unique_ptr<PerfEvents>* events);
   virtual ~PerfEvents() = default;
 
-  // What its ticks have as Interruption::sender.
+  // What its ticks have as Interruption::sender. Early ones have 1 more.
   virtual int tag() const = 0;
-  // Gives the thread an event, unless it has had one since that exec.
-  // False if it has none: it is gone, or descriptors have run out.
-  virtual bool Attach(uint64_t process, ThreadId thread, uint32_t exec) = 0;
-  // Ends the ticks of a process's threads, until it calls exec.
-  virtual void Detach(uint64_t process) = 0;
-  // Closes the events of threads that are gone. It paces itself.
-  virtual void Sweep() = 0;
+  // How many events there are descriptors for.
+  virtual size_t capacity() const = 0;
+  // Null if the thread is gone, or descriptors have run out.
+  virtual std::unique_ptr<Event> Attach(const TickedThread& thread,
+                                        Nanos interval, bool is_early) = 0;
 };
 
 }  // namespace tickwalk::internal

@@ -47,14 +47,16 @@ TICKWALK_CORE_PRIVATE uintptr_t ForkGeneration() noexcept;
 // Whether this helper thread's descriptors are apart from the host's.
 TICKWALK_CORE_PRIVATE bool HasOwnDescriptorTable() noexcept;
 
+// Asks the scheduler to run this thread as soon as it wakes, in short turns.
+// Its share of the CPU stays the same. Only Linux 6.12 and later can do that.
+TICKWALK_CORE_PRIVATE void AskForPromptWakeUps() noexcept;
+
 // Starts a thread that takes none of the host's signals, and is otherwise like
 // one of the host's, so it can run the host's code. Throws as std::thread.
-TICKWALK_CORE_PRIVATE std::thread StartCallbackThread(
-    std::function<void()> body);
+std::thread StartCallbackThread(std::function<void()> body);
 
 // Starts a thread that takes none of the host's signals. Throws as std::thread.
-TICKWALK_CORE_PRIVATE std::thread StartHelperThread(const char* name,
-                                                    std::function<void()> body);
+std::thread StartHelperThread(const char* name, std::function<void()> body);
 
 }  // namespace tickwalk::internal
 

@@ -33,7 +33,7 @@ inline ShortName ToShortName(std::string_view name) {
 // All zeros where the system cannot tell it without allocating.
 ShortName CurrentThreadName() noexcept;
 
-// Unset if the thread is gone.
+// Unset if the thread is gone. On Linux, this one is signal-safe.
 std::optional<Nanos> ThreadCpuTime(ThreadId thread) noexcept;
 Nanos ProcessCpuTime() noexcept;
 

@@ -42,6 +42,9 @@ TICKWALK_CORE_PRIVATE size_t TimerBudget() noexcept;
 // Signal-safe.
 TICKWALK_CORE_PRIVATE Nanos KernelTickLength() noexcept;
 
+// A clock that moves only at those ticks, a fixed time behind them.
+TimePoint CoarseNow() noexcept;
+
 // Signal-safe.
 CpuUse ReadCpuUse(ThreadId thread) noexcept;
 

@@ -10,8 +10,8 @@
 namespace tickwalk::internal {
 
 // What a walk of another process's stack reads besides that stack. Code and
-// unwind tables come from the modules' files, never from the process. Not
-// thread-safe.
+// unwind tables come from the modules' files, never from the process. Walks may
+// run at once, but not during a change.
 class CopiedAddressSpace {
  public:
   // Adds the part `code` of a file whose addresses were moved by `bias`.

@@ -179,37 +179,10 @@ WalkedStack OtherProcesses::Walk(uint64_t id, ThreadId thread,
   snapshot.read_memory = ReaderOf(thread);
   snapshot.posted_rules = &rules;
   ProcessCode& code = CodeOf(id);
-  WalkedStack stack = walker_.Walk(code, snapshot);
+  code.OpenGuests(snapshot.read_memory);
+  WalkedStack stack = walker_.Walk(code, thread, snapshot);
   stack.program = ProgramOf(id, 0);
-  stack.guest_frames = code.guests().ExplainMissingFrames(stack.frames);
   return stack;
-}
-
-WalkedStack OtherProcesses::WalkStill(uint64_t id, ThreadId thread,
-                                      const RegisterFile& registers) {
-  const PostedRules rules = {&rules_, static_cast<uintptr_t>(id)};
-  const MemoryReader read = ReaderOf(thread);
-  ProcessCode& code = CodeOf(id);
-  std::optional<OutsideGuests::Visit> visit;
-  if (!code.guests().empty()) visit.emplace(code.guests(), code.space(), read);
-  WalkedStack stack =
-      walker_.CopyAndWalk(code, {.registers = registers,
-                                 .read_memory = read,
-                                 .runtime_code = visit ? &*visit : nullptr,
-                                 .posted_rules = &rules});
-  stack.program = ProgramOf(id, 0);
-  if (visit)
-    stack.guest_frames = visit->ReadFrames(
-        {thread, stack.frames, stack.places.data(), &registers});
-  return stack;
-}
-
-bool OtherProcesses::HasGuests(uint64_t id) {
-  return std::ranges::any_of(
-      ReadCodeMappings(id), [&](const CodeMapping& mapping) {
-        const PlacedModule module = store_.Place(id, mapping);
-        return module.stored && !module.stored->runtimes.empty();
-      });
 }
 
 std::string OtherProcesses::TitleOf(uint64_t id, const Program& program) {
@@ -299,10 +272,10 @@ bool OtherProcesses::HasRunning(uint64_t except) const {
                      });
 }
 
-Nanos OtherProcesses::CpuTime() const {
+Nanos OtherProcesses::CpuTime(uint64_t except) const {
   Nanos sum{};
   for (const auto& [id, process] : table_.processes) {
-    if (!process.has_ended)
+    if (!process.has_ended && id != except)
       sum += ReadProcessStatus(id).value_or(TaskStatus()).cpu_time;
   }
   return sum;

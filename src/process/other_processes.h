@@ -28,15 +28,10 @@ class OtherProcesses final : public Target {
   const AddressMap::Entry* FindOutsideModules(uint64_t id, uintptr_t address,
                                               TimePoint time) override;
 
-  // These three are for a process that is followed.
+  // These two are for a process that is followed.
   ProcessCode& CodeOf(uint64_t id);
   WalkedStack Walk(uint64_t id, ThreadId thread, Snapshot snapshot);
-  // For a thread that stands still, whose guests' frames can be read too.
-  WalkedStack WalkStill(uint64_t id, ThreadId thread,
-                        const RegisterFile& registers);
-  // Whether any process, known or not, has a runtime whose frames are read from
-  // memory.
-  bool HasGuests(uint64_t id);
+  RuleBoard& rules() const { return rules_; }
   // False if the kernel hides the addresses of its functions.
   bool ReadKernelSymbols() { return kernel_.Read(); }
 
@@ -48,7 +43,7 @@ class OtherProcesses final : public Target {
 
   bool HasRunning(uint64_t except) const;
   // Of the live processes, and of all that they have waited for.
-  Nanos CpuTime() const;
+  Nanos CpuTime(uint64_t except) const;
 
  private:
   struct Described {

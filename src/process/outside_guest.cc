@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <cerrno>
+#include <cstring>
 
 #include "symbols/elf/symbol_table.h"
 
@@ -55,37 +57,56 @@ void OutsideGuests::Add(const PlacedModule& module) {
   }
 }
 
-OutsideGuests::Visit::Visit(OutsideGuests& owner, const AddressSpace& space,
-                            const MemoryReader& read)
-    : owner_(owner), read_(read) {
-  constexpr size_t kBlocks = 127;
-  owner_.blocks_.resize(kBlocks);
-  for (Block& block : owner_.blocks_) block.address = 0;
-  for (const auto& [number, found] : owner_.found_) {
+bool OutsideGuests::Open(const AddressSpace& space, const MemoryReader& read) {
+  bool has_changed = false;
+  for (const auto& [number, found] : found_) {
     // A runtime that is still being loaded cannot be read yet, so one that has
     // a problem is opened again, ever more rarely.
-    if (std::has_single_bit(++found->visits) &&
-        !(found->guest && found->guest->problem().empty())) {
-      FileSymbols symbols(*found->module.stored->elf, found->module.bias,
-                          &space.permanent_modules);
-      found->guest = RuntimeAt(number).open(symbols, *this);
-    }
-    guests_.by_runtime[number] = found->guest.get();
+    if (found->is_readable() || !std::has_single_bit(++found->calls_of_open))
+      continue;
+    char byte = 0;
+    found->is_hidden = read(found->module.code().begin, &byte, 1) == 0 &&
+                       (errno == EPERM || errno == EACCES);
+    if (found->is_hidden) continue;
+    PageCopies pages;
+    pages.StartLook(0, read);
+    Visit visit(*this, {}, pages);
+    FileSymbols symbols(*found->module.stored->elf, found->module.bias,
+                        &space.permanent_modules);
+    found->guest = RuntimeAt(number).open(symbols, visit);
+    has_changed = true;
   }
+  return has_changed;
+}
+
+bool OutsideGuests::wants_opening() const {
+  return !std::ranges::all_of(
+      found_, [](const auto& entry) { return entry.second->is_readable(); });
+}
+
+bool OutsideGuests::has_readable() const {
+  return std::ranges::any_of(
+      found_, [](const auto& entry) { return entry.second->is_readable(); });
+}
+
+void OutsideGuests::Unshare() {
+  for (auto& [number, found] : found_) found = std::make_shared<Found>(*found);
+}
+
+OutsideGuests::Visit::Visit(const OutsideGuests& owner,
+                            const CopiedStack& stack, PageCopies& pages)
+    : stack_(stack), pages_(pages) {
+  for (const auto& [number, found] : owner.found_)
+    guests_.by_runtime[number] = found->guest.get();
 }
 
 bool OutsideGuests::Visit::Copy(uintptr_t from, void* to,
                                 size_t size) noexcept {
-  constexpr size_t kSize = sizeof(Block::bytes);
-  const uintptr_t address = AlignDown(from, kSize);
   if (--copies_left_ < 0) return false;
-  if (address == 0 || size > kSize - from % kSize)
-    return read_(from, to, size) == size;
-  Block& block = owner_.blocks_[address / kSize % owner_.blocks_.size()];
-  if (block.address != address)
-    block.address = read_(address, block.bytes, kSize) == kSize ? address : 0;
-  if (block.address == 0) return false;
-  std::copy_n(block.bytes + from % kSize, size, static_cast<char*>(to));
+  if (!stack_.range.Contains(from, size)) return pages_.Copy(from, to, size);
+  std::memcpy(
+      to, static_cast<const char*>(stack_.bytes) + (from - stack_.range.begin),
+      size);
   return true;
 }
 
@@ -103,19 +124,32 @@ std::string OutsideGuests::Visit::ReadFrames(const NativeStack& stack) {
   return {room, guests_.ReadFrames(*this, stack, room)};
 }
 
-std::string OutsideGuests::ExplainMissingFrames(std::span<void*> frames) const {
-  const auto passed = std::ranges::find_if(found_, [frames](const auto& entry) {
-    return NativeStack{0, frames}.PassesThrough(entry.second->module.span);
-  });
-  if (passed == found_.end()) return {};
-  char room[GuestFrameWriter::kMaxText];
+std::string OutsideGuests::MarkMissingFrames(const NativeStack& stack) const {
+  std::string room(kMaxGuestFramesSize, '\0');
   GuestFrameWriter out(room);
-  out.Explain(
-      RuntimeAt(passed->first).name,
-      "only native frames are shown, since perf events do not stop a "
-      "thread. Give -p that very process, where ptrace is allowed, or run "
-      "the program under record without --outside");
-  return {room, out.size()};
+  const std::span<const FramePlace> places(stack.places, stack.frames.size());
+  for (const auto& [number, found] : found_) {
+    if (!stack.PassesThrough(found->module.span)) continue;
+    const std::string name = RuntimeAt(number).name;
+    if (found->is_hidden) {
+      out.Explain(name,
+                  "only native frames are shown, since reading the others "
+                  "needs the right to ptrace the process. If "
+                  "kernel.yama.ptrace_scope is 1, set it to 0, or have "
+                  "tickwalk start the program");
+    } else if (!found->is_readable()) {
+      if (found->guest) out.Explain(name, found->guest->problem());
+    } else if (found->guest->HasFramesElsewhere(stack) ||
+               std::ranges::any_of(places, &FramePlace::is_runtimes)) {
+      out.StartRuntime(number);
+      for (size_t i = 0; i < places.size() && !out.is_full(); ++i) {
+        if (places[i].is_runtimes) out.Replace(i);
+      }
+      out.AddStub(name + " frames missing");
+      out.Place(places.size());
+    }
+  }
+  return room.substr(0, out.size());
 }
 
 }  // namespace tickwalk::internal

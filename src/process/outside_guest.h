@@ -10,6 +10,7 @@
 #include "guests/guest.h"
 #include "process/memory_image.h"
 #include "process/module_store.h"
+#include "process/page_copies.h"
 #include "unwind/address_space.h"
 
 namespace tickwalk::internal {
@@ -22,47 +23,55 @@ std::vector<size_t> RuntimesIn(const ElfFile& file);
 // of each.
 class OutsideGuests {
  public:
-  // One look at a thread that stands still.
+  // One look at a thread.
   class Visit final : private GuestMemory, public RuntimeCode {
    public:
-    Visit(OutsideGuests& owner, const AddressSpace& space,
-          const MemoryReader& read);
+    Visit(const OutsideGuests& owner, const CopiedStack& stack,
+          PageCopies& pages);
 
+    // Only for a thread that stands still.
     std::string ReadFrames(const NativeStack& stack);
     bool Holds(uintptr_t address, bool is_in_file) noexcept override;
     std::optional<RuntimeStep> StepOut(const Frame& frame, bool is_innermost,
                                        StackReader& stack) noexcept override;
 
    private:
+    friend class OutsideGuests;
     bool Copy(uintptr_t from, void* to, size_t size) noexcept override;
 
-    OutsideGuests& owner_;
     GuestList guests_;
-    const MemoryReader& read_;
+    const CopiedStack stack_;
+    PageCopies& pages_;
     // The bound keeps damaged lists from holding a thread for long.
     int copies_left_ = 200'000;
   };
 
   void Add(const PlacedModule& module);
   bool empty() const { return found_.empty(); }
-  // For a thread that has run on since its frames were walked.
-  std::string ExplainMissingFrames(std::span<void*> frames) const;
+  // Whether one has not been opened, or had a problem.
+  bool wants_opening() const;
+  // Returns whether that changed anything.
+  bool Open(const AddressSpace& space, const MemoryReader& read);
+  // Whether there is one whose frames can be read.
+  bool has_readable() const;
+  // From now on, no copy's Open changes this one.
+  void Unshare();
+
+  // In place of ReadFrames, for a thread that may have run since its tick.
+  // Empty if the stack has no frames of a guest.
+  std::string MarkMissingFrames(const NativeStack& stack) const;
 
  private:
-  // A guest is read a few bytes at a time, so a visit keeps what it has copied.
-  struct Block {
-    uintptr_t address = 0;
-    char bytes[1024];
-  };
-
   struct Found {
+    bool is_readable() const { return guest && guest->problem().empty(); }
+
     PlacedModule module;
-    std::unique_ptr<Guest> guest = nullptr;
-    uint64_t visits = 0;
+    std::shared_ptr<Guest> guest = nullptr;
+    uint64_t calls_of_open = 0;
+    bool is_hidden = false;  // This user may not read the process's memory.
   };
 
   std::map<size_t, std::shared_ptr<Found>> found_;  // By the runtime's number.
-  std::vector<Block> blocks_;
 };
 
 }  // namespace tickwalk::internal

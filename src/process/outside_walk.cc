@@ -102,18 +102,50 @@ class OutsideWalker::Pass final : private TableWalk {
   size_t count_ = 0;
 };
 
-WalkedStack OutsideWalker::Walk(ProcessCode& code, const Snapshot& snapshot) {
-  return Pass(*this, code, snapshot).Run();
+void WalkedStack::MarkGuestFramesMissing(const ProcessCode& code) {
+  if (code.guests().empty() || places.size() != frames.size()) return;
+  guest_frames = code.guests().MarkMissingFrames({0, frames, places.data()});
+  lacks_guest_frames = !guest_frames.empty() && code.guests().has_readable();
+}
+
+WalkedStack OutsideWalker::Walk(ProcessCode& code, ThreadId thread,
+                                Snapshot snapshot) {
+  std::optional<OutsideGuests::Visit> visit;
+  if (!code.guests().empty()) {
+    pages_.StartLook(thread, snapshot.read_memory);
+    snapshot.runtime_code =
+        &visit.emplace(code.guests(), snapshot.stack, pages_);
+  }
+  WalkedStack stack;
+  if (!snapshot.stack.range.empty() || !snapshot.is_still)
+    stack = Pass(*this, code, snapshot).Run();
+  if (snapshot.is_still && stack.end > WalkEnd::kFrameLimit)
+    stack = CopyAndWalk(code, snapshot);
+  if (visit && snapshot.is_still) {
+    stack.guest_frames = visit->ReadFrames(
+        {thread, stack.frames, stack.places.data(), &snapshot.registers});
+  } else {
+    stack.MarkGuestFramesMissing(code);
+  }
+  return stack;
+}
+
+// A thread that has run has nearly always changed the top of its stack. Further
+// out, other threads may write to it too.
+bool OutsideWalker::HasSameTop(const CopiedStack& copy, size_t bytes_used) {
+  char top[512];
+  const size_t size = std::min({sizeof top, bytes_used, copy.range.size()});
+  return pages_.Copy(copy.range.begin, top, size) &&
+         std::memcmp(top, copy.bytes, size) == 0;
 }
 
 WalkedStack OutsideWalker::CopyAndWalk(ProcessCode& code, Snapshot snapshot) {
-  snapshot.is_still = true;
   const uintptr_t sp =
       AlignDown(snapshot.registers.Get(Cpu::kSp).value_or(0), kWordSize);
   WalkedStack walked;
   WalkGrowingCopies(sp, snapshot.read_memory, [&](const CopiedStack& copy) {
     snapshot.stack = copy;
-    walked = Walk(code, snapshot);
+    walked = Pass(*this, code, snapshot).Run();
     return walked.end;
   });
   return walked;

@@ -19,7 +19,8 @@
 namespace tickwalk::internal {
 namespace {
 
-constexpr uint64_t kExitingFlag = 4;  // The kernel's PF_EXITING.
+constexpr uint64_t kExitingFlag = 4;    // The kernel's PF_EXITING.
+constexpr uint64_t kNoExecFlag = 0x40;  // And its PF_FORKNOEXEC.
 
 template <typename Number = uint64_t>
 Number ToNumber(std::string_view text, int base = 10) {
@@ -42,7 +43,7 @@ std::optional<TaskStatus> ParseStatus(std::string_view stat) {
   const size_t close = stat.rfind(") ");
   if (close == std::string_view::npos || open >= close) return std::nullopt;
   std::string_view rest = stat.substr(close + 2);
-  std::string_view fields[29];  // Numbered as in proc(5).
+  std::string_view fields[40];  // Numbered as in proc(5).
   for (size_t i = 3; i < std::size(fields); ++i) fields[i] = TakeUpTo(rest);
   if (fields[3].empty()) return std::nullopt;
   const auto time = [&](size_t field) {
@@ -62,7 +63,11 @@ std::optional<TaskStatus> ParseStatus(std::string_view stat) {
       .started_at = time(22),
       .stack_start = ToNumber(fields[28]),
       .code_start = ToNumber(fields[26]),
-      .is_exiting = (ToNumber(fields[9]) & kExitingFlag) != 0};
+      .is_exiting = (ToNumber(fields[9]) & kExitingFlag) != 0,
+      .has_called_exec = (ToNumber(fields[9]) & kNoExecFlag) == 0,
+      .cpu = ToNumber<int>(fields[39]),
+      .user_time = time(14),
+      .system_time = time(15)};
 }
 
 std::optional<TaskStatus> ReadProcessStatus(uint64_t process) {
@@ -107,6 +112,15 @@ std::optional<ThreadTimes> ParseThreadTimes(const std::string& schedstat) {
   if (rest.empty()) return std::nullopt;
   const auto next = [&rest] { return ToNumber<int64_t>(TakeUpTo(rest)); };
   return ThreadTimes{Nanos(next()), Nanos(next()), next()};
+}
+
+std::optional<ThreadTimes> ReadThreadTimes(uint64_t thread) {
+  if (const std::optional<ThreadTimes> times = ParseThreadTimes(
+          ProcFile(ThreadFilePath(thread, "schedstat")).ReadText()))
+    return times;
+  const std::optional<TaskStatus> status = ReadThreadStatus(thread);
+  if (!status) return std::nullopt;
+  return ThreadTimes{status->user_time + status->system_time};
 }
 
 namespace {
@@ -220,6 +234,18 @@ size_t ReadMemory(uint64_t thread, uintptr_t from, void* to, size_t size) {
     count = file ? pread(file.number(), to, size, static_cast<off_t>(from)) : 0;
   }
   return static_cast<size_t>(std::max<ssize_t>(count, 0));
+}
+
+size_t ReadPages(uint64_t thread, std::span<const uintptr_t> pages, char* to) {
+  if (pages.empty() || !MayCall(RiskyCall::kKernelCopy)) return 0;
+  std::vector<iovec> remote;
+  remote.reserve(pages.size());
+  for (const uintptr_t page : pages)
+    remote.push_back({ToPointer(page), kMinPageSize});
+  const iovec local = {static_cast<void*>(to), pages.size() * kMinPageSize};
+  const ssize_t count = process_vm_readv(static_cast<pid_t>(thread), &local, 1,
+                                         remote.data(), remote.size(), 0);
+  return static_cast<size_t>(std::max<ssize_t>(count, 0)) / kMinPageSize;
 }
 
 MemoryReader ReaderOf(uint64_t thread) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,6 +30,11 @@ struct TaskStatus {
   // 0 until an exec is complete, and 1 if this user may not look into it.
   uint64_t code_start = 0;
   bool is_exiting = false;
+  bool has_called_exec = false;  // Since its process was forked.
+  int cpu = 0;                   // That it last ran on.
+  // Its own parts of `cpu_time`, each in steps of 10 ms.
+  Nanos user_time{};
+  Nanos system_time{};
 
   // A main thread stays as a zombie until the other threads have ended.
   bool has_ended() const {
@@ -56,6 +62,9 @@ struct ThreadTimes {
   int64_t turns = 0;  // On a CPU.
 };
 std::optional<ThreadTimes> ParseThreadTimes(const std::string& schedstat);
+// Unset if it is gone. Where the system has no schedstat, as under gVisor, it
+// has only the CPU time, in steps of 10 ms.
+std::optional<ThreadTimes> ReadThreadTimes(uint64_t thread);
 
 std::vector<MemoryMapping> ParseMappings(std::string_view maps);
 std::vector<MemoryMapping> ReadMappings(uint64_t thread);
@@ -74,6 +83,9 @@ int CountPossibleCpus();
 // Copies up to `size` bytes, as far as they are readable, and returns how many.
 size_t ReadMemory(uint64_t thread, uintptr_t from, void* to, size_t size);
 MemoryReader ReaderOf(uint64_t thread);
+// Copies pages of kMinPageSize in one call, up to the first that cannot be
+// read. Returns how many.
+size_t ReadPages(uint64_t thread, std::span<const uintptr_t> pages, char* to);
 
 // The first line of a file under /proc/sys, or empty.
 std::string ReadSetting(const std::string& path);

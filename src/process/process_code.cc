@@ -78,6 +78,7 @@ void ProcessCode::MakeRoom(PlacedModule& module) {
 void ProcessCode::Add(PlacedModule module) {
   const AddressRange& range = module.mapping.range;
   if (range.empty()) return;
+  shared_.reset();
   MakeRoom(module);
   constexpr size_t kMaxMappings = 16'384;
   if (modules_.size() >= kMaxMappings) return;
@@ -102,6 +103,25 @@ AddressSpace ProcessCode::space() {
     for (const auto& [end, module] : modules_) AddToSpace(module);
   }
   return space_->space();
+}
+
+void ProcessCode::OpenGuests(const MemoryReader& read) {
+  if (guests_.wants_opening() && guests_.Open(space(), read)) shared_.reset();
+}
+
+const std::shared_ptr<ProcessCode>& ProcessCode::Share() {
+  if (!shared_) {
+    auto copy = std::make_shared<ProcessCode>(*this);
+    copy->guests_.Unshare();
+    copy->space();
+    shared_ = std::move(copy);
+  }
+  return shared_;
+}
+
+bool ProcessCode::IsAtSystemCall(uintptr_t pc) {
+  return FollowsSystemCall(pc) ||
+         FollowsSystemCall(pc + kRegisterLayout.system_call.size());
 }
 
 bool ProcessCode::FollowsSystemCall(uintptr_t pc) {

@@ -20,7 +20,8 @@ class ProcessCode {
   ProcessCode(const ProcessCode& parent)
       : modules_(parent.modules_),
         has_guest_tables_(parent.has_guest_tables_),
-        guests_(parent.guests_) {}
+        guests_(parent.guests_),
+        shared_(parent.shared_) {}
   ProcessCode& operator=(const ProcessCode&) = delete;
 
   // Whether nothing would change by adding it.
@@ -35,11 +36,20 @@ class ProcessCode {
   // By their end. No two overlap.
   const std::map<uintptr_t, PlacedModule>& modules() const { return modules_; }
   bool has_guest_tables() const { return has_guest_tables_; }
-  OutsideGuests& guests() { return guests_; }
+  const OutsideGuests& guests() const { return guests_; }
+  void OpenGuests(const MemoryReader& read);
+  // A copy that never changes, so that any threads can walk with it at once.
+  // It stays the same object for as long as it is up to date.
+  const std::shared_ptr<ProcessCode>& Share();
+  bool IsSharedAs(const ProcessCode& copy) const {
+    return shared_.get() == &copy;
+  }
   // Valid until the next change.
   AddressSpace space();
   // Whether a system call returns to `pc`.
   bool FollowsSystemCall(uintptr_t pc);
+  // The same, or whether the kernel has set `pc` back to make the call again.
+  bool IsAtSystemCall(uintptr_t pc);
 
  private:
   void MakeRoom(PlacedModule& module);
@@ -48,6 +58,7 @@ class ProcessCode {
   std::map<uintptr_t, PlacedModule> modules_;
   bool has_guest_tables_ = false;
   OutsideGuests guests_;
+  std::shared_ptr<ProcessCode> shared_;
   std::unique_ptr<CopiedAddressSpace> space_;  // Made at the first walk.
 };
 

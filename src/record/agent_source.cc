@@ -81,10 +81,7 @@ bool AgentSource::HasAgent(uint64_t process) {
 }
 
 void AgentSource::PassOn(uint64_t process, const Absence& absence) {
-  // ptrace can disturb a program. Where the agent stepped aside to spare one,
-  // that would be no better.
-  outside_.TakeOver(process, absence.Explain(),
-                    /*may_stop_threads=*/absence.is_unfit_for_agent);
+  outside_.TakeOver(process, absence.Explain());
 }
 
 TimePoint AgentSource::Poll() {

@@ -7,6 +7,7 @@
 #include "analysis/named_stacks.h"
 #include "base/guarded_call.h"
 #include "formats/replace_file.h"
+#include "outside/deferred_suspension.h"
 #include "views/format_table.h"
 #include "views/summary.h"
 #include "views/text_report.h"
@@ -43,6 +44,7 @@ void ProfileWriter::Write(RawProfile raw) {
     return Save(std::move(*kept), number);
   };
   try {
+    const DeferredSuspension inherited_by_the_thread;
     saving_ = std::async(std::launch::async, save);
   } catch (const std::system_error&) {
     has_failed_ |= !save();  // No thread is to be had, so sampling must wait.

@@ -9,6 +9,7 @@
 
 #include "base/guarded_call.h"
 #include "platform/sandbox.h"
+#include "platform/thread.h"
 #include "process/truncated_files.h"
 #include "record/agent/agent.h"
 #include "record/agent/host_limits.h"
@@ -79,6 +80,8 @@ class Recording {
       *failure = status.code() == StatusCode::kIoError ? kNotFound : kCannotRun;
     if (!status.ok()) return status;
     aggregation.shows_unsampled = true;
+    // A process that is not the command's child takes its count with it.
+    aggregation.may_lose_counts = request_.process != 0;
     std::map<std::string, std::string> variables;
     if (status = Prepare(sampling, aggregation, program, &variables);
         !status.ok())
@@ -142,11 +145,14 @@ class Recording {
     if (!status.ok()) return status;
     processes_.emplace(sampling, memory_.rules(), request_.keeps_arguments);
     session_.emplace(aggregation, *processes_);
-    outside_.emplace(sampling, request_.wants_kernel_frames, *processes_,
-                     *session_);
+    outside_.emplace(
+        sampling,
+        OutsideOptions{request_.uses_ptrace, request_.wants_kernel_frames},
+        *processes_, *session_);
     follow_ = [this](uint64_t process) { return outside_->Follow(process); };
     if (request_.process == 0 && !request_.is_outside &&
-        !request_.wants_kernel_frames && !NeedsOutsideSampling(program))
+        !request_.uses_ptrace && !request_.wants_kernel_frames &&
+        !NeedsOutsideSampling(program))
       status = AddAgentSource(sampling, recording, variables);
     session_->AddSource(*outside_);
     return status;
@@ -177,6 +183,7 @@ class Recording {
   Status Attach() {
     RaiseDescriptorLimit();
     SurviveTruncatedFiles();
+    AskForPromptWakeUps();  // A new thread waits for its ticks.
     session_->Add(ProcessSeen{subject_id()});
     if (Status status = follow_(subject_id()); !status.ok()) return status;
     if (request_.wants_kernel_frames && !processes_->ReadKernelSymbols())
@@ -188,15 +195,17 @@ class Recording {
     return {};
   }
 
+  Nanos CpuTime() const {
+    return processes_->CpuTime(/*except=*/subject_id()) + subject_->CpuTime();
+  }
   // All that the processes have used, but for the pauses.
   Nanos SampledCpuTime() const {
-    return (is_sampling_ ? processes_->CpuTime() : cpu_time_at_pause_) -
-           paused_cpu_time_;
+    return (is_sampling_ ? CpuTime() : cpu_time_at_pause_) - paused_cpu_time_;
   }
 
   void SetSampling(bool is_on) {
     if (std::exchange(is_sampling_, is_on) == is_on) return;
-    const Nanos cpu_time = processes_->CpuTime();
+    const Nanos cpu_time = CpuTime();
     if (is_on) paused_cpu_time_ += cpu_time - cpu_time_at_pause_;
     cpu_time_at_pause_ = cpu_time;
     session_->SetSampling(is_on);
@@ -271,11 +280,7 @@ class Recording {
 
   void WriteWindow() {
     session_->Poll();
-    // A process that is not the command's child takes its count with it when it
-    // ends.
-    const std::optional<Nanos> cpu_time = has_exited_ && request_.process != 0
-                                              ? std::nullopt
-                                              : std::optional(SampledCpuTime());
+    const Nanos cpu_time = SampledCpuTime();
     processes_->Sweep(has_exited_ ? subject_id() : 0);
     writer_.Write(session_->TakeWindow(cpu_time));
     std::vector<std::string> warnings = processes_->ForgetEnded();

@@ -19,6 +19,7 @@ struct RecordRequest {
   double duration = 0;
   double every = 0;
   bool is_outside = false;  // Even where the agent could be used.
+  bool uses_ptrace = false;
   bool wants_kernel_frames = false;
   bool keeps_arguments = false;
   bool starts_paused = false;

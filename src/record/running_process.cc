@@ -12,10 +12,7 @@ Status RunningProcess::Find(pid_t id) {
   // A thread's id stands for its process.
   id_ = std::atoi(ReadStatusField(static_cast<uint64_t>(id), "Tgid").c_str());
   const auto process = static_cast<uint64_t>(id_);
-  const std::optional<TaskStatus> status = ReadProcessStatus(process);
-  if (!status || status->has_ended())
-    return Refusal(fmt::format("no process has the id {}", id));
-  started_at_ = status->started_at;
+  if (!Look()) return Refusal(fmt::format("no process has the id {}", id));
   if (std::ranges::all_of(ListThreadsOf(process), [](uint64_t thread) {
         return ReadCodeMappings(thread).empty();
       })) {
@@ -38,10 +35,7 @@ bool RunningProcess::WaitUntil(TimePoint deadline) {
   if (!NoteSwitch(signal)) NoteStop(signal);
   if (const TimePoint now = Clock::now(); now >= next_look_ && !has_ended_) {
     next_look_ = now + std::chrono::milliseconds(10);
-    const std::optional<TaskStatus> status =
-        ReadProcessStatus(static_cast<uint64_t>(id_));
-    has_ended_ =
-        !status || status->has_ended() || status->started_at != started_at_;
+    has_ended_ = !Look();
   }
   return has_ended_ || is_told_to_stop();
 }

@@ -17,7 +17,6 @@ class RunningProcess final : public Subject {
   int PassOnEnd() override { return 0; }
 
  private:
-  Nanos started_at_{};  // Tells it from a later process with the same id.
   TimePoint next_look_;
   bool has_ended_ = false;
 };

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/clock.h"
+#include "process/proc_files.h"
 
 namespace tickwalk::internal {
 
@@ -22,6 +23,12 @@ class Subject {
   virtual bool WaitUntil(TimePoint deadline) = 0;
   // Whether the command was interrupted, and the signal was not passed on.
   bool is_told_to_stop() const { return is_told_to_stop_; }
+  // With that of the children that it has waited for. Once it is gone, that is
+  // the last reading.
+  Nanos CpuTime() {
+    Look();
+    return last_status_.cpu_time;
+  }
   // Returns the command's exit status, or dies of a signal.
   virtual int PassOnEnd() = 0;
 
@@ -32,6 +39,17 @@ class Subject {
   std::optional<bool> TakeSwitch() { return std::exchange(switch_, {}); }
 
  protected:
+  // Reads its status. False if it is gone, or has ended.
+  bool Look() {
+    const std::optional<TaskStatus> status =
+        ReadProcessStatus(static_cast<uint64_t>(id_));
+    // A later process may have been given the same id.
+    if (!status || (last_status_.state != 0 &&
+                    status->started_at != last_status_.started_at))
+      return false;
+    last_status_ = *status;
+    return !status->has_ended();
+  }
   // Returns the number of a signal in `taken_`, or -1 at the deadline.
   int AwaitSignal(TimePoint deadline, siginfo_t* signal) const {
     const Nanos left = std::max<Nanos>(deadline - Clock::now(), Nanos());
@@ -56,6 +74,7 @@ class Subject {
   sigset_t taken_ = {};
 
  private:
+  TaskStatus last_status_;
   bool takes_switches_ = false;
   std::optional<bool> switch_;
   bool is_told_to_stop_ = false;

@@ -35,7 +35,7 @@ struct LinkedRuntime {
 };
 
 // Whether `tickwalk record` started this program. Not signal-safe.
-TICKWALK_CORE_PRIVATE bool IsRecorded() noexcept;
+bool IsRecorded() noexcept;
 
 // For the agent. Thread-safe.
 void AddLinkedRuntime(const LinkedRuntime* runtime) noexcept;

@@ -4,7 +4,6 @@
 #include <atomic>
 #include <map>
 #include <mutex>
-#include <random>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -15,6 +14,7 @@
 #include "platform/thread_list.h"
 #include "platform/thread_timer.h"
 #include "platform/thread_wait.h"
+#include "sampling/helper_threads.h"
 #include "sampling/own_thread_view.h"
 #include "sampling/sample_record.h"
 #include "sampling/tick_driver.h"
@@ -57,7 +57,8 @@ class ThreadSet final : public ProcessSampler, private TickClient {
       const std::lock_guard lock(samplers.mutex);
       samplers.all.push_back(this);
     }
-    if (Status status = MatchListedThreads();
+    Listing listing;
+    if (Status status = MatchListedThreads(&listing);
         !status.ok() || !(is_polled() || plan_.watches_waits()))
       return status;
     StartTicks(this, plan_.period);
@@ -103,69 +104,57 @@ class ThreadSet final : public ProcessSampler, private TickClient {
     return is_running;
   }
 
-  void FindThreads() override {
-    if (reader_ == 0) {
-      const std::lock_guard listing(listing_mutex_);
-      Drop(reader_ = CurrentThreadId());
-    }
-    const TimePoint start = Clock::now();
-    if (!has_signal_ || start < next_listing_) return;
-    const Nanos cpu_before = ThreadCpuTime(reader_).value_or(Nanos());
+  Listing FindThreads() override {
+    Listing listing;
     // If it fails now it may work next time; the report shows what was missed.
-    static_cast<void>(MatchListedThreads());
-    // Listing many threads is slow, so keep it to 0.25% of a CPU.
-    const Nanos cost = ThreadCpuTime(reader_).value_or(Nanos()) - cpu_before;
-    // One listing that happened to be slow must not stop a small process's for
-    // long.
+    if (has_signal_) static_cast<void>(MatchListedThreads(&listing));
+    return listing;
+  }
+
+  void Welcome(ThreadId id) override {
+    if (!IsUnsampledThread(id)) Enrol(id, Nanos(), /*is_announced=*/true);
+  }
+
+  TimePoint NextWelcome() override {
     const std::lock_guard lock(mutex_);
-    const Nanos longest =
-        std::chrono::milliseconds(std::min<size_t>(2 * threads_.size(), 2000));
-    next_listing_ = start + std::min(400 * cost, longest);
+    return next_welcome_;
   }
 
-  Nanos HostCpuTime() override {
-    if (has_signal_) NoteHelperTime();
-    return ProcessCpuTime() - sender_time_ - reader_time_;
-  }
-
-  void NoteHelperTime() override {
-    const auto update = [](ThreadId thread, Nanos& time) {
-      if (thread != 0) time = ThreadCpuTime(thread).value_or(time);
-    };
-    update(SenderThreadId(), sender_time_);
-    update(reader_, reader_time_);
-  }
-
-  // If the thread is new, it is at most `max_age` old.
-  void Enrol(ThreadId id, Nanos max_age) {
+  // If the thread is new, it is at most `max_age` old. Returns whether it was
+  // unknown.
+  bool Enrol(ThreadId id, Nanos max_age, bool is_announced) {
     const std::lock_guard lock(mutex_);
     bool is_new = has_listed_;
     if (const auto known = threads_.find(id); known != threads_.end()) {
       const SampledThread& old = *known->second;
       is_new &= old.has_started();
-      if (old.has_started() ? !old.HasEnded() : !MayTick(id)) return;
+      if (old.has_started() ? !old.HasEnded() : !MayTick(id)) return false;
       watcher_.Forget(id);
       threads_.erase(known);
     }
     const bool is_own = id == CurrentThreadId();
     if (!is_own && std::count(retired_.begin(), retired_.end(), id) != 0)
-      return;
-    const Nanos phase(std::uniform_int_distribution<int64_t>(
-        0, plan_.period.count() - 1)(random_));
-    const SampledThread::Setup setup = {id, plan_, buffer_, phase, is_new};
+      return false;
+    // Evenly spread phases give short threads their share with the least noise.
+    constexpr uint32_t kGoldenStep = 0x9e3779b9;
+    const bool is_welcomed = is_new && is_announced && TakeWelcome(id);
+    const uint32_t fraction = phases_[is_welcomed ? 1 : 0] += kGoldenStep;
+    const Nanos phase(plan_.period.count() * fraction >> 32);
+    const SampledThread::Setup setup = {id,    plan_,  buffer_,
+                                        phase, is_new, is_welcomed};
     SampledThread::Handle thread(DriverOf(plan_.source).make_thread(setup));
     // One that gets no ticks yet is kept, for its waits and for another try.
     const bool is_ticking = MayTick(id) && thread->Start();
-    if (!is_ticking && !ThreadExists(id)) return;
+    if (!is_ticking && !ThreadExists(id)) return true;
     SampledThread& ticks =
         *threads_.emplace(id, std::move(thread)).first->second;
-    if (!plan_.watches_waits()) return;
+    if (is_welcomed && is_own) plan_.wake_reader(plan_.wake_argument);
+    if (!plan_.watches_waits()) return true;
     std::optional<Nanos> age;
     if (setup.is_new) age = is_own ? Nanos() : std::min(ThreadAge(id), max_age);
     watcher_.Watch(id, plan_.period, age, ViewOwnThread(setup, ticks));
+    return true;
   }
-
-  void Welcome(ThreadId id) { Enrol(id, Nanos()); }
 
   void Drop(ThreadId id) {
     const std::lock_guard lock(mutex_);
@@ -195,6 +184,22 @@ class ThreadSet final : public ProcessSampler, private TickClient {
   static constexpr size_t kIdlePollsPerRound = 32;
 
   bool is_polled() const { return DriverOf(plan_.source).is_polled; }
+
+  // Each costs the reader up to a tenth of a millisecond. A thread without one
+  // has only its timer until the reader next polls.
+  bool TakeWelcome(ThreadId id) {
+    constexpr int kBurst = 64;
+    const Nanos cost =
+        std::min<Nanos>(plan_.period / 2, std::chrono::microseconds(500));
+    const TimePoint now = Clock::now();
+    if (plan_.wake_reader == nullptr || !buffer_.welcomes_threads() ||
+        now < next_welcome_ ||
+        ThreadCpuTime(id).value_or(Nanos::max()) > plan_.period)
+      return false;
+    next_welcome_ =
+        std::max<TimePoint>(next_welcome_, now - kBurst * cost) + cost;
+    return true;
+  }
 
   bool MayTick(ThreadId id) const {
     if (is_polled()) return true;
@@ -226,7 +231,6 @@ class ThreadSet final : public ProcessSampler, private TickClient {
   void StopAll() noexcept {
     if (!has_signal_) return;
     const CancellationDisabled no_cancellation;
-    NoteHelperTime();  // The helpers' clocks end with them.
     if (RunningSamplers* samplers = running.value.Peek()) {
       const std::lock_guard lock(samplers->mutex);
       std::erase(samplers->all, this);
@@ -236,26 +240,28 @@ class ThreadSet final : public ProcessSampler, private TickClient {
     has_signal_ = false;
   }
 
-  Status MatchListedThreads() {
+  Status MatchListedThreads(Listing* result) {
     const std::lock_guard listing(listing_mutex_);
     const TimePoint last_listing = std::exchange(listed_at_, Clock::now());
-    std::vector<ThreadId> listed;
+    std::vector<ThreadId>& listed = result->threads;
     if (Status status = ListThreads(&listed); !status.ok()) return status;
-    const ThreadId sender = SenderThreadId();
-    std::erase_if(listed,
-                  [&](ThreadId id) { return id == sender || id == reader_; });
+    std::erase_if(listed, IsUnsampledThread);
     std::sort(listed.begin(), listed.end());
-    for (const ThreadId id : listed) Enrol(id, Clock::now() - last_listing);
+    // The newest first, since those may be short.
+    for (auto id = listed.rbegin(); id != listed.rend(); ++id)
+      result->has_unknown |=
+          Enrol(*id, Clock::now() - last_listing, /*is_announced=*/false);
     const std::lock_guard lock(mutex_);
     has_listed_ = true;
     // A thread that is not in the list may have registered after it was made.
-    std::erase_if(threads_, [&](const auto& entry) {
-      const bool is_gone =
-          !std::binary_search(listed.begin(), listed.end(), entry.first) &&
-          (entry.first == sender || !ThreadExists(entry.first));
-      if (is_gone) watcher_.Forget(entry.first);
-      return is_gone;
-    });
+    result->has_ended =
+        std::erase_if(threads_, [&](const auto& entry) {
+          const bool is_gone =
+              !std::binary_search(listed.begin(), listed.end(), entry.first) &&
+              !ThreadExists(entry.first);
+          if (is_gone) watcher_.Forget(entry.first);
+          return is_gone;
+        }) != 0;
     std::erase_if(retired_, [](ThreadId id) { return !ThreadExists(id); });
     watcher_.NoteAllAlive(listed_at_);
     return {};
@@ -279,7 +285,8 @@ class ThreadSet final : public ProcessSampler, private TickClient {
     const bool has_same_threads = count == thread_count_;
     if (!has_same_threads && start >= next_match_) {
       thread_count_ = count;
-      static_cast<void>(MatchListedThreads());
+      Listing listing;
+      static_cast<void>(MatchListedThreads(&listing));
       next_match_ =
           start + static_cast<int64_t>(count) * std::chrono::microseconds(250);
     }
@@ -321,9 +328,6 @@ class ThreadSet final : public ProcessSampler, private TickClient {
   // Only the sampler's owner uses these.
   bool has_signal_ = false;
   bool has_sender_ = false;
-  TimePoint next_listing_;
-  Nanos sender_time_{};
-  Nanos reader_time_{};
 
   // Only the sender uses these.
   Nanos pause_{};
@@ -334,7 +338,6 @@ class ThreadSet final : public ProcessSampler, private TickClient {
   // The owner and the sender both list threads. Taken before `mutex_`.
   std::mutex listing_mutex_;
   TimePoint listed_at_;
-  ThreadId reader_ = 0;  // Only the owner writes it.
 
   // Shared with the sender, and with threads that start and end.
   std::mutex mutex_;
@@ -345,8 +348,9 @@ class ThreadSet final : public ProcessSampler, private TickClient {
   WaitWatcher watcher_;
   bool has_listed_ = false;
   size_t idle_turn_ = 0;
-  std::minstd_rand random_{
-      static_cast<uint32_t>(Clock::now().time_since_epoch().count())};
+  // Of the last thread without a welcome, and with one, in 2^32nds of a period.
+  uint32_t phases_[2] = {SeedFromClock() << 8, SeedFromClock() << 8};
+  TimePoint next_welcome_;
 };
 
 void Announce(void (ThreadSet::*event)(ThreadId), ThreadId thread) {

@@ -2,6 +2,7 @@
 #define TICKWALK_SAMPLING_PROCESS_SAMPLER_H_
 
 #include <memory>
+#include <vector>
 
 #include "base/clock.h"
 #include "base/compiler.h"
@@ -20,9 +21,19 @@ class ProcessSampler {
   // With the signal and the source that it chose.
   virtual const SamplingPlan& plan() const = 0;
 
-  // Starts sampling new threads, other than the caller, and forgets ended ones.
-  // It does nothing if it was called very recently.
-  virtual void FindThreads() = 0;
+  struct Listing {
+    std::vector<ThreadId> threads;  // Sorted.
+    bool has_unknown = false;       // Some were not sampled yet.
+    bool has_ended = false;         // Some have ended without a word.
+  };
+  // Starts sampling the threads that are new, and forgets those that have
+  // ended.
+  virtual Listing FindThreads() = 0;
+  // Starts sampling one that has just been born.
+  virtual void Welcome(ThreadId thread) = 0;
+  // Giving a new thread its ticks at once has a cost, so it is rationed. This
+  // is when the next one could have them.
+  virtual TimePoint NextWelcome() = 0;
   virtual void Stop() noexcept = 0;
 
   // On the wall clock: writes the waits that are going on, up to now. It
@@ -39,11 +50,6 @@ class ProcessSampler {
   virtual bool HasLostSignal() const = 0;
   // Goes on with a signal that is free now. False if it has stopped instead.
   virtual bool MoveToFreeSignal() = 0;
-
-  // The process's CPU time, less that of the sender and of FindThreads' caller.
-  virtual Nanos HostCpuTime() = 0;
-  // Reads those two threads' clocks. Call it before either of them ends.
-  virtual void NoteHelperTime() = 0;
 };
 
 // The buffer's memory outlives the sampler.

@@ -3,8 +3,8 @@
 //   SampleHeader | frames | frame kinds, padded | library marks | labels
 //   | guest frames
 //
-// or a thread's name, a command line, a description of generated code, or a
-// ModuleNote that is cut short after its path.
+// or a thread's name, a request for ticks, a command line, a description of
+// generated code, or a ModuleNote that is cut short after its path.
 #ifndef TICKWALK_SAMPLING_RECORD_LAYOUT_H_
 #define TICKWALK_SAMPLING_RECORD_LAYOUT_H_
 
@@ -15,7 +15,14 @@ namespace tickwalk::internal::record_layout {
 using Mark = LibraryMarks::Mark;
 
 struct RecordHeader {
-  enum Kind : uint32_t { kSample, kModule, kThread, kCommand, kCode };
+  enum Kind : uint32_t {
+    kSample,
+    kModule,
+    kThread,
+    kCommand,
+    kCode,
+    kTickRequest
+  };
   Kind kind;
   uint32_t process;
   uint32_t exec;
@@ -46,6 +53,11 @@ struct ThreadNote {
   int64_t cpu_time_ns;
   int64_t time_ns;
   uint8_t is_ending;
+};
+
+struct TickRequest {
+  uint32_t thread;
+  uint32_t early_interval_ns;
 };
 
 struct ModuleRecord {

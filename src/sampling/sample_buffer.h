@@ -71,8 +71,16 @@ class SampleBuffer {
   void StopTimers() const { header_->stops_timers.store(1); }
 
   // Tells the ticks that the reader has attached from any others. 0 is none.
+  // Early ticks have the number after it.
   int attacher_tag() const { return header_->attacher_tag.load(); }
   void set_attacher_tag(int tag) const { header_->attacher_tag.store(tag); }
+  // Whether the reader would give a new thread its ticks at once.
+  bool welcomes_threads() const {
+    return header_->welcomes_threads.load() != 0;
+  }
+  void set_welcomes_threads(bool is_so) const {
+    header_->welcomes_threads.store(is_so ? 1 : 0);
+  }
 
   // Calls `fill` with room for `max_size` bytes. It returns how many it used,
   // or 0 to write nothing. False if there is no room.
@@ -132,7 +140,8 @@ class SampleBuffer {
     std::atomic<uint32_t> rings_used;
     std::atomic<int32_t> attacher_tag;
     std::atomic<uint32_t> stops_timers;
-    std::byte own_cache_line[48];
+    std::atomic<uint32_t> welcomes_threads;
+    std::byte own_cache_line[44];
   };
 
   std::byte* PlaceOf(uint32_t index) const {

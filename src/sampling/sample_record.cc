@@ -273,6 +273,17 @@ void WriteThreadRecord(const SampleBuffer& buffer, const SamplingPlan& plan,
   });
 }
 
+void WriteTickRequest(const SampleBuffer& buffer, const SamplingPlan& plan,
+                      ThreadId thread, Nanos early_interval) noexcept {
+  const TickRequest request = {static_cast<uint32_t>(thread),
+                               static_cast<uint32_t>(early_interval.count())};
+  WriteRecord(buffer, plan, RecordHeader::kTickRequest, sizeof request,
+              [&request](std::span<std::byte> room) {
+                std::memcpy(room.data(), &request, sizeof request);
+                return sizeof request;
+              });
+}
+
 void WriteCommandRecord(const SampleBuffer& buffer, const SamplingPlan& plan,
                         std::string_view command) noexcept {
   WriteRecord(buffer, plan, RecordHeader::kCommand, command.size(),

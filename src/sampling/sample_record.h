@@ -52,6 +52,10 @@ void WriteThreadRecord(const SampleBuffer& buffer, const SamplingPlan& plan,
                        bool is_ending, const ShortName& name = {},
                        Nanos unwatched = {}) noexcept;
 
+// Asks the reader to give a thread ticks. See TicksRequested.
+void WriteTickRequest(const SampleBuffer& buffer, const SamplingPlan& plan,
+                      ThreadId thread, Nanos early_interval) noexcept;
+
 // Says how the plan's program was started: its folder, and then its arguments.
 // Each ends in a NUL.
 void WriteCommandRecord(const SampleBuffer& buffer, const SamplingPlan& plan,

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "base/clock.h"
+#include "ledger/tick_intervals.h"
 #include "tickwalk/profiler.h"
 
 namespace tickwalk::internal {
@@ -25,7 +26,6 @@ struct SamplingOptions {
   // SettleSource replaces kAuto. It may choose again unless the user chose.
   TickSource source = TickSource::kAuto;
   bool is_source_required = false;
-  int detuning = 173;  // In ten-thousandths of the period.
 
   bool is_wall() const { return clock == ProfileClock::kWall; }
   // With a WaitWatcher, the tick source counts CPU time as on the CPU clock.
@@ -33,9 +33,8 @@ struct SamplingOptions {
     return is_wall() && (!are_waits_hidden || !may_interrupt_waits);
   }
   bool interrupts_waits() const { return is_wall() && !watches_waits(); }
-  // A little short of the period. Otherwise work that repeats at a round
-  // interval would be caught at the same point every time.
-  Nanos detuned_period() const { return period * (10'000 - detuning) / 10'000; }
+  // The mean interval of perf events, and that of timers on the wall clock.
+  Nanos detuned_period() const { return TickIntervals::MeanFor(period); }
 };
 
 // The options, with what one process adds to them.
@@ -49,6 +48,9 @@ struct SamplingPlan : SamplingOptions {
   // If set, the handler takes a sample only when this returns other than 0.
   int (*filter)(void* argument) = nullptr;
   void* filter_argument = nullptr;
+  // If set, it has the buffer's reader poll at once.
+  void (*wake_reader)(void* argument) = nullptr;
+  void* wake_argument = nullptr;
 };
 
 }  // namespace tickwalk::internal

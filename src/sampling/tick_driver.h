@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "platform/perf_events.h"
 #include "sampling/sample_record.h"
 #include "sampling/tick_slot.h"
 
@@ -27,6 +28,8 @@ class SampledThread {
     Nanos phase;
     // The thread began after sampling did, so all its time so far counts.
     bool is_new;
+    // It has only just begun, and the reader will attach its ticks at once.
+    bool is_welcomed = false;
   };
   // The handler must be shut out before any part of the object is destroyed.
   struct Deleter {
@@ -105,10 +108,15 @@ class SampledThread {
 class TickAttacher {
  public:
   virtual ~TickAttacher() = default;
-  virtual void NoteActive(uint64_t process, ThreadId thread, uint32_t exec) = 0;
+  // Any one thread may call these two in its place. They act at the next poll.
+  virtual void NoteRequest(const TickedThread& thread,
+                           Nanos early_interval) = 0;
+  virtual void NoteSample(const TickedThread& thread) = 0;
   virtual void Forget(uint64_t process) = 0;
-  // Returns whether it has given ticks to a thread.
-  virtual bool Poll() = 0;
+  // Returns when to call it again at the latest.
+  virtual TimePoint Poll() = 0;
+  // Whether it has ever given ticks to a thread.
+  virtual bool has_attached() const = 0;
 };
 
 struct TickDriver {

@@ -10,6 +10,7 @@
 #include "base/node_table.h"
 #include "platform/deadline_timer.h"
 #include "platform/fork_local.h"
+#include "sampling/helper_threads.h"
 
 namespace tickwalk::internal {
 namespace {
@@ -21,7 +22,7 @@ class Sender {
     const std::lock_guard lock(schedule_mutex_);
     schedule_.reserve(schedule_.size() + 1);
     if (!thread_.joinable())
-      thread_ = StartHelperThread("tickwalk-sender", [this] { Run(); });
+      thread_ = StartUnsampledThread("tickwalk-sender", [this] { Run(); });
     // From here on, callers can rely on SenderThreadId.
     while (thread_id_.load() == 0) std::this_thread::yield();
     schedule_.push_back({client, interval, Clock::now() + interval});

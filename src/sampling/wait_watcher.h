@@ -45,8 +45,7 @@ class WaitWatcher {
   TimePoint last_round_ = Clock::now();
   Nanos cpu_time_{};    // Of the polling thread.
   Nanos round_cost_{};  // A running average.
-  std::minstd_rand random_{
-      static_cast<uint32_t>(last_round_.time_since_epoch().count())};
+  std::minstd_rand random_{SeedFromClock()};
 };
 
 }  // namespace tickwalk::internal

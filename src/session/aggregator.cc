@@ -85,10 +85,8 @@ bool Aggregator::IsOverLimit() const {
 }
 
 uint32_t Aggregator::LocationOf(const SampleTaken& sample,
-                                const AddressMap& map, size_t index) {
-  const uintptr_t address = ToAddress(sample.frames[index]) -
-                            (IsReturnAddress(sample, index) ? 1 : 0);
-  const FrameKind kind = sample.kinds[index];
+                                const AddressMap& map, uintptr_t address,
+                                FrameKind kind) {
   const bool is_guest = kind == FrameKind::kGenerated ||
                         kind == FrameKind::kStub ||
                         kind == FrameKind::kInterpreted;
@@ -136,11 +134,16 @@ void Aggregator::CollectStack(const SampleTaken& sample,
     batch_->data->naming_problems.try_emplace(Printable(guest_stack_.runtime),
                                               Printable(guest_stack_.problem));
   stack_.clear();
+  for (void* const frame : sample.kernel_frames)
+    stack_.push_back(
+        LocationOf(sample, map, ToAddress(frame), FrameKind::kNative));
   size_t native = 0;
   const auto add_native_until = [&](size_t end) {
     for (; native < std::min(end, sample.frames.size()); ++native) {
-      if (!std::ranges::binary_search(guest_stack_.replaced, native))
-        stack_.push_back(LocationOf(sample, map, native));
+      if (std::ranges::binary_search(guest_stack_.replaced, native)) continue;
+      const uintptr_t address = ToAddress(sample.frames[native]) -
+                                (IsReturnAddress(sample, native) ? 1 : 0);
+      stack_.push_back(LocationOf(sample, map, address, sample.kinds[native]));
     }
   };
   for (const GuestStack::Frame& frame : guest_stack_.frames) {
@@ -173,6 +176,8 @@ bool Aggregator::AddIfOverLimit(const SampleTaken& sample) {
       "Raise memory_limit, or flush more often");
   batch_->editor.AddSample(stack_, {}, TicksOf(sample),
                            sample.charge.weight.count());
+  if (IsOffCpu(sample.charge.state))
+    batch_->off_cpu_weight += sample.charge.weight;
   return true;
 }
 
@@ -212,6 +217,8 @@ uint32_t Aggregator::AddSample(const SampleTaken& sample, AddressMap& map,
   const size_t known = data.samples.size();
   const uint32_t index = editor.AddWeight(stack_, context_index, ticks,
                                           sample.charge.weight.count(), time);
+  if (IsOffCpu(sample.charge.state))
+    batch_->off_cpu_weight += sample.charge.weight;
   if (index == known) batch_->frames += stack_.size();
   if (time) ShortenTimeline(sample, thread.last_wait);
   if (marker == nullptr && sample.end == WalkEnd::kGuessed)
@@ -268,7 +275,12 @@ void Aggregator::AddEntry(const Ledger::Entry& entry) {
   const ProfileData& data = *batch_->data;
   const Ledger::Owner& owner = entry.owner;
   ProfileData::Context context;
+  // A little time was used just before its thread ended. More than that could
+  // have been used at any time.
+  constexpr Nanos kLongestPlaced = std::chrono::milliseconds(50);
   std::optional<Nanos> time;
+  if (plan_.keep_times && owner.ended_at && entry.weight <= kLongestPlaced)
+    time = owner.ended_at->time_since_epoch();
   stack_.clear();
   if (entry.like_sample != Ledger::kNoSample) {
     const ProfileData::Sample& like = data.samples[entry.like_sample];
@@ -276,8 +288,6 @@ void Aggregator::AddEntry(const Ledger::Entry& entry) {
                   data.stacks[like.stack].end());
     context = data.contexts[like.context];
     context.is_estimated = true;
-    if (plan_.keep_times && owner.ended_at)
-      time = owner.ended_at->time_since_epoch();
   } else {
     if (!plan_.shows_unsampled) return;
     // The inner frame names the program, for formats that have no labels.

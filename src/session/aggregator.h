@@ -52,6 +52,11 @@ struct AggregationPlan {
   // If not 0, times get coarser as needed to stay about this few.
   size_t max_times = 0;
   bool is_wall = false;
+  // Whether samples tell time on a CPU from the rest, so that it can be checked
+  // against the kernel's count.
+  bool knows_cpu_time = true;
+  // Whether the target's count can lack processes that have ended.
+  bool may_lose_counts = false;
   // Whether missed CPU time goes into the profile, under a frame that says so.
   bool shows_unsampled = false;
 };
@@ -74,8 +79,10 @@ class Aggregator {
   // From the last tick that went to the sample.
   void TakeBack(uint32_t sample, Nanos weight) noexcept;
   // Of all that has been added since the last Take.
-  Nanos weight() const {
-    return Nanos(batch_->data->total_weight) + batch_->lost_weight;
+  Nanos off_cpu_weight() const { return batch_->off_cpu_weight; }
+  Nanos on_cpu_weight() const {
+    return Nanos(batch_->data->total_weight) + batch_->lost_weight -
+           off_cpu_weight();
   }
   // Gives the thread's samples its present name. Take does so for all that are
   // left.
@@ -100,10 +107,11 @@ class Aggregator {
     size_t frames = 0;        // In distinct samples.
     uint64_t lost_samples = 0;
     Nanos lost_weight{};
+    Nanos off_cpu_weight{};
   };
 
   uint32_t LocationOf(const SampleTaken& sample, const AddressMap& map,
-                      size_t index);
+                      uintptr_t address, FrameKind kind);
   uint32_t LocationOf(const GuestStack::Frame& frame);
   void CollectStack(const SampleTaken& sample, const AddressMap& map);
   uint64_t TicksOf(const SampleTaken& sample) const;

@@ -7,7 +7,7 @@
 
 #include "base/guarded_call.h"
 #include "platform/fork_local.h"
-#include "platform/thread.h"
+#include "sampling/helper_threads.h"
 #include "session/profile_folder.h"
 #include "session/session.h"
 
@@ -32,7 +32,7 @@ class ContinuousRun {
       return Refusal("the interval is out of range: use 10 ms to a day");
     Status status = options_.folder.empty() ? Status() : folder_.Prepare();
     if (status.ok()) status = profiler_.Start();
-    if (status.ok()) thread_ = StartCallbackThread([this] { Run(); });
+    if (status.ok()) thread_ = StartUnsampledThread(nullptr, [this] { Run(); });
     return status;
   }
 

@@ -39,6 +39,8 @@ struct SampleTaken {
   bool is_spoiled = false;
   bool updates_stats = true;
   std::string_view guest_frames = {};  // As GuestFrameWriter writes them.
+  // Inside all the others, innermost first. None is a return address.
+  std::span<void* const> kernel_frames = {};
 };
 struct SamplesLost {
   uint64_t count = 0;
@@ -65,6 +67,14 @@ struct ThreadCounted {
   TimePoint time;
   std::optional<Nanos>
       cpu_time;  // Unset if some of it was left unsampled on purpose.
+};
+// A thread has a timer, and is ready for finer ticks. Only its source needs
+// this.
+struct TicksRequested {
+  uint64_t process = 0;
+  uint32_t exec = 0;
+  ThreadId thread = 0;
+  Nanos early_interval{};  // As in TickAccount, or zero.
 };
 struct ThreadEnded {
   ThreadId thread = 0;
@@ -115,9 +125,9 @@ struct TroubleMet {
 
 using Event =
     std::variant<SampleTaken, SamplesLost, ThreadStarted, ThreadRenamed,
-                 ThreadCounted, ThreadEnded, ProcessSeen, ExecCalled,
-                 ArgumentsRead, CodeMapped, CommandDescribed, ModuleDescribed,
-                 CodeDescribed, TroubleMet>;
+                 ThreadCounted, TicksRequested, ThreadEnded, ProcessSeen,
+                 ExecCalled, ArgumentsRead, CodeMapped, CommandDescribed,
+                 ModuleDescribed, CodeDescribed, TroubleMet>;
 
 class EventSink {
  public:

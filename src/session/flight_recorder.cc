@@ -36,7 +36,7 @@ RawProfile Join(const std::vector<RawProfile>& parts, Nanos window) {
     joined.sources.push_back(*sources[mapping.path]);
 
   const Nanos excess = std::max(data.stats.duration - window, Nanos());
-  SplitWaitsAt(data, excess);
+  SplitTicksAt(data, excess);
   KeepSamples(data,
               [excess](const auto& /*sample*/, std::optional<Nanos> time) {
                 return !time || *time >= excess;
@@ -66,12 +66,16 @@ class FlightRecorder::Impl {
     if (state.run)
       return {StatusCode::kAlreadyRunning,
               "the flight recorder is already running"};
-    if (options_.source != TickSource::kAuto)
-      return StartWith(options_.source, state);
-    Status status = StartWith(TickSource::kTimer, state);
-    return status.code() == StatusCode::kUnsupported
-               ? StartWith(TickSource::kSignal, state)
-               : status;
+    SamplingPlan sampling;
+    AggregationPlan aggregation;
+    if (Status status = MakePlans(options_, &sampling, &aggregation);
+        !status.ok())
+      return status;
+    auto run = std::make_unique<ProfilerRun>(sampling, aggregation);
+    run->KeepWindows(window_ / kParts, kParts);
+    Status status = run->Start();
+    if (status.ok()) state.run = std::move(run);
+    return status;
   }
 
   Profile Take() {
@@ -96,21 +100,6 @@ class FlightRecorder::Impl {
     std::mutex mutex;
     std::unique_ptr<ProfilerRun> run;
   };
-
-  Status StartWith(TickSource source, State& state) const {
-    ProfilerOptions options = options_;
-    options.source = source;
-    SamplingPlan sampling;
-    AggregationPlan aggregation;
-    if (Status status = MakePlans(options, &sampling, &aggregation);
-        !status.ok())
-      return status;
-    auto run = std::make_unique<ProfilerRun>(sampling, aggregation);
-    run->KeepWindows(window_ / kParts, kParts);
-    Status status = run->Start();
-    if (status.ok()) state.run = std::move(run);
-    return status;
-  }
 
   const Nanos window_;
   ProfilerOptions options_;

@@ -5,7 +5,6 @@
 #include "base/guarded_call.h"
 #include "platform/sandbox.h"
 #include "platform/thread_wait.h"
-#include "sampling/linked_runtime.h"
 #include "sampling/tick_driver.h"
 
 namespace tickwalk::internal {
@@ -33,9 +32,6 @@ Status MakePlans(const ProfilerOptions& options, SamplingPlan* sampling,
        options.clock == ProfileClock::kWall && WhyWaitsAreHidden() != nullptr,
        options.wake_waiting_threads || !InterruptsWakeThreads(), options.source,
        options.source != TickSource::kAuto}};
-  // Ticks that fall together hide each other. If this period were close to the
-  // recording's, they would do so many times in a row and skew both profiles.
-  if (IsRecorded()) sampling->detuning = -611;
   *aggregation = {period,
                   options.symbolize,
                   options.keep_times,
@@ -43,6 +39,7 @@ Status MakePlans(const ProfilerOptions& options, SamplingPlan* sampling,
                   options.fetch_debug_data,
                   options.symbol_cache_limit};
   aggregation->is_wall = sampling->is_wall();
+  aggregation->knows_cpu_time = !sampling->interrupts_waits();
   return {};
 }
 

@@ -4,7 +4,7 @@
 
 #include "base/guarded_call.h"
 #include "guests/own_guest.h"
-#include "platform/thread.h"
+#include "sampling/helper_threads.h"
 
 namespace tickwalk::internal {
 
@@ -21,18 +21,21 @@ ProfilerRun::ProfilerRun(const SamplingPlan& sampling,
 
 Status ProfilerRun::Start() {
   FindOwnGuests();
+  ring_.plan().wake_reader = [](void* finder) {
+    static_cast<ThreadFinder*>(finder)->Wake();
+  };
+  ring_.plan().wake_argument = finder_.get();
   if (Status status = StartProcessSampler(ring_.plan(), buffer_, &sampler_);
       !status.ok())
     return status;
   ring_.plan() = sampler_->plan();
-  session_.StartWindow(Clock::now(), sampler_->HostCpuTime());
+  session_.StartWindow(Clock::now(), HostCpuTime());
   // A system's first perf event takes long to open, so only wait if it matters.
   const bool must_wait = ring_.plan().is_source_required;
-  thread_ = StartHelperThread(
-      "tickwalk-gather", [this, starter = CurrentThreadId()] { Run(starter); });
+  thread_ = StartUnsampledThread("tickwalk-gather", [this] { Run(); });
   if (!must_wait) return {};
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [this] { return source_status_.has_value(); });
+  has_tried_source_.wait(lock, [this] { return source_status_.has_value(); });
   return *source_status_;
 }
 
@@ -42,48 +45,61 @@ void ProfilerRun::Stop() noexcept {
     {
       const std::lock_guard lock(mutex_);
       buffer_.set_state(SampleBuffer::State::kClosed);
-      sampler_->NoteHelperTime();
       is_stopping_ = true;
     }
-    changed_.notify_all();
+    finder_->Wake();
     thread_.join();  // Its ticks must end before the handler is removed.
   }
   if (sampler_) sampler_->Stop();
 }
 
-void ProfilerRun::Run(ThreadId starter) {
+void ProfilerRun::Run() {
   std::unique_lock lock(mutex_);
-  source_status_ = GuardedCall([&] {
+  source_status_ = GuardedCall([this] {
     Status status = ring_.OpenAttacher(/*is_in_host=*/true);
-    if (sampler_->IsTicking(starter))
-      ring_.NoteActive(ring_.plan().process, starter, 0);
+    finder_->SetListening(ring_.has_attacher());
     return status;
   });
-  changed_.notify_all();
+  has_tried_source_.notify_all();
   while (!is_stopping_) {
     // Without memory the buffer fills, and the loss is counted there.
-    TimePoint next_poll = Clock::now() + std::chrono::milliseconds(20);
+    const TimePoint next_poll =
+        ValueOrEmpty([this] {
+          return std::optional(Poll());
+        }).value_or(Clock::now() + std::chrono::milliseconds(20));
+    lock.unlock();
     static_cast<void>(GuardedCall([&] {
-      if (sampler_->HasLostSignal()) MoveToFreeSignal();
-      sampler_->FindThreads();
-      RefreshModules();
-      next_poll = session_.Poll();
-      if (max_windows_ != 0 && Clock::now() >= next_rotation_) RotateWindows();
+      finder_->WaitUntil(next_poll);
       return Status();
     }));
-    changed_.wait_until(lock, next_poll, [this] { return is_stopping_; });
+    lock.lock();
   }
   static_cast<void>(GuardedCall([this] {
     sampler_->PollWaits();
     return Status();
   }));
+  finder_->SetListening(false);
   ring_.CloseAttacher();
+}
+
+TimePoint ProfilerRun::Poll() {
+  if (sampler_->HasLostSignal()) MoveToFreeSignal();
+  if (!has_given_up_) finder_->Find(*sampler_);
+  // Births can wake this thread far more often than libraries are loaded.
+  if (const TimePoint now = Clock::now(); now >= next_refresh_) {
+    RefreshModules();
+    next_refresh_ = now + std::chrono::milliseconds(5);
+  }
+  const TimePoint next_poll = session_.Poll();
+  if (max_windows_ != 0 && Clock::now() >= next_rotation_) RotateWindows();
+  return next_poll;
 }
 
 void ProfilerRun::MoveToFreeSignal() {
   ring_.CloseAttacher();
   has_given_up_ = !sampler_->MoveToFreeSignal();
   if (has_given_up_) {
+    finder_->SetListening(false);
     failure_ =
         "the host replaced the handler of the tick signal, so sampling "
         "stopped. Set `signal` to one that the host leaves alone";
@@ -113,7 +129,7 @@ std::vector<RawProfile> ProfilerRun::RecentWindows() {
   const std::lock_guard lock(mutex_);
   std::vector<RawProfile> recent(windows_.begin(), windows_.end());
   sampler_->ChargeWaits();
-  recent.push_back(session_.PeekWindow(sampler_->HostCpuTime()));
+  recent.push_back(session_.PeekWindow(HostCpuTime()));
   return recent;
 }
 
@@ -124,7 +140,7 @@ RawProfile ProfilerRun::Take() {
 
 RawProfile ProfilerRun::TakeLocked() {
   sampler_->ChargeWaits();
-  RawProfile raw = session_.TakeWindow(sampler_->HostCpuTime());
+  RawProfile raw = session_.TakeWindow(HostCpuTime());
   raw.data->NoteFailure(has_given_up_ ? failure_
                                       : std::exchange(failure_, nullptr));
   return raw;

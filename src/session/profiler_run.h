@@ -11,6 +11,7 @@
 
 #include "platform/pages.h"
 #include "sampling/process_sampler.h"
+#include "sampling/thread_finder.h"
 #include "session/own_process.h"
 #include "session/plans.h"
 #include "session/ring_source.h"
@@ -41,7 +42,8 @@ class ProfilerRun {
   std::vector<RawProfile> RecentWindows();
 
  private:
-  void Run(ThreadId starter);
+  void Run();
+  TimePoint Poll();
   void MoveToFreeSignal();
   RawProfile TakeLocked();
   void RotateWindows();
@@ -49,9 +51,11 @@ class ProfilerRun {
   const SampleBuffer::Shape shape_;
   const Pages memory_;  // Most of it is never touched.
   const SampleBuffer buffer_;
+  const std::unique_ptr<ThreadFinder> finder_ =
+      ThreadFinder::Make(CurrentThreadId());
   std::thread thread_;
   std::mutex mutex_;  // Guards all below.
-  std::condition_variable changed_;
+  std::condition_variable has_tried_source_;
   bool is_stopping_ = false;
   std::optional<Status> source_status_;  // Unset until the thread has tried.
   std::unique_ptr<ProcessSampler> sampler_;
@@ -60,6 +64,7 @@ class ProfilerRun {
   RingSource ring_;
   const char* failure_ = nullptr;  // For the next profile.
   bool has_given_up_ = false;
+  TimePoint next_refresh_;
   Nanos window_length_{};
   size_t max_windows_ = 0;
   std::deque<RawProfile> windows_;

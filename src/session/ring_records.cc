@@ -116,6 +116,12 @@ void DecodeRecords(const SampleBuffer& buffer, EventSink& sink) {
             header.process, std::make_shared<CodeDescription>(std::move(code)),
             since});
     }
+    if (TickRequest request; kind == RecordHeader::kTickRequest &&
+                             content.size() >= sizeof request) {
+      std::memcpy(&request, content.data(), sizeof request);
+      sink.Add(TicksRequested{header.process, header.exec, request.thread,
+                              Nanos(request.early_interval_ns)});
+    }
     if (kind == RecordHeader::kSample) DecodeSample(record, sink);
     if (kind == RecordHeader::kModule) DecodeModule(record, sink);
     if (kind == RecordHeader::kThread) DecodeThread(record, sink);

@@ -31,12 +31,17 @@ Status RingSource::OpenAttacher(bool is_in_host) {
   return plan_.is_source_required ? std::move(status) : Status();
 }
 
-void RingSource::NoteActive(uint64_t process, ThreadId thread, uint32_t exec) {
-  if (attacher_ && (!takes_ticks || takes_ticks(process)))
-    attacher_->NoteActive(process, thread, exec);
+bool RingSource::IsForAttacher(uint64_t process) const {
+  return attacher_ && (!takes_ticks || takes_ticks(process));
 }
 
 void RingSource::Add(const Event& event) {
+  if (const auto* request = std::get_if<TicksRequested>(&event)) {
+    if (IsForAttacher(request->process))
+      attacher_->NoteRequest({request->process, request->exec, request->thread},
+                             request->early_interval);
+    return;
+  }
   if (const auto* counted = std::get_if<ThreadCounted>(&event)) {
     ended_.push_back(*counted);
     if (ignores_clocks_) ended_.back().cpu_time.reset();
@@ -44,7 +49,8 @@ void RingSource::Add(const Event& event) {
   }
   if (const auto* sample = std::get_if<SampleTaken>(&event)) {
     if (!IsOffCpu(sample->charge.state)) {
-      NoteActive(sample->process, sample->thread, sample->exec);
+      if (IsForAttacher(sample->process))
+        attacher_->NoteSample({sample->process, sample->exec, sample->thread});
       last_run_ = sample->time;
     }
     has_hidden_waits_ |=
@@ -65,18 +71,20 @@ void RingSource::Drain() {
 
 TimePoint RingSource::Poll() {
   Drain();
-  if (attacher_) has_attached_ |= attacher_->Poll();
+  const TimePoint wanted = attacher_ ? attacher_->Poll() : TimePoint::max();
+  has_attached_ |= attacher_ && attacher_->has_attached();
   // Waking a thread costs more than many samples do. While every thread waits,
   // it is most of what the reader costs.
   constexpr Nanos kLongest = std::chrono::milliseconds(50);
   const TimePoint now = Clock::now();
   const bool is_idle =
       plan_.watches_waits() && now - last_run_ > std::chrono::seconds(1);
-  return now + std::chrono::duration_cast<Clock::duration>(
-                   is_idle ? kLongest
-                           : std::clamp<Nanos>(20 * plan_.period,
-                                               std::chrono::milliseconds(5),
-                                               kLongest));
+  const Nanos pause =
+      is_idle ? kLongest
+              : std::clamp<Nanos>(20 * plan_.period,
+                                  std::chrono::milliseconds(5), kLongest);
+  return std::min(wanted,
+                  now + std::chrono::duration_cast<Clock::duration>(pause));
 }
 
 void RingSource::Flush() {

@@ -27,7 +27,7 @@ class RingSource final : public Source, private EventSink {
   void StopTicksOf(uint64_t process) {
     if (attacher_) attacher_->Forget(process);
   }
-  void NoteActive(uint64_t process, ThreadId thread, uint32_t exec);
+  bool has_attacher() const { return attacher_ != nullptr; }
   // For threads whose clocks also count time that was left unsampled on
   // purpose.
   void IgnoreClocks() { ignores_clocks_ = true; }
@@ -43,6 +43,7 @@ class RingSource final : public Source, private EventSink {
 
  private:
   void Add(const Event& event) override;
+  bool IsForAttacher(uint64_t process) const;
   void Drain();
 
   SamplingPlan plan_;

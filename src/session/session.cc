@@ -69,7 +69,8 @@ void Session::Handle(const SampleTaken& sample) {
   // Nothing after this may throw, since the sample would then be added again.
   const uint32_t index =
       aggregator_.AddSample(sample, map, program->command, thread);
-  thread.balance.Add(index, sample.charge.weight);
+  if (!IsOffCpu(sample.charge.state))
+    thread.balance.Add(index, sample.charge.weight);
 }
 
 void Session::Handle(const ThreadStarted& start) {
@@ -90,7 +91,7 @@ void Session::Handle(const ThreadCounted& count) {
   Thread& thread = table_.threads[count.thread];
   if (!count.name.empty()) thread.name = count.name;
   aggregator_.NameContexts(thread);
-  if (count.cpu_time && !plan_.is_wall) {
+  if (count.cpu_time && plan_.knows_cpu_time) {
     const std::string command =
         target_.ProgramOf(count.process, count.exec)->command;
     const std::string program = BaseName(command.substr(0, command.find(' ')));
@@ -154,9 +155,11 @@ void Session::Settle(std::optional<Nanos> used) {
       aggregator_.AddEntry(unbooked_.back());
   };
   book();  // What was left when memory last ran out.
-  unbooked_ = ledger_.Settle(
-      used ? std::optional(std::max(*used - aggregator_.weight(), Nanos()))
-           : std::nullopt);
+  std::optional<Nanos> missed;
+  if (used)
+    missed = std::max(*used - aggregator_.on_cpu_weight(),
+                      plan_.may_lose_counts ? ledger_.shortfall() : Nanos());
+  unbooked_ = ledger_.Settle(missed);
   book();
 }
 
@@ -165,7 +168,7 @@ RawProfile Session::MakeProfile(std::optional<Nanos> cpu_time, TimePoint end,
   target_.StartRound();
   for (Source* source : sources_) source->Flush();
   std::optional<Nanos> used;
-  if (cpu_time && cpu_time_before_ && !plan_.is_wall)
+  if (cpu_time && cpu_time_before_ && plan_.knows_cpu_time)
     used = *cpu_time - *cpu_time_before_;
   Settle(used);
   std::string description;
@@ -176,6 +179,7 @@ RawProfile Session::MakeProfile(std::optional<Nanos> cpu_time, TimePoint end,
   }
   warnings.insert(warnings.end(), warnings_.begin(), warnings_.end());
 
+  const Nanos off_cpu = aggregator_.off_cpu_weight();
   RawProfile raw = aggregator_.Take(window_start_, is_copy);
   ProfileData& data = *raw.data;
   data.source = std::move(description);
@@ -185,9 +189,9 @@ RawProfile Session::MakeProfile(std::optional<Nanos> cpu_time, TimePoint end,
                     (Clock::now() - window_start_);
   if (plan_.is_wall) data.quantity.type = "wall";
   // Without a count in all, the threads' own counts have still shown some.
-  data.stats.missed_time = std::max(
-      used.value_or(Nanos(data.total_weight)) - data.stats.sampled_time,
-      Nanos());
+  data.stats.missed_time =
+      std::max(used.value_or(Nanos()) + off_cpu, Nanos(data.total_weight)) -
+      data.stats.sampled_time;
   return raw;
 }
 

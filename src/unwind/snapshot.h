@@ -19,7 +19,7 @@ struct Snapshot {
   MemoryReader read_memory = {};
   // Whether the thread has stood still since the tick.
   bool is_still = false;
-  RuntimeCode* runtime_code = nullptr;  // Null unless is_still.
+  RuntimeCode* runtime_code = nullptr;
   const PostedRules* posted_rules = nullptr;
 };
 

@@ -33,7 +33,10 @@ void tickwalk::internal::Fuzz(std::string_view bytes) {
     if (offset % 2 == 0)
       registers.Set(Cpu::kFp, kBase + AlignDown(bytes.size() - 64, 8));
     Check(
-        walker.CopyAndWalk(code, {.registers = registers, .read_memory = read})
+        walker
+            .Walk(
+                code, 0,
+                {.registers = registers, .read_memory = read, .is_still = true})
             .frames.size() <= 64);
   }
 }

@@ -8,6 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.locks.LockSupport;
 import java.util.zip.Deflater;
 
 public final class Work {
@@ -110,11 +111,35 @@ public final class Work {
     if (made % 10 == 0) System.gc();
   }
 
+  static void steady() { for (int i = 0; i < 200; ++i) sink ^= spin(60000); }
+  static void napping() {
+    for (int i = 0; i < 20; ++i) {
+      LockSupport.parkNanos(500_000);
+      sink ^= spin(50000);
+    }
+  }
+
+  // Prints each one's milliseconds of CPU time.
+  static void naps(double seconds) {
+    ThreadMXBean clock = ManagementFactory.getThreadMXBean();
+    double steady = 0, napping = 0;
+    while (steady + napping < 1e9 * seconds / 2) {
+      long first = clock.getCurrentThreadCpuTime();
+      steady();
+      long second = clock.getCurrentThreadCpuTime();
+      napping();
+      steady += second - first;
+      napping += clock.getCurrentThreadCpuTime() - second;
+    }
+    System.out.println("steady " + steady / 1e6 + "\nnapping " + napping / 1e6);
+  }
+
   public static void main(String[] arguments) throws Exception {
     double seconds = arguments.length > 1 ? Double.parseDouble(arguments[1]) : 0;
     switch (arguments[0]) {
       case "shares" -> split(seconds);
       case "straight" -> repeatFor(seconds, Work::straight);
+      case "naps" -> naps(seconds);
       case "mixed" -> mixed();
       case "sleeps" -> sleeps();
       case "running" -> {

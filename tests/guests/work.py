@@ -49,6 +49,36 @@ def running() -> None:
     split()
 
 
+def steady() -> None:
+    spin(0.018)
+
+
+def napping() -> None:
+    for _ in range(20):
+        time.sleep(0.0005)
+        for _ in range(4000):
+            pass
+
+
+def naps() -> None:
+    """Prints each one's milliseconds of CPU time."""
+    times = dict.fromkeys((steady, napping), 0.0)
+    while sum(times.values()) < SECONDS / 2:
+        for function in times:
+            start = time.thread_time()
+            function()
+            times[function] += time.thread_time() - start
+    for function, spent in times.items():
+        print(function.__name__, 1000 * spent)
+
+
+def writes() -> None:
+    """Each write blocks on a full pipe, where a stop would cut it short."""
+    for _ in range(1000):
+        sum(range(20_000))
+        os.write(1, b"x" * 100_000)
+
+
 def compress() -> None:
     data = os.urandom(100_000)
     end = time.thread_time() + SECONDS

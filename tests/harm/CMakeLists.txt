@@ -1,6 +1,6 @@
 add_library(harm_habits OBJECT habits.cc)
 add_executable(habits $<TARGET_OBJECTS:harm_habits>)
-add_executable(habits_profiled $<TARGET_OBJECTS:harm_habits> profiled.cc)
+add_executable(habits_profiled $<TARGET_OBJECTS:harm_habits> ../support/profiled.cc)
 add_executable(jail jail.cc)
 foreach(target harm_habits habits habits_profiled jail)
   tickwalk_set_options(${target})

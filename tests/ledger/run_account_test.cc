@@ -38,7 +38,7 @@ std::map<std::string, int64_t> ReplayRun(std::string_view timeline,
     times[(charge.is_estimated ? "~" : "") + (stack ? stack->labels : "?")] +=
         charge.weight / kPeriod;
   }
-  if (const Nanos rest = account.UnchargedAt(now); rest != Nanos())
+  if (const Nanos rest = account.UnsampledAt(now); rest != Nanos())
     times["unsampled"] = rest / kPeriod;
   return times;
 }

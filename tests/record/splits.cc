@@ -134,7 +134,54 @@ void Throwing() {
 }
 
 void ShortThreads() {
-  for (int i = 0; i < 1000; ++i) std::thread([] { Repeat<0>(1ms); }).join();
+  for (int i = 0; i < length / 1ms; ++i)
+    std::thread([] { Repeat<0>(1ms); }).join();
+}
+
+void TwoParts(nanoseconds whole) {
+  const auto spin = [](nanoseconds time) {
+    for (const auto end = Clock::now() + time; Clock::now() < end;) continue;
+  };
+  Part<0>([&] { spin(whole * 2 / 5); });
+  Part<1>([&] { spin(whole * 3 / 5); });
+}
+
+void TwoPartThreads() {
+  for (int i = 0; i < length / 3ms; ++i) std::thread(TwoParts, 3ms).join();
+}
+
+// Calls `work` once in each period of the wall clock, for `length` of that. The
+// point of the period differs from run to run.
+void OnAPeriod(nanoseconds period, const std::function<void()>& work) {
+  const Clock::time_point start = Clock::now();
+  for (auto next = start; next < start + length;) {
+    std::this_thread::sleep_until(next += period);
+    work();
+  }
+}
+
+template <int kMicroseconds>
+void Periodic() {
+  constexpr nanoseconds kPeriod = kMicroseconds * 1us;
+  std::thread(OnAPeriod, kPeriod, [=] { TwoParts(kPeriod / 4); }).join();
+}
+
+void PeriodicThreads() {
+  OnAPeriod(4ms, [] { std::thread([] { Repeat<0>(1ms); }).join(); });
+}
+
+// Its second part is woken often, and has a tenth of the time.
+void Naps() {
+  while (OwnCpuTime() < length / 2) {
+    Repeat<0>(18ms);
+    Part<1>([] {
+      for (int i = 0; i < 20; ++i) {
+        std::this_thread::sleep_for(500us);
+        for (const auto end = Clock::now() + 80us; Clock::now() < end;)
+          continue;
+      }
+    });
+  }
 }
 
 }  // namespace
@@ -151,6 +198,14 @@ int main(int argc, char** argv) {
       {"dlopen", Loading},
       {"throws", Throwing},
       {"short_threads", ShortThreads},
+      {"two_part_threads", TwoPartThreads},
+      {"period_1", Periodic<1000>},
+      {"period_2", Periodic<2000>},
+      {"period_4", Periodic<4000>},
+      {"period_10", Periodic<10'000>},
+      {"period_16.7", Periodic<16'667>},
+      {"periodic_threads", PeriodicThreads},
+      {"naps", Naps},
       {"crowds", [] { RunShortThreadsTogether([] { Repeat<0>(1ms); }); }}};
   if (argc != 3 || !cases.contains(argv[1])) return 2;
   length = std::atoi(argv[2]) * 1s;

@@ -130,6 +130,9 @@ class Python final : public Guest {
     ThreadReader(layout_, memory, stack, out)
         .Read(runtime_, hints_[stack.thread % std::size(hints_)]);
   }
+  bool HasFramesElsewhere(const NativeStack& stack) noexcept override {
+    return stack.PassesThrough(code_);
+  }
 
  private:
   const uintptr_t runtime_;

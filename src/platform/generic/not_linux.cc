@@ -7,6 +7,8 @@
 #include "platform/perf_file.h"
 #include "platform/sandbox.h"
 #include "platform/signal_stack.h"
+#include "platform/thread.h"
+#include "platform/thread_births.h"
 #include "platform/thread_list.h"
 #include "platform/thread_timer.h"
 #include "platform/thread_wait.h"
@@ -19,10 +21,12 @@ Status PerfFile::Create(const std::string& /*prefix*/,
   return {StatusCode::kUnsupported, "perf's files are for Linux alone"};
 }
 
-Status PerfEvents::Open(Nanos /*period*/, int /*signal*/, int /*lowest_tag*/,
+Status PerfEvents::Open(int /*signal*/, int /*lowest_tag*/,
                         std::unique_ptr<PerfEvents>* /*events*/) {
   return {StatusCode::kUnsupported, "this system has no perf events"};
 }
+
+std::unique_ptr<ThreadBirths> ThreadBirths::Open() { return nullptr; }
 
 std::optional<SignalFrameLayout> MatchSignalTrampoline(
     MemoryView& /*code*/, uintptr_t /*pc*/) noexcept {
@@ -30,6 +34,7 @@ std::optional<SignalFrameLayout> MatchSignalTrampoline(
 }
 size_t ContextSize() noexcept { return 0; }
 
+void AskForPromptWakeUps() noexcept {}
 void CheckSandbox(bool /*wants_perf_events*/) {}
 void AdviseSignalStacks(AddressRange /*block*/, size_t /*stride*/) noexcept {}
 
@@ -45,6 +50,7 @@ bool ThreadTimer::Create(ThreadId /*thread*/, bool /*is_wall*/,
 void ThreadTimer::Arm(Nanos /*first*/, Nanos /*interval*/) const noexcept {}
 bool ThreadTimer::HasLostThread() const noexcept { return false; }
 Nanos KernelTickLength() noexcept { return std::chrono::milliseconds(10); }
+TimePoint CoarseNow() noexcept { return Clock::now(); }
 CpuUse ReadCpuUse(ThreadId /*thread*/) noexcept { return {}; }
 
 const char* WhyWaitsAreHidden() {

@@ -1,96 +1,96 @@
-// Raw system calls, for the reason that proc_file.h gives.
 #include "platform/perf_events.h"
 
 #include <fcntl.h>
-#include <linux/perf_event.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
+#include <algorithm>
 #include <bit>
-#include <cerrno>
-#include <map>
 #include <system_error>
-#include <utility>
 
+#include "platform/linux/own_perf_event.h"
 #include "platform/linux/proc_file.h"
-#include "platform/linux/seccomp.h"
 
 namespace tickwalk::internal {
 namespace {
 
-void Close(long file) {
-  if (file >= 0) syscall(SYS_close, file);
-}
+class LinuxEvent final : public PerfEvents::Event {
+ public:
+  LinuxEvent(const TickedThread& thread, HelperDescriptor file)
+      : thread_(thread), file_(std::move(file)) {}
+
+  Nanos Count() const override {
+    int64_t count = 0;
+    syscall(SYS_read, file_.number(), &count, sizeof count);
+    return Nanos(count);
+  }
+  bool HasThread() const override {
+    return ProcessHasThread(thread_.process, thread_.thread);
+  }
+
+ private:
+  const TickedThread thread_;
+  const HelperDescriptor file_;
+};
 
 class LinuxPerfEvents final : public PerfEvents {
  public:
-  LinuxPerfEvents(Nanos period, int signal) : signal_(signal) {
-    attributes_.size = sizeof attributes_;
-    attributes_.type = PERF_TYPE_SOFTWARE;
-    attributes_.config = PERF_COUNT_SW_TASK_CLOCK;
-    attributes_.sample_period = static_cast<uint64_t>(period.count());
-    // A tick in the kernel would cut a system call short, and needs privilege.
-    attributes_.exclude_kernel = 1;
-    attributes_.exclude_hv = 1;
+  explicit LinuxPerfEvents(int signal) : signal_(signal) {
     ToggleRemovalOnExec();
-  }
-  ~LinuxPerfEvents() override {
-    for (const auto& [thread, event] : events_) Close(event.file);
-    Close(tag_);
-    Close(placeholder_);
   }
 
   // False, with errno set, on failure.
   bool Probe(int lowest_tag) {
     attributes_.disabled = 1;
-    placeholder_ = OpenFor(0);
-    if (placeholder_ < 0 && errno == EINVAL) {  // Before Linux 5.13.
+    placeholder_ = OpenThreadEvent(attributes_, 0);
+    if (!placeholder_ && errno == EINVAL) {  // Before Linux 5.13.
       ToggleRemovalOnExec();
-      placeholder_ = OpenFor(0);
+      placeholder_ = OpenThreadEvent(attributes_, 0);
     }
     attributes_.disabled = 0;
-    if (placeholder_ < 0) return false;
-    tag_ = syscall(SYS_fcntl, placeholder_, F_DUPFD_CLOEXEC, lowest_tag);
-    return tag_ >= 0;
-  }
-
-  int tag() const override { return static_cast<int>(tag_); }
-
-  bool Attach(uint64_t process, ThreadId thread, uint32_t exec) override {
-    const auto [entry, is_new] = events_.try_emplace(thread);
-    Event& event = entry->second;
-    if (is_new || event.process != process || event.exec != exec) {
-      Close(event.file);
-      event = {process, exec, Start(process, thread)};
+    if (!placeholder_) return false;
+    // Looks for two free numbers in a row.
+    tags_[1] = Duplicate(lowest_tag);
+    while (tags_[1] &&
+           (!tags_[0] || tags_[1].number() != tags_[0].number() + 1)) {
+      tags_[0] = std::move(tags_[1]);
+      tags_[1] = Duplicate(tags_[0].number() + 1);
     }
-    return event.file >= 0;
+    return static_cast<bool>(tags_[1]);
   }
 
-  void Detach(uint64_t process) override {
-    for (auto& [thread, event] : events_) {
-      if (event.process == process) Close(std::exchange(event.file, -1));
-    }
+  int tag() const override { return static_cast<int>(tags_[0].number()); }
+
+  // It leaves some descriptors free for the rest of this process's work.
+  size_t capacity() const override {
+    constexpr rlim_t kReserved = 32;
+    rlimit limit = {};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    return static_cast<size_t>(
+        std::clamp<rlim_t>(limit.rlim_cur, kReserved, INT32_MAX) - kReserved);
   }
 
-  void Sweep() override {
-    const TimePoint now = Clock::now();
-    if (now < next_sweep_) return;
-    next_sweep_ = now + std::chrono::milliseconds(500);
-    std::erase_if(events_, [](const auto& entry) {
-      if (ProcessHasThread(entry.second.process, entry.first)) return false;
-      Close(entry.second.file);
-      return true;
-    });
+  std::unique_ptr<Event> Attach(const TickedThread& thread, Nanos interval,
+                                bool is_early) override {
+    if (!ProcessHasThread(thread.process, thread.thread)) return nullptr;
+    attributes_.sample_period = static_cast<uint64_t>(interval.count());
+    HelperDescriptor file = OpenThreadEvent(attributes_, thread.thread);
+    if (!file || static_cast<size_t>(file.number()) >= capacity())
+      return nullptr;
+    // A signal carries the number of the descriptor that set it up, so use the
+    // tag.
+    const long tag = tags_[is_early ? 1 : 0].number();
+    const f_owner_ex owner = {F_OWNER_TID, static_cast<pid_t>(thread.thread)};
+    const bool is_started =
+        syscall(SYS_dup3, file.number(), tag, O_CLOEXEC) >= 0 &&
+        syscall(SYS_fcntl, tag, F_SETOWN_EX, &owner) == 0 &&
+        syscall(SYS_fcntl, tag, F_SETSIG, signal_) == 0 &&
+        syscall(SYS_fcntl, tag, F_SETFL, O_ASYNC) == 0;
+    syscall(SYS_dup3, placeholder_.number(), tag, O_CLOEXEC);
+    if (!is_started) return nullptr;
+    return std::make_unique<LinuxEvent>(thread, std::move(file));
   }
 
  private:
-  struct Event {
-    uint64_t process = 0;
-    uint32_t exec = 0;
-    long file = -1;
-  };
-
   // Headers older than Linux 5.13 have no name for this flag. The flags follow
   // `read_format`, and it is the 37th.
   void ToggleRemovalOnExec() {
@@ -99,53 +99,23 @@ class LinuxPerfEvents final : public PerfEvents {
         kIsLittleEndian ? 0x10 : 0x08;
   }
 
-  long OpenFor(ThreadId thread) const {
-    // A host may put a filter on all its threads at any time.
-    errno = EPERM;
-    if (!MayCall(RiskyCall::kPerfEvents) || HasUncheckedFilter()) return -1;
-    return syscall(SYS_perf_event_open, &attributes_,
-                   static_cast<pid_t>(thread), -1, -1,
-                   static_cast<unsigned long>(PERF_FLAG_FD_CLOEXEC));
-  }
-
-  // Leave some descriptors free for the rest of this process's work.
-  static bool LeavesRoom(long file) {
-    constexpr rlim_t kReserved = 32;
-    rlimit limit = {};
-    return getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
-           static_cast<rlim_t>(file) + kReserved < limit.rlim_cur;
-  }
-
-  long Start(uint64_t process, ThreadId thread) const {
-    const long file = ProcessHasThread(process, thread) ? OpenFor(thread) : -1;
-    if (file < 0) return -1;
-    // A signal carries the number of the descriptor that set it up, so use the
-    // tag.
-    const f_owner_ex owner = {F_OWNER_TID, static_cast<pid_t>(thread)};
-    const bool is_started =
-        LeavesRoom(file) && syscall(SYS_dup3, file, tag_, O_CLOEXEC) >= 0 &&
-        syscall(SYS_fcntl, tag_, F_SETOWN_EX, &owner) == 0 &&
-        syscall(SYS_fcntl, tag_, F_SETSIG, signal_) == 0 &&
-        syscall(SYS_fcntl, tag_, F_SETFL, O_ASYNC) == 0;
-    syscall(SYS_dup3, placeholder_, tag_, O_CLOEXEC);
-    if (is_started) return file;
-    Close(file);
-    return -1;
+  HelperDescriptor Duplicate(long lowest) const {
+    return HelperDescriptor(
+        syscall(SYS_fcntl, placeholder_.number(), F_DUPFD_CLOEXEC, lowest));
   }
 
   const int signal_;
-  perf_event_attr attributes_ = {};
-  long placeholder_ = -1;  // An idle event, which keeps the tag's number taken.
-  long tag_ = -1;
-  std::map<ThreadId, Event> events_;
-  TimePoint next_sweep_;
+  // A tick in the kernel would also cut a system call short.
+  perf_event_attr attributes_ = UserEvent(PERF_COUNT_SW_TASK_CLOCK);
+  HelperDescriptor placeholder_;  // An idle event, which keeps the tags taken.
+  HelperDescriptor tags_[2];
 };
 
 }  // namespace
 
-Status PerfEvents::Open(Nanos period, int signal, int lowest_tag,
+Status PerfEvents::Open(int signal, int lowest_tag,
                         std::unique_ptr<PerfEvents>* events) {
-  auto opened = std::make_unique<LinuxPerfEvents>(period, signal);
+  auto opened = std::make_unique<LinuxPerfEvents>(signal);
   if (!opened->Probe(lowest_tag)) {
     return {
         StatusCode::kUnsupported,

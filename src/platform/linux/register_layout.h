@@ -2,6 +2,7 @@
 #define TICKWALK_PLATFORM_LINUX_REGISTER_LAYOUT_H_
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -21,6 +22,13 @@ struct RegisterLayout {
   size_t ptrace_words = 0;
   // The bytes before the instruction that a system call returns to.
   std::string_view system_call;
+  // In ptrace's words: the number of the system call that is under way, and its
+  // result. Unset where that call's arguments are gone by then.
+  struct CallWords {
+    uint8_t number;
+    uint8_t result;
+  };
+  std::optional<CallWords> call_words = {};
 };
 
 extern const RegisterLayout kRegisterLayout;

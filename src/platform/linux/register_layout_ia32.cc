@@ -11,6 +11,7 @@ constexpr RegisterLayout::Register kRegisters[] = {
 
 }  // namespace
 
-constinit const RegisterLayout kRegisterLayout = {kRegisters, 17, "\xcd\x80"};
+constinit const RegisterLayout kRegisterLayout = {
+    kRegisters, 17, "\xcd\x80", {{11, 6}}};
 
 }  // namespace tickwalk::internal

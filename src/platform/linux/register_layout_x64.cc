@@ -14,6 +14,7 @@ constexpr RegisterLayout::Register kRegisters[] = {
 
 }  // namespace
 
-constinit const RegisterLayout kRegisterLayout = {kRegisters, 27, "\x0f\x05"};
+constinit const RegisterLayout kRegisterLayout = {
+    kRegisters, 27, "\x0f\x05", {{15, 10}}};
 
 }  // namespace tickwalk::internal

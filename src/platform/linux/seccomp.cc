@@ -31,8 +31,9 @@ constexpr uint32_t Bit(RiskyCall call) {
   return 1U << static_cast<unsigned>(call);
 }
 constexpr uint32_t kAllCalls = Bit(RiskyCall::kCount) - 1;
-constexpr uint32_t kOnRequest =
-    Bit(RiskyCall::kPerfEvents) | Bit(RiskyCall::kPtrace);
+constexpr uint32_t kOnRequest = Bit(RiskyCall::kPerfEvents) |
+                                Bit(RiskyCall::kScheduling) |
+                                Bit(RiskyCall::kPtrace);
 
 constinit std::atomic<uint32_t> fatal_calls{0};
 constinit std::atomic<uint32_t> checked_filters{0};
@@ -63,6 +64,11 @@ int MakeCalls(void* argument) {
     syscall(SYS_rt_tgsigqueueinfo, 0, 0, 0, nullptr);
   if (wants(RiskyCall::kPerfEvents))
     syscall(SYS_perf_event_open, nullptr, 0, -1, -1, 0UL);
+  if (wants(RiskyCall::kScheduling)) {
+    for (const long call :
+         {SYS_sched_getattr, SYS_sched_setattr, SYS_sched_setaffinity})
+      syscall(call, -1, nullptr, nullptr, nullptr);
+  }
   if (wants(RiskyCall::kPtrace)) {
     constexpr long kSeize = 0x4206;
     syscall(SYS_ptrace, kSeize, 0, nullptr, nullptr);

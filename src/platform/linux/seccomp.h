@@ -13,7 +13,8 @@ enum class RiskyCall : uint8_t {
   kPrctl,
   kCloseRange,
   kQueueSignal,
-  kPerfEvents,  // This and the next are tried only on request.
+  kPerfEvents,  // This and the next two are tried only on request.
+  kScheduling,
   kPtrace,
   kCount
 };

@@ -10,6 +10,7 @@ list(APPEND TICKWALK_PLATFORM_SOURCES
   platform/linux/seccomp.cc
   platform/linux/signal_stacks.cc
   platform/linux/thread.cc
+  platform/linux/thread_births.cc
   platform/linux/thread_list.cc
   platform/linux/thread_timer.cc
   platform/linux/thread_wait.cc)

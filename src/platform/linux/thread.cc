@@ -1,6 +1,7 @@
 #include "platform/thread.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -101,6 +102,26 @@ TICKWALK_HOT SignalOrigin ClassifySignal(const siginfo_t& info,
   // Past RLIMIT_SIGPENDING a signal arrives without its payload.
   return info.si_code == SI_USER && info.si_pid == 0 ? SignalOrigin::kEither
                                                      : SignalOrigin::kHost;
+}
+
+void AskForPromptWakeUps() noexcept {
+  // The kernel's sched_attr, which older C libraries lack.
+  struct {
+    uint32_t size, policy;
+    uint64_t flags;
+    int32_t nice;
+    uint32_t priority;
+    uint64_t runtime, deadline, period;
+  } attributes = {};
+  // A thread pre-empts those whose slice is longer, and the usual one is 700 µs
+  // or more. Its own work should still fit into one.
+  constexpr uint64_t kShortSlice = 400'000;
+  if (!MayCall(RiskyCall::kScheduling) || HasUncheckedFilter() ||
+      syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 ||
+      attributes.policy != SCHED_OTHER)
+    return;
+  attributes.runtime = kShortSlice;
+  syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
 void SetUpHelperThread(const char* name) noexcept {

@@ -96,6 +96,10 @@ Nanos KernelTickLength() noexcept {
   return ToNanos(length);
 }
 
+TimePoint CoarseNow() noexcept {
+  return TimePoint(ReadClock(CLOCK_MONOTONIC_COARSE).value_or(Nanos()));
+}
+
 CpuUse ReadCpuUse(ThreadId thread) noexcept {
   const auto read = [thread](CpuClock clock) {
     return ReadClock(ThreadClock(thread, clock)).value_or(Nanos());

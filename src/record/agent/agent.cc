@@ -109,6 +109,7 @@ SamplingPlan OwnPlan() {
   plan.descriptions = &*descriptions;
   // The sender could interrupt system calls, so it is no fallback here.
   plan.is_source_required = true;
+  plan.wake_reader = [](void*) { WakeCommand(*recording); };
   return plan;
 }
 

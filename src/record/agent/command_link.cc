@@ -49,15 +49,18 @@ RecordingHeader* MapRecording() {
   return header;
 }
 
+// Any other process that has the command's id by now ignores this signal.
+void WakeCommand(const RecordingHeader& recording) noexcept {
+  kill(recording.command, SIGCHLD);
+}
+
 void AwaitCommand(RecordingHeader& recording) noexcept {
   // A command that was stopped or killed holds a process up only once.
   constexpr auto kPatience = std::chrono::milliseconds(200);
   static constinit std::atomic<bool> has_given_up{false};
   if (has_given_up.load()) return;
   const uint32_t ticket = recording.asked.fetch_add(1) + 1;
-  // The command takes this signal as a reason to poll. Any other process that
-  // has its id by now ignores it.
-  kill(recording.command, SIGCHLD);
+  WakeCommand(recording);
   const TimePoint end = Clock::now() + kPatience;
   for (uint32_t answered = 0;
        static_cast<int32_t>((answered = recording.answered.load()) - ticket) <

@@ -15,6 +15,9 @@ AsideReason CheckVariables();
 // Null if the command's memory cannot be reached.
 RecordingHeader* MapRecording();
 
+// Has the command poll at once.
+void WakeCommand(const RecordingHeader& recording) noexcept;
+
 // Has the command poll now, and waits a short while for it to finish.
 void AwaitCommand(RecordingHeader& recording) noexcept;
 

@@ -1,27 +1,42 @@
-// Every thread starts on a CPU timer. The buffer's reader then attaches a perf
-// event to each thread that it gets a sample from, so a thread that idles or
-// soon ends costs no event. The timer stays, to see system time.
-#include <atomic>
-#include <set>
-#include <tuple>
+// Every thread starts on a CPU timer, and asks the buffer's reader for a perf
+// event. The timer stays, to see system time.
+#include <memory>
+#include <mutex>
 
 #include "base/compiler.h"
 #include "base/guarded_call.h"
-#include "platform/perf_events.h"
+#include "platform/fork_local.h"
 #include "platform/thread.h"
+#include "sampling/perf_attacher.h"
 #include "sampling/sources/timed_thread.h"
 
 namespace tickwalk::internal {
 namespace {
 
-// A tick carries the number of the descriptor that asked for it. A Profiler in
-// a recorded program must be able to tell its own from the command's.
-constexpr int kHostTag = 40;
-constexpr int kLowestCommandTag = 50;
+// A tick carries the number of the descriptor that asked for it, which is its
+// tag. Each Profiler in a process has two, and the command's are above them
+// all.
+constexpr int kLowestHostTag = 8;
+constexpr int kHostTagPairs = 20;
+constexpr int kLowestCommandTag = kLowestHostTag + 2 * kHostTagPairs;
 
-// Two perf events on one thread would lose each other's signals, so only one
-// Profiler in a process has them. This holds its fork generation, plus one.
-constinit std::atomic<uintptr_t> holder{0};
+// Null if all are taken. It is free again once the pointer is gone.
+std::shared_ptr<const int> TakeHostTag() {
+  struct Tags {
+    std::mutex mutex;
+    std::weak_ptr<const int> taken[kHostTagPairs];
+  };
+  static constinit Immortal<ForkLocal<Tags>> all;
+  Tags& tags = all.value.Get();
+  const std::lock_guard lock(tags.mutex);
+  for (int pair = 0; pair < kHostTagPairs; ++pair) {
+    if (!tags.taken[pair].expired()) continue;
+    auto tag = std::make_shared<const int>(kLowestHostTag + 2 * pair);
+    tags.taken[pair] = tag;
+    return tag;
+  }
+  return nullptr;
+}
 
 class PerfThread final : public TimedThread {
  public:
@@ -30,77 +45,42 @@ class PerfThread final : public TimedThread {
   explicit PerfThread(const Setup& setup) : TimedThread(setup) {
     constexpr Nanos kAtEachKernelTick = std::chrono::microseconds(10);
     interval_ = kAtEachKernelTick;
+    if (!setup.is_welcomed) return;
+    const Nanos period = plan_.detuned_period();
+    const Nanos first_tick = TickIntervals::MeanFor(setup.phase);
+    early_interval_ =
+        std::max(first_tick - ThreadCpuTime(id_).value_or(Nanos()),
+                 ShortestEarlyInterval(period));
+    account_.ExpectEarlyTicks(early_interval_);
+  }
+
+  bool Start() override {
+    if (!TimedThread::Start()) return false;
+    WriteTickRequest(buffer_, plan_, id_, early_interval_);
+    return true;
   }
 
  private:
   TICKWALK_HOT std::optional<Charge> Weigh(
       const Interruption& tick, uintptr_t periods) noexcept override {
-    if (tick.cause != Interruption::Cause::kPerfEvent || tick.sender == 0 ||
-        tick.sender != buffer_.attacher_tag())
+    const int tag = buffer_.attacher_tag();
+    if (tick.cause != Interruption::Cause::kPerfEvent || tag == 0 ||
+        (tick.sender != tag && tick.sender != tag + 1))
       return TimedThread::Weigh(tick, periods);
     const Nanos period = plan_.detuned_period();
-    if (account_.has_perf_ticks())
-      return Charge{account_.WeighPerfTick(period), ThreadState::kUser};
-    return Charge{account_.WeighFirstPerfTick(period, ReadCpuUse(id_)),
+    return Charge{tick.sender != tag
+                      ? account_.WeighEarlyTick(
+                            period, ThreadCpuTime(id_).value_or(Nanos()))
+                  : account_.awaits_perf_tick()
+                      ? account_.WeighFirstPerfTick(period, ReadCpuUse(id_))
+                      : account_.WeighPerfTick(period),
                   ThreadState::kUser};
   }
-};
 
-class PerfAttacher final : public TickAttacher {
- public:
-  ~PerfAttacher() override {
-    events_.reset();
-    if (is_holder_) holder.store(0);
-  }
-
-  Status Open(const SamplingPlan& plan, const SampleBuffer& buffer,
-              bool is_in_host) {
-    if (is_in_host) {
-      const uintptr_t own = ForkGeneration() + 1;
-      is_holder_ = holder.exchange(own) != own;
-      if (!is_holder_) {
-        return {StatusCode::kAlreadyRunning,
-                "another Profiler has the perf events: use the source auto"};
-      }
-      if (!HasOwnDescriptorTable()) {
-        return {StatusCode::kUnsupported,
-                "perf events need Linux 5.9 or later, to keep them out of the "
-                "host's descriptors: use the source auto"};
-      }
-    }
-    Status status =
-        PerfEvents::Open(plan.detuned_period(), plan.signal,
-                         is_in_host ? kHostTag : kLowestCommandTag, &events_);
-    if (status.ok()) buffer.set_attacher_tag(events_->tag());
-    return status;
-  }
-
-  void NoteActive(uint64_t process, ThreadId thread, uint32_t exec) override {
-    active_.emplace(process, thread, exec);
-  }
-
-  void Forget(uint64_t process) override { events_->Detach(process); }
-
-  bool Poll() override {
-    bool has_attached = false;
-    for (const auto& [process, thread, exec] : active_)
-      has_attached |= events_->Attach(process, thread, exec);
-    active_.clear();
-    events_->Sweep();
-    return has_attached;
-  }
-
- private:
-  bool is_holder_ = false;
-  std::unique_ptr<PerfEvents> events_;
-  std::set<std::tuple<uint64_t, ThreadId, uint32_t>> active_;
+  Nanos early_interval_{};
 };
 
 Status CheckPerf(const SamplingPlan& plan) {
-  // At low rates timers are fine enough, and an event makes every context
-  // switch dearer.
-  if (!plan.is_source_required && plan.period >= std::chrono::milliseconds(10))
-    return Refusal("timers will do");
   // exec drops a timer's pending tick but not an event's, and this one kills.
   if (!plan.is_source_required && plan.signal == ResolveSignal(0))
     return Refusal("the signal would outlive exec");
@@ -126,9 +106,22 @@ Status OpenAttacher(const SamplingPlan& plan, const SampleBuffer& buffer,
                     bool is_in_host, std::unique_ptr<TickAttacher>* attacher) {
   // Nothing limits how many signals a perf event queues for a blocked thread.
   if (IsQueuedSignal(plan.signal)) return {};
-  auto opened = std::make_unique<PerfAttacher>();
-  Status status = opened->Open(plan, buffer, is_in_host);
-  if (status.ok()) *attacher = std::move(opened);
+  if (is_in_host && !HasOwnDescriptorTable()) {
+    return {StatusCode::kUnsupported,
+            "perf events need Linux 5.9 or later, to keep them out of the "
+            "host's descriptors: use the source auto"};
+  }
+  std::shared_ptr<const int> tag =
+      is_in_host ? TakeHostTag() : std::make_shared<int>(kLowestCommandTag);
+  if (!tag) {
+    return {StatusCode::kAlreadyRunning,
+            "20 other Profilers have perf events: use the source auto"};
+  }
+  std::unique_ptr<PerfEvents> events;
+  Status status = PerfEvents::Open(plan.signal, *tag, &events);
+  if (status.ok())
+    *attacher =
+        MakePerfAttacher(plan, buffer, std::move(events), std::move(tag));
   return status;
 }
 

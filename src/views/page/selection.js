@@ -17,19 +17,20 @@ export class StackSet {
   constructor(samples) {
     const {stackOf, contextOf, weightOf, timeOf, contexts} = samples;
     const isWanted = contexts.map(context => hasChosenKind(context) && hasChosenThread(context));
-    const isWait = contexts.map(context => context.state === 'waiting');
+    const isTime = profile.unit === 'seconds';
     const hasStretch = Boolean(view.from || view.to);
-    const from = Number(view.from), to = view.to ? Number(view.to) : Infinity;
+    const from = Number(view.from) || -Infinity, to = view.to ? Number(view.to) : Infinity;
     this.samples = samples;
     this.weights = new Float64Array(samples.stackCount);
     for (let entry = 0; entry < stackOf.length; entry++) {
       if (!isWanted[contextOf[entry]]) continue;
       const end = timeOf[entry];
       let weight = weightOf[entry];
-      // As in `report --from`: a wait counts for its part in the stretch, and a tick counts whole.
-      if (hasStretch && isWait[contextOf[entry]]) weight = Math.max(Math.min(end, to) - Math.max(end - weight, from), 0);
+            // As in `report --from`: time counts for its part in the stretch, and any other value counts whole.
+      if (hasStretch && end < 0) continue;
+      if (hasStretch && isTime) weight = Math.max(Math.min(end, to) - Math.max(end - weight, from), 0);
       else if (hasStretch && !(end >= from && end < to)) continue;
-      this.weights[stackOf[entry]] += weight;
+this.weights[stackOf[entry]] += weight;
     }
     /** @type {number[]} */
     this.stacks = [];

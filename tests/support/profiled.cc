@@ -1,0 +1,36 @@
+// Runs a Profiler around the whole of the program that links this file. Its
+// options are the defaults, unless WALL, RATE or SOURCE is set.
+#include <tickwalk/tickwalk.h>
+
+#include <cstdlib>
+#include <string_view>
+
+namespace {
+
+tickwalk::ProfilerOptions ReadOptions() {
+  tickwalk::ProfilerOptions options;
+  if (std::getenv("WALL") != nullptr)
+    options.clock = tickwalk::ProfileClock::kWall;
+  if (const char* rate = std::getenv("RATE")) options.rate_hz = std::atoi(rate);
+  if (const char* source = std::getenv("SOURCE")) {
+    const std::string_view name = source;
+    if (name == "timer") options.source = tickwalk::TickSource::kTimer;
+    if (name == "signal") options.source = tickwalk::TickSource::kSignal;
+  }
+  return options;
+}
+
+struct WholeRun {
+  WholeRun() {
+    if (!profiler.Start().ok()) std::abort();
+  }
+  ~WholeRun() {
+    const tickwalk::Profile profile = profiler.Stop();
+    if (!profile.Save("out.folded").ok() || !profile.Save("out.pb.gz").ok())
+      std::abort();
+  }
+
+  tickwalk::Profiler profiler{ReadOptions()};
+} whole_run;
+
+}  // namespace
