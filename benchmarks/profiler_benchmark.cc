@@ -13,7 +13,6 @@
 #include <thread>
 #include <vector>
 
-#include "ledger/tick_intervals.h"
 #include "platform/perf_events.h"
 #include "platform/thread_list.h"
 #include "platform/thread_timer.h"
@@ -67,8 +66,8 @@ double WithEmptyHandler(TickSource source) {
   std::unique_ptr<PerfEvents::Event> event;
   if (source == TickSource::kPerf) {
     Require(PerfEvents::Open(SIGWINCH, 40, &events));
-    event = events->Attach({CurrentProcessId(), 0, CurrentThreadId()},
-                           TickIntervals::MeanFor(1ms), /*is_early=*/false);
+    event = events->Attach({CurrentProcessId(), 0, CurrentThreadId()}, 1ms,
+                           /*is_early=*/false);
   }
   return CpuTimeOfWork();
 }

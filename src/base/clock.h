@@ -15,6 +15,12 @@ inline uint32_t SeedFromClock() {
   return static_cast<uint32_t>(Clock::now().time_since_epoch().count());
 }
 
+// At a steady beat, each poll could find periodic work at the same point. So
+// this takes up to a quarter off a pause, by the clock's own last digits.
+inline Nanos Unevenly(Nanos pause) {
+  return pause - pause * (SeedFromClock() * 2654435761U >> 24) / 1024;
+}
+
 // A thread's CPU time, as the kernel counts it.
 struct CpuUse {
   Nanos total{};

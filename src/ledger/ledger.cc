@@ -19,7 +19,7 @@ Nanos Ledger::CloseThread(Owner owner, const Balance& balance, Nanos used) {
   // A short process spends much of its time where no tick can fall, so the
   // others' ticks say little about it.
   const bool ends_process = owner.thread == owner.process;
-  const bool is_short = !ends_process && used < step_;
+  const bool is_short = !ends_process && used < step_ && balance.count <= 1;
   const bool has_sample = balance.last_sample != kNoSample;
   const Nanos excess = has_sample ? std::clamp(balance.sampled - used, Nanos(),
                                                balance.last_weight)

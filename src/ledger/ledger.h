@@ -26,12 +26,13 @@ class Ledger {
   // What a thread has been charged.
   struct Balance {
     void Add(uint32_t sample, Nanos weight) {
-      *this = {sampled + weight, sample, weight};
+      *this = {sampled + weight, sample, weight, count + 1};
     }
 
     Nanos sampled{};
     uint32_t last_sample = kNoSample;  // Its index in the profile.
     Nanos last_weight{};
+    uint64_t count = 0;
   };
   struct Owner {
     std::string program = {};  // Empty if the time is nobody's that is known.
@@ -49,8 +50,8 @@ class Ledger {
     uint32_t like_sample = kNoSample;
   };
 
-  // A thread is short if it has used less than `step`, the time between two
-  // ticks.
+  // A thread is short if it has used less than `step`, the time between two of
+  // a timer's ticks, and has had one sample at most.
   explicit Ledger(Nanos step) : step_(step) {}
 
   // Call it once all of the thread's samples are in the balance. Returns how

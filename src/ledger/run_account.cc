@@ -17,8 +17,11 @@ void RunAccount::Recent::Update(const Stack& latest, bool is_of_this_kind) {
 }
 
 Nanos RunAccount::UnchargedAt(TimePoint time) {
-  if (on_cpu_since_ && time > *on_cpu_since_)
-    uncharged_ += time - *std::exchange(on_cpu_since_, time);
+  if (on_cpu_since_ && time > *on_cpu_since_) {
+    const Nanos more = time - *std::exchange(on_cpu_since_, time);
+    uncharged_ += more;
+    seen_ += more;
+  }
   return uncharged_;
 }
 
@@ -28,9 +31,36 @@ void RunAccount::Switch(TimePoint time, bool is_on_cpu) {
   on_cpu_since_ = is_on_cpu ? std::optional(time) : std::nullopt;
 }
 
+void RunAccount::NoteWakeUp(TimePoint time) {
+  if (asleep_since_) last_sleep_ = time - *std::exchange(asleep_since_, {});
+  ++wake_ups_;
+  has_slept_since_tick_ = true;
+}
+
+// A look is most likely to find a long sleep, but short ones cost as much.
+bool RunAccount::WantsSleepingStack(TimePoint now) const {
+  return asleep_since_ && now - *asleep_since_ < 2 * last_sleep_ &&
+         (wake_ups_ >= kWakeUpsPerWalk || !unseen_);
+}
+
+void RunAccount::AddSleepingStack(const Stack& stack, Nanos count,
+                                  TimePoint now) {
+  // More than this is from lost records, or a thread that has run again.
+  constexpr Nanos kDearestWakeUp = std::chrono::microseconds(100);
+  const Nanos before = unseen_.value_or(count - seen_);
+  unseen_ = count - seen_;
+  const Nanos cost = std::clamp(*unseen_ - before, Nanos(),
+                                std::exchange(wake_ups_, 0) * kDearestWakeUp);
+  sleeper_ = stack;
+  if (!stack || cost == Nanos()) return;
+  entries_.push_back({stack, now, SystemTime(cost)});
+  sleepers_share_ = std::min(sleepers_share_ + cost, kNearTicks * period_);
+}
+
 void RunAccount::Restart(TimePoint time) {
   UnchargedAt(time);
   uncharged_ = throttled_ = {};
+  unseen_.reset();
 }
 
 void RunAccount::AddTick(const Tick& tick) {
@@ -41,24 +71,34 @@ void RunAccount::AddTick(const Tick& tick) {
   on_cpu_since_ = std::max(tick.time, on_cpu_since_.value_or(tick.time));
   if (std::exchange(is_throttled_, false) && weight > period_)
     throttled_ += std::exchange(weight, period_) - period_;
+  const bool is_late = new_interval_at_ && tick.time > *new_interval_at_;
+  if (is_late) new_interval_at_.reset();
   if (!ticks_in_kernel_) {
     // The tick keeps one of the periods that have passed. The others had no
     // tick.
+    const int64_t periods =
+        std::max<int64_t>((weight + period_ / 2) / period_, 1);
     const Nanos gap =
-        weight -
-        weight / std::max<int64_t>((weight + period_ / 2) / period_, 1);
+        is_late && periods <= 2 ? Nanos() : weight - weight / periods;
     weight -= gap;
     AddGap(tick, tick.time - weight, gap);
   }
+  has_slept_since_tick_ = false;
   entries_.push_back({tick.stack,
                       tick.time,
                       {weight, tick.is_in_kernel ? ThreadState::kSystem
                                                  : ThreadState::kUser}});
+  is_young_ &= ++ticks_ < kYoungTicks;
 }
 
 void RunAccount::AddGap(const Tick& tick, TimePoint end, Nanos gap) {
   constexpr size_t kMaxWaiting = 64;  // This only bounds memory.
   caller_.Update(tick.stack, tick.follows_call);
+  if (sleeper_ && has_slept_since_tick_ && gap > Nanos() && gap < 2 * period_ &&
+      sleepers_share_ > Nanos()) {
+    sleepers_share_ -= gap;
+    return entries_.push_back({sleeper_, end, SystemTime(gap)});
+  }
   const Stack near = caller_.ticks_left > 0    ? caller_.stack
                      : gap_end_.ticks_left > 0 ? gap_end_.stack
                                                : tick.stack;
@@ -91,6 +131,12 @@ void RunAccount::Flush(TimePoint time) {
     waiting_.push_back({caller_.stack ? caller_.stack : gap_end_.stack, time,
                         SystemTime(std::exchange(uncharged_, {}))});
   ChargeWaiting();
+  is_young_ = false;
+}
+
+void RunAccount::End(TimePoint time) {
+  for (Entry& entry : entries_) entry.charge.is_estimated |= is_young_;
+  Flush(time);
 }
 
 }  // namespace tickwalk::internal

@@ -9,6 +9,11 @@
 // tick that itself ended a long gap, and waits for one if need be. A short gap
 // goes to such a tick if one was near. Otherwise, as with page faults, it goes
 // to a near tick that also ended a gap, or to the one that ends this one.
+//
+// Going to sleep and waking up cost tens of microseconds, and the kernel counts
+// a part of that outside any record of a switch. For a thread that sleeps
+// often, that part is found from its count and goes to a stack that it slept
+// in. So do as many of the gaps around its sleeps.
 #ifndef TICKWALK_LEDGER_RUN_ACCOUNT_H_
 #define TICKWALK_LEDGER_RUN_ACCOUNT_H_
 
@@ -41,7 +46,20 @@ class RunAccount {
   RunAccount(Nanos period, bool ticks_in_kernel)
       : period_(period), ticks_in_kernel_(ticks_in_kernel) {}
 
+  // The thread has just been born. Its first ticks fall at the same ages as in
+  // every other thread, so if it ends soon they are only an estimate of its
+  // work.
+  void NoteBirth() { is_young_ = true; }
   void Switch(TimePoint time, bool is_on_cpu);
+  void NoteSleep(TimePoint time) { asleep_since_ = time; }
+  void NoteWakeUp(TimePoint time);
+  // Whether it has slept often, and is now in a sleep like the last.
+  bool WantsSleepingStack(TimePoint now) const;
+  // `count` is the kernel's, of its CPU time. `stack` is null if it is hidden.
+  void AddSleepingStack(const Stack& stack, Nanos count, TimePoint now);
+  int64_t wake_ups() const { return wake_ups_; }  // Since then.
+  // The event begins a new interval then, so the next tick may be late.
+  void NoteNewInterval(TimePoint time) { new_interval_at_ = time; }
   // Forgets the time before this, in which sampling was off or records were
   // lost.
   void Restart(TimePoint time);
@@ -51,8 +69,12 @@ class RunAccount {
   void NoteThrottled() { is_throttled_ = true; }
   // Charges all the system time that is waiting for a stack.
   void Flush(TimePoint time);
-  // The charges that those two have made.
-  std::vector<Entry> TakeEntries() { return std::exchange(entries_, {}); }
+  // The same, as the thread ends or calls exec.
+  void End(TimePoint time);
+  // The charges that those three have made, unless they are held back.
+  std::vector<Entry> TakeEntries() {
+    return is_young_ ? std::vector<Entry>() : std::exchange(entries_, {});
+  }
 
   // All the time that it has run and that no charge has taken.
   Nanos UnsampledAt(TimePoint time) { return UnchargedAt(time) + throttled_; }
@@ -68,6 +90,11 @@ class RunAccount {
   // 4 ticks 15 times in 16, so after that it is doing something else.
   static constexpr int kLongGapPeriods = 8;
   static constexpr int kNearTicks = 4;
+  // From then on, a tick's place is out by an eighth of the thread's time at
+  // most.
+  static constexpr int kYoungTicks = 8;
+  // A walk then costs about a tenth of what those wake-ups did.
+  static constexpr int64_t kWakeUpsPerWalk = 16;
 
   struct Recent {
     void Update(const Stack& latest, bool is_of_this_kind);
@@ -85,6 +112,17 @@ class RunAccount {
   bool ticks_in_kernel_;
   std::optional<TimePoint> on_cpu_since_;
   Nanos uncharged_{};  // Before that.
+  bool is_young_ = false;
+  int64_t ticks_ = 0;
+  std::optional<TimePoint> new_interval_at_;
+  std::optional<TimePoint> asleep_since_;
+  Nanos last_sleep_{};
+  int64_t wake_ups_ = 0;
+  bool has_slept_since_tick_ = false;
+  Nanos seen_{};                 // All its time between switches.
+  std::optional<Nanos> unseen_;  // The last count, less `seen_` at that time.
+  Stack sleeper_;
+  Nanos sleepers_share_{};  // Of the gaps to come.
   bool is_throttled_ = false;
   Nanos throttled_{};
   Recent caller_;

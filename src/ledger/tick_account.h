@@ -7,7 +7,7 @@
 // Ledger corrects that when the thread ends.
 //
 // A perf event is fine-grained, but sees user time alone. Once its ticks arrive
-// each weighs a period, and the timer's weigh only the system time gained.
+// each weighs its interval, and the timer's weigh only the system time gained.
 //
 // A thread that gets its event at birth needs no timer for its user time. Its
 // first tick comes at a random point of the first period, so that short threads
@@ -17,9 +17,9 @@
 #define TICKWALK_LEDGER_TICK_ACCOUNT_H_
 
 #include <algorithm>
-#include <optional>
 
 #include "ledger/charge.h"
+#include "ledger/tick_interval.h"
 
 namespace tickwalk::internal {
 
@@ -37,6 +37,7 @@ class TickAccount {
     if (has_perf_ticks_) return Nanos(1);
     return std::max(phase / kernel_tick_ * kernel_tick_, Nanos(1));
   }
+  bool has_perf_ticks() const { return has_perf_ticks_; }
   void ExpectEarlyTicks(Nanos interval) {
     has_perf_ticks_ = true;
     early_interval_ = interval;
@@ -49,14 +50,21 @@ class TickAccount {
            now.total - last_.total >= step_ - kernel_tick_ / 2;
   }
 
+  // The last kernel tick fell into a perf tick's own work. The event has
+  // counted that time already.
+  void NoteOwnSystemTime() { has_own_system_time_ = true; }
+
   Charge WeighTimerTick(const CpuUse& now) {
     const Nanos user = now.user - last_.user;
-    const Nanos system = now.system - last_.system;
+    const Nanos own =
+        std::exchange(has_own_system_time_, false) ? kernel_tick_ : Nanos();
+    const Nanos system = std::max(now.system - last_.system - own, Nanos());
     Charge charge = {now.total - last_.total,
                      system > (has_perf_ticks_ ? Nanos() : user)
                          ? ThreadState::kSystem
                          : ThreadState::kUser};
     const Nanos uncharged = now.total - charged_until_;
+    if (charged_until_ != charged_at_last_) perf_ticks_seen_at_ = now.total;
     if (user > kRareSteps * (step_ + kernel_tick_)) {
       // A long system call delays a tick too, but only a blocked signal does in
       // user code. That time is unsampled, not charged to where the block ends.
@@ -64,16 +72,21 @@ class TickAccount {
           has_perf_ticks_ ? Nanos() : std::min(charge.weight, step_);
       charged_until_ = now.total - charge.weight;
     } else if (has_perf_ticks_ && system == Nanos()) {
-      // Perf ticks merge when a virtual CPU stalls. A smaller lag may be system
-      // time that no kernel tick has met yet.
-      charge = {uncharged - kRareSteps * step_, ThreadState::kUser,
-                /*is_estimated=*/true};
+      // A small lag may be system time that no kernel tick has met yet. The
+      // rest is what no event can count, such as the cost of waking up, and
+      // nothing shows whose that is. But if perf ticks stop coming, the timer
+      // stands in.
+      charge = {std::max(uncharged - kRareSteps * step_, Nanos()),
+                ThreadState::kUser, /*is_estimated=*/true};
+      if (now.total - perf_ticks_seen_at_ < kRareSteps * step_)
+        charged_until_ += std::exchange(charge.weight, {});
     } else if (has_perf_ticks_) {
       // The kernel's figure is right on average, but noisy. The usual lag is
       // worked off over as many ticks as it has steps. A weight cannot be under
-      // zero, so it may be no further over the figure either.
-      charge.weight =
-          std::min(system + (uncharged - system) / kRareSteps, 2 * system);
+      // zero, so it may be no further over the figure either. And the thread is
+      // never more than a kernel tick ahead of its clock.
+      charge.weight = std::min({system + (uncharged - system) / kRareSteps,
+                                2 * system, uncharged + kernel_tick_});
     } else if (is_first_) {
       charge.weight = std::max(charge.weight, step_);
     }
@@ -82,37 +95,35 @@ class TickAccount {
     is_first_ = false;
     last_ = now;
     charge.weight = AddToCharged(std::max(charge.weight, Nanos()));
+    charged_at_last_ = charged_until_;
     return charge;
   }
 
   // `now` is the thread's CPU time.
   Nanos WeighEarlyTick(Nanos period, Nanos now) {
-    if (!early_due_) early_due_ = now;
+    if (early_due_ == Nanos()) early_due_ = now;
     // A tick that fell due in the kernel never came.
-    const Nanos overdue = now - early_interval_ / 2 - *early_due_;
-    if (overdue > Nanos()) *early_due_ += (overdue / period + 1) * period;
-    if (now + early_interval_ / 2 < *early_due_) return {};
-    *early_due_ += period;
+    const Nanos overdue = now - early_interval_ / 2 - early_due_;
+    if (overdue > Nanos()) early_due_ += (overdue / period + 1) * period;
+    if (now + early_interval_ / 2 < early_due_) return {};
+    early_due_ += period;
     return AddToCharged(period);
   }
 
-  // Whether the next perf tick is the first at the usual interval.
-  bool awaits_perf_tick() const {
-    return !has_perf_ticks_ || early_interval_ != Nanos();
-  }
+  // The timer has charged the time up to its last tick. On average that covers
+  // half of the first perf tick's period.
   Nanos WeighFirstPerfTick(Nanos period, const CpuUse& now) {
-    // The new event began its interval afresh, so this tick may be late.
-    if (std::exchange(early_interval_, {}) != Nanos())
-      return AddToCharged(period +
-                          std::clamp(now.total - early_due_.value_or(now.total),
-                                     Nanos(), period));
-    // The timer has charged the time up to its last tick. On average that
-    // covers half of this tick's period.
     has_perf_ticks_ = true;
     last_ = now;
     return AddToCharged(period / 2);
   }
-  Nanos WeighPerfTick(Nanos period) { return AddToCharged(period); }
+  // It needs no clock. Reading the thread's own would let the scheduler switch
+  // threads just then, and so tie the end of each turn on a CPU to a tick.
+  Nanos WeighPerfTick(TickInterval interval, Nanos period) {
+    const bool is_new = std::exchange(interval_, interval) != interval;
+    return AddToCharged(interval.Length(period) +
+                        (is_new ? interval.Carried(period) : Nanos()));
+  }
 
  private:
   // A thread that runs in bursts meets the kernel's ticks at random, once in
@@ -145,11 +156,15 @@ class TickAccount {
   Nanos step_;  // The usual time between two of the timer's ticks.
   CpuUse last_;
   Nanos charged_until_;
+  Nanos charged_at_last_ = charged_until_;  // Of the timer's ticks.
+  Nanos perf_ticks_seen_at_ = charged_until_;
   Nanos recent_exact_{};
   Nanos recent_by_ticks_{};
-  Nanos early_interval_{};  // Zero unless early ticks are expected.
-  std::optional<Nanos> early_due_;
+  TickInterval interval_;  // Of the last perf tick.
+  Nanos early_interval_{};
+  Nanos early_due_{};  // Zero until the first has come.
   bool is_first_ = true;
+  bool has_own_system_time_ = false;
   bool has_perf_ticks_ = false;
 };
 

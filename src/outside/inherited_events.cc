@@ -48,8 +48,9 @@ Status InheritedEvents::Open(const SamplingOptions& plan,
                              bool wants_kernel_frames) {
   perf_event_attr& event = sample_event_ =
       SoftwareEvent(PERF_COUNT_SW_TASK_CLOCK);
-  intervals_.emplace(plan.detuned_period(), SeedFromClock());
-  event.sample_period = static_cast<uint64_t>(intervals_->Next().count());
+  period_ = plan.period;
+  event.sample_period = static_cast<uint64_t>(
+      TickInterval::Draw(random_).Length(period_).count());
   event.sample_type = kSampleContent;
   for (const RegisterLayout::Register& place : kRegisterLayout.registers)
     event.sample_regs_user |= uint64_t{1} << place.perf_bit;
@@ -108,14 +109,35 @@ void InheritedEvents::CloseEnded() {
 
 void InheritedEvents::NoteTick(uint64_t thread, size_t cpu_index) {
   const auto known = events_.find({thread, cpu_index});
-  if (known == events_.end() ||
-      ++known->second.ticks % TickIntervals::kTicksPerChange != 0)
-    return;
-  auto interval = static_cast<uint64_t>(intervals_->Next().count());
-  for (const Descriptor* event :
-       {&known->second.long_copies, &known->second.short_copies}) {
-    if (*event) ioctl(event->number(), PERF_EVENT_IOC_PERIOD, &interval);
+  if (known == events_.end()) return;
+  ++known->second.ticks;
+  ticked_.insert(known->first);
+}
+
+std::vector<uint64_t> InheritedEvents::ChangeIntervals(
+    const std::function<bool(uint64_t thread)>& is_awake) {
+  std::vector<uint64_t> changed;
+  const TimePoint now = Clock::now();
+  for (const auto& place : std::exchange(ticked_, {})) {
+    const auto known = events_.find(place);
+    if (known == events_.end()) continue;
+    Events& events = known->second;
+    if (!TickInterval::IsOverdue(events.ticks) &&
+        !(TickInterval::IsStale(events.ticks, now - events.changed_at,
+                                period_) &&
+          is_awake(place.first)))
+      continue;
+    events.ticks = 0;
+    events.changed_at = now;
+    auto interval = static_cast<uint64_t>(
+        TickInterval::Draw(random_).Length(period_).count());
+    for (const Descriptor* event :
+         {&events.long_copies, &events.short_copies}) {
+      if (*event) ioctl(event->number(), PERF_EVENT_IOC_PERIOD, &interval);
+    }
+    changed.push_back(place.first);
   }
+  return changed;
 }
 
 // The kernel could stop the event after one tick, but asking it to hangs the

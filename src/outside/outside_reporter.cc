@@ -67,6 +67,14 @@ bool OutsideReporter::Samples(ThreadId id) {
          !(is_sampled_otherwise && is_sampled_otherwise(thread->process));
 }
 
+WalkedStack OutsideReporter::WalkWaiting(ThreadId id, const ThreadWait& wait) {
+  RegisterFile registers;
+  registers.pc = wait.pc;
+  registers.Set(Cpu::kSp, wait.sp);
+  return processes_.Walk(FindThread(id)->process, id,
+                         {.registers = registers, .is_still = true});
+}
+
 void OutsideReporter::Write(ThreadId id, const WalkedStack& stack,
                             TimePoint end, Charge charge) {
   if (!is_sampling_ || charge.weight <= Nanos() || !Samples(id)) return;

@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "platform/thread_wait.h"
 #include "process/other_processes.h"
 #include "sampling/wait_watcher.h"
 
@@ -37,6 +38,9 @@ class OutsideReporter {
   }
   // Whether the thread is followed, and no other source samples it.
   bool Samples(ThreadId id);
+
+  // The stack is right only if the thread does not run meanwhile.
+  WalkedStack WalkWaiting(ThreadId id, const ThreadWait& wait);
 
   void Write(ThreadId id, const WalkedStack& stack, TimePoint end,
              Charge charge);

@@ -37,12 +37,7 @@ class OutsideThreadView final : public ThreadView {
     if (text.empty()) return IsWaitingUnseen();
     const ThreadWait wait = ParseWait(text);
     if (!wait.is_waiting) return false;
-    RegisterFile registers;
-    registers.pc = wait.pc;
-    registers.Set(Cpu::kSp, wait.sp);
-    walked_ =
-        reporter_.processes().Walk(reporter_.FindThread(id_)->process, id_,
-                                   {.registers = registers, .is_still = true});
+    walked_ = reporter_.WalkWaiting(id_, wait);
     walked_.labels = "syscall\0"s + SystemCallName(wait.system_call) + '\0';
     return true;
   }

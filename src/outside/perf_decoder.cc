@@ -1,7 +1,10 @@
 #include "outside/perf_decoder.h"
 
+#include <map>
+
 #include "outside/inherited_events.h"
 #include "outside/stillness_check.h"
+#include "platform/linux/proc_file.h"
 
 namespace tickwalk::internal {
 namespace {
@@ -79,11 +82,14 @@ void PerfDecoder::NoteOnCpu(ThreadId thread, TimePoint time) {
 void PerfDecoder::AddSwitch(const RecordHead& head) {
   if ((head.flags & PERF_RECORD_MISC_SWITCH_OUT) == 0) {
     EndCheck(head.thread, head.time);
+    if (Run& run = RunOf(head.thread); run.is_asleep)
+      run.account.NoteWakeUp(head.time);
     return NoteOnCpu(head.thread, head.time);
   }
   Run& run = RunOf(head.thread);
   run.is_asleep = (head.flags & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT) == 0;
   run.account.Switch(head.time, /*is_on_cpu=*/false);
+  if (run.is_asleep) run.account.NoteSleep(head.time);
   if (run.check) run.check->NoteSwitchOut(head.time, !run.is_asleep);
 }
 
@@ -107,16 +113,57 @@ void PerfDecoder::Restart(TimePoint time) {
   }
 }
 
-void PerfDecoder::FlushThread(ThreadId thread, TimePoint time) {
+void PerfDecoder::EndRun(ThreadId thread, TimePoint time) {
   EndCheck(thread, time);
-  RunOf(thread).account.Flush(time);
+  RunOf(thread).account.End(time);
   WriteEntries(thread);
 }
 
 void PerfDecoder::Flush(TimePoint time) {
   for (const ThreadId thread :
-       reporter_.processes().table().ListFollowedThreads())
-    FlushThread(thread, time);
+       reporter_.processes().table().ListFollowedThreads()) {
+    EndCheck(thread, time);
+    RunOf(thread).account.Flush(time);
+    WriteEntries(thread);
+  }
+}
+
+void PerfDecoder::WalkSleepers(TimePoint now) {
+  constexpr size_t kMostWalks = 4;
+  std::multimap<int64_t, ThreadId, std::greater<>> by_wake_ups;
+  for (const ThreadId thread :
+       reporter_.processes().table().ListFollowedThreads()) {
+    const Run& run = RunOf(thread);
+    if (!run.check && run.account.WantsSleepingStack(now) &&
+        reporter_.Samples(thread))
+      by_wake_ups.emplace(run.account.wake_ups(), thread);
+  }
+  size_t walks = 0;
+  for (const auto& [wake_ups, thread] : by_wake_ups) {
+    if (++walks > kMostWalks) return;
+    const std::optional<ThreadTimes> times = ReadThreadTimes(thread);
+    const std::string call =
+        ProcFile(ThreadFilePath(thread, "syscall")).ReadText();
+    const ThreadWait wait = ParseWait(call);
+    if (!times || (!call.empty() && !wait.is_waiting)) continue;
+    RunAccount::Stack stack;
+    if (!call.empty())
+      stack =
+          std::make_shared<WalkedStack>(reporter_.WalkWaiting(thread, wait));
+    if (ReadThreadTimes(thread).value_or(ThreadTimes()).turns != times->turns)
+      continue;
+    RunOf(thread).account.AddSleepingStack(stack, times->cpu, now);
+    WriteEntries(thread);
+  }
+}
+
+bool PerfDecoder::IsAwake(ThreadId thread) {
+  return reporter_.FindThread(thread) != nullptr && !RunOf(thread).is_asleep;
+}
+
+void PerfDecoder::NoteNewInterval(ThreadId thread, TimePoint time) {
+  if (reporter_.FindThread(thread) != nullptr)
+    RunOf(thread).account.NoteNewInterval(time);
 }
 
 void PerfDecoder::WriteEntries(ThreadId thread) {
@@ -153,13 +200,14 @@ void PerfDecoder::AddTask(const TaskRecord& task, ThreadId creator) {
       {task.process, task.thread, known != nullptr ? known->name : "?",
        task.process != task.parent ? task.parent : 0},
       /*is_new=*/true);
+  RunOf(task.thread).account.NoteBirth();
 }
 
 void PerfDecoder::EndTask(const TaskRecord& task, TimePoint time) {
   if (task.thread == task.process)
     findings.ended_processes.push_back(task.process);
   if (reporter_.FindThread(task.thread) == nullptr) return;
-  FlushThread(task.thread, time);
+  EndRun(task.thread, time);
   reporter_.EndThread(task.thread, time,
                       RunOf(task.thread).account.UnsampledAt(time));
 }
@@ -168,7 +216,7 @@ void PerfDecoder::Rename(const TaskRecord& task, const RecordHead& head) {
   if ((head.flags & PERF_RECORD_MISC_COMM_EXEC) == 0)
     return reporter_.Emit(ThreadRenamed{task.thread, task.name});
   if (Thread* thread = reporter_.FindThread(task.thread)) {
-    FlushThread(task.thread, head.time);
+    EndRun(task.thread, head.time);
     thread->notes.Erase<Run>();  // Its stacks are the old program's.
   }
   reporter_.Exec(task.process, task.name);

@@ -39,6 +39,11 @@ class PerfDecoder {
   void Restart(TimePoint time);
   // Charges all time up to this.
   void Flush(TimePoint time);
+  // Charges a few of the threads that often sleep for what that has cost them.
+  void WalkSleepers(TimePoint now);
+  // As of the last record.
+  bool IsAwake(ThreadId thread);
+  void NoteNewInterval(ThreadId thread, TimePoint time);
   // A thread that is in a long system call, and whose caller is worth a search
   // now. Or 0.
   ThreadId ChooseThreadToSearch(TimePoint now);
@@ -51,7 +56,7 @@ class PerfDecoder {
   Run& RunOf(ThreadId thread);
   void WriteEntries(ThreadId thread);
   void EndCheck(ThreadId thread, TimePoint still_until);
-  void FlushThread(ThreadId thread, TimePoint time);
+  void EndRun(ThreadId thread, TimePoint time);
   void AddSwitch(const RecordHead& head);
   WalkedStack Walk(const RecordHead& head, const PerfSample& sample,
                    std::optional<GuestRead>& read);

@@ -17,7 +17,7 @@ using namespace std::chrono_literals;
 class PerfTicker final : public OutsideTicker {
  public:
   PerfTicker(const SamplingOptions& plan, OutsideReporter& reporter)
-      : period_(plan.detuned_period()),
+      : period_(plan.period),
         reporter_(reporter),
         decoder_(period_, reporter),
         readers_(plan, events_, reporter.processes().rules()) {}
@@ -72,6 +72,10 @@ class PerfTicker final : public OutsideTicker {
     EndSearch();
     const TimePoint now = Clock::now();
     ReadRecordsUntil(now);
+    for (const ThreadId thread : events_.ChangeIntervals(
+             [this](ThreadId id) { return decoder_.IsAwake(id); }))
+      decoder_.NoteNewInterval(thread, Clock::now());
+    if (events_.is_sampling()) decoder_.WalkSleepers(now);
     // A thread that is mostly in the kernel gets few ticks in user code. Ask
     // for an extra one, to learn its caller.
     if (events_.is_sampling() && !events_.ticks_in_kernel()) {
@@ -87,7 +91,7 @@ class PerfTicker final : public OutsideTicker {
     // A runtime that is starting loads one library after another, and ticks in
     // those lack their guest's frames until the readers have heard of them.
     return ShareCode() ? std::min<Nanos>(longest_pause(), 2ms)
-                       : longest_pause();
+                       : Unevenly(longest_pause());
   }
 
   void Flush() override {

@@ -4,7 +4,7 @@
 #include <map>
 #include <vector>
 
-#include "ledger/tick_intervals.h"
+#include "ledger/tick_interval.h"
 
 namespace tickwalk::internal {
 namespace {
@@ -14,11 +14,10 @@ class PerfAttacher final : public TickAttacher {
   PerfAttacher(const SamplingPlan& plan, const SampleBuffer& buffer,
                std::unique_ptr<PerfEvents> events,
                std::shared_ptr<const int> held_tag)
-      : period_(plan.detuned_period()),
+      : period_(plan.period),
         buffer_(buffer),
         held_tag_(std::move(held_tag)),
-        events_(std::move(events)),
-        intervals_(period_, SeedFromClock()) {
+        events_(std::move(events)) {
     buffer_.set_attacher_tag(events_->tag());
     buffer_.set_welcomes_threads(true);
   }
@@ -41,7 +40,8 @@ class PerfAttacher final : public TickAttacher {
   }
 
   TimePoint Poll() override {
-    TimePoint next = TimePoint::max();
+    std::erase_if(reviews_,
+                  [now = Clock::now()](TimePoint time) { return time <= now; });
     for (const auto& [thread, interval] : std::exchange(requests_, {})) {
       if (interval == Nanos()) {
         if (HasRoomForIdle() && Find(thread) == nullptr) Attach(thread);
@@ -51,14 +51,14 @@ class PerfAttacher final : public TickAttacher {
       const Nanos early =
           std::clamp(interval, ShortestEarlyInterval(period_), period_);
       Attach(thread, early);
-      if (IsTooFast(early))
-        next = std::min<TimePoint>(next, Clock::now() + early + kSlack);
+      if (early < period_ / 4)
+        reviews_.push_back(Clock::now() + EarlyTime(early) + kSlack);
     }
     for (const auto& [id, sampled] : std::exchange(sampled_, {}))
       Review(sampled);
     Sweep();
     buffer_.set_welcomes_threads(HasRoomForIdle());
-    return next;
+    return reviews_.empty() ? TimePoint::max() : std::ranges::min(reviews_);
   }
 
   bool has_attached() const override { return has_attached_; }
@@ -78,12 +78,21 @@ class PerfAttacher final : public TickAttacher {
   struct Attached {
     TickedThread thread;
     std::unique_ptr<PerfEvents::Event> event;  // Null if it was refused.
-    Nanos early_interval{};  // Zero once it has the usual one.
-    uint32_t samples = 0;    // Since it was opened.
+    Nanos interval{};
+    bool is_early = false;
+    TimePoint opened_at = Clock::now();
+    uint32_t samples = 0;  // Since then.
   };
 
-  bool IsTooFast(Nanos early_interval) const {
-    return early_interval < period_ / 4;
+  // How much CPU time a thread gets early ticks for. A change of interval
+  // delays
+  // one tick, which matters less the later it comes. It loses least just after
+  // a tick that counts.
+  Nanos EarlyTime(Nanos interval) const {
+    constexpr int kMostTicks = 40;
+    constexpr int64_t kMostPeriods = 16;
+    return interval +
+           std::min(kMostTicks * interval / period_, kMostPeriods) * period_;
   }
   // Threads that never run must leave descriptors for those that do.
   bool HasRoomForIdle() const {
@@ -103,31 +112,44 @@ class PerfAttacher final : public TickAttacher {
   // It replaces any event that the thread has.
   void Attach(const TickedThread& thread, Nanos early_interval = {}) {
     const bool is_early = early_interval != Nanos();
-    std::unique_ptr<PerfEvents::Event> event = events_->Attach(
-        thread, is_early ? early_interval : intervals_.Next(), is_early);
+    TickInterval next = TickInterval::Draw(random_);
+    const Nanos interval = is_early ? early_interval : next.Length(period_);
+    std::unique_ptr<PerfEvents::Event> event =
+        events_->Attach(thread, interval, is_early);
     has_attached_ |= event != nullptr;
-    if (Attached* old = Find(thread); old != nullptr && !event) {
+    Attached* old = Find(thread);
+    if (old != nullptr && !event) {
       old->samples = 0;
       return;
     }
-    attached_[thread.thread] = {thread, std::move(event), early_interval};
+    if (old != nullptr && old->event) {
+      // Of early ticks the first counts, and then one in each period.
+      const Nanos since_first = old->event->Count() - old->interval;
+      next.Carry(since_first % (old->is_early ? period_ : old->interval),
+                 period_);
+    }
+    if (event && !is_early) buffer_.SetInterval(thread.thread, next);
+    attached_[thread.thread] = {thread, std::move(event), interval, is_early};
   }
 
   void Review(const Sampled& sampled) {
-    // By then, the part of an interval that a change loses is small.
-    constexpr uint32_t kEarlySamples = 16;
     Attached* known = Find(sampled.thread);
     if (known == nullptr) return Attach(sampled.thread);
     known->samples += sampled.count;
-    const Nanos early = known->early_interval;
-    const bool is_due =
-        known->samples >= (early != Nanos() || !known->event
-                               ? kEarlySamples
-                               : TickIntervals::kTicksPerChange);
-    // The sample may have been the timer's, before the first early tick.
-    if (is_due || (known->event && early != Nanos() && IsTooFast(early) &&
-                   known->event->Count() >= early))
-      Attach(sampled.thread);
+    if (NeedsNewEvent(*known)) Attach(sampled.thread);
+  }
+
+  bool NeedsNewEvent(const Attached& known) const {
+    const bool is_stale = TickInterval::IsStale(
+        known.samples, Clock::now() - known.opened_at, period_);
+    if (!known.event) return is_stale;
+    if (!known.is_early && !is_stale) return false;
+    const Nanos count = known.event->Count();
+    if (known.is_early)
+      return count + known.interval / 2 >= EarlyTime(known.interval);
+    // The count grows only while the thread runs.
+    return TickInterval::IsOverdue(known.samples) ||
+           known.event->Count() != count;
   }
 
   // Closes the events of threads that are gone.
@@ -146,8 +168,11 @@ class PerfAttacher final : public TickAttacher {
   const SampleBuffer buffer_;
   const std::shared_ptr<const int> held_tag_;  // It outlives the events.
   const std::unique_ptr<PerfEvents> events_;
-  TickIntervals intervals_;
+  std::minstd_rand random_{SeedFromClock()};
   std::vector<Request> requests_;
+  // When a thread with very fast early ticks will be done with them, if it
+  // runs.
+  std::vector<TimePoint> reviews_;
   std::map<ThreadId, Sampled> sampled_;
   std::map<ThreadId, Attached> attached_;
   size_t capacity_ = events_->capacity();

@@ -23,6 +23,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/node_table.h"
+#include "ledger/tick_interval.h"
 #include "sampling/ring.h"
 #include "tickwalk/registration.h"
 
@@ -74,6 +75,21 @@ class SampleBuffer {
   // Early ticks have the number after it.
   int attacher_tag() const { return header_->attacher_tag.load(); }
   void set_attacher_tag(int tag) const { header_->attacher_tag.store(tag); }
+  // That of a thread's perf event. It is the period if another thread has taken
+  // the
+  // slot. The slot's place and its upper half together give the thread's id.
+  TickInterval IntervalOf(ThreadId thread) const {
+    const uint32_t slot = IntervalSlot(thread).load(std::memory_order_relaxed);
+    if (slot >> 16 != thread / kIntervalSlots + 1) return {};
+    return {static_cast<uint8_t>(slot >> 8), static_cast<uint8_t>(slot)};
+  }
+  void SetInterval(ThreadId thread, TickInterval interval) const {
+    IntervalSlot(thread).store(
+        static_cast<uint32_t>((thread / kIntervalSlots + 1) << 16 |
+                              ThreadId{interval.number} << 8 |
+                              interval.carried),
+        std::memory_order_relaxed);
+  }
   // Whether the reader would give a new thread its ticks at once.
   bool welcomes_threads() const {
     return header_->welcomes_threads.load() != 0;
@@ -134,8 +150,10 @@ class SampleBuffer {
   static constexpr size_t kClaimSize = 64;
   static constexpr size_t kDescribedSlots = 256;
 
+  static constexpr size_t kIntervalSlots = 256;
   struct Header {
     AtomicWord described[kDescribedSlots];
+    std::atomic<uint32_t> intervals[kIntervalSlots];
     std::atomic<State> state;
     std::atomic<uint32_t> rings_used;
     std::atomic<int32_t> attacher_tag;
@@ -144,6 +162,9 @@ class SampleBuffer {
     std::byte own_cache_line[44];
   };
 
+  std::atomic<uint32_t>& IntervalSlot(ThreadId thread) const {
+    return header_->intervals[thread % kIntervalSlots];
+  }
   std::byte* PlaceOf(uint32_t index) const {
     return reinterpret_cast<std::byte*>(header_ + 1) + index * shape_.stride();
   }

@@ -5,7 +5,6 @@
 #include <cstdint>
 
 #include "base/clock.h"
-#include "ledger/tick_intervals.h"
 #include "tickwalk/profiler.h"
 
 namespace tickwalk::internal {
@@ -33,8 +32,6 @@ struct SamplingOptions {
     return is_wall() && (!are_waits_hidden || !may_interrupt_waits);
   }
   bool interrupts_waits() const { return is_wall() && !watches_waits(); }
-  // The mean interval of perf events, and that of timers on the wall clock.
-  Nanos detuned_period() const { return TickIntervals::MeanFor(period); }
 };
 
 // The options, with what one process adds to them.

@@ -83,8 +83,8 @@ TimePoint RingSource::Poll() {
       is_idle ? kLongest
               : std::clamp<Nanos>(20 * plan_.period,
                                   std::chrono::milliseconds(5), kLongest);
-  return std::min(wanted,
-                  now + std::chrono::duration_cast<Clock::duration>(pause));
+  return std::min(wanted, now + std::chrono::duration_cast<Clock::duration>(
+                                    Unevenly(pause)));
 }
 
 void RingSource::Flush() {

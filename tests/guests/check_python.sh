@@ -22,8 +22,6 @@ case $check in
   running)
     record_running "$python" work.py running 2 >truth
     expect_split
-    record --outside --source perf -- "$python" work.py spin
-    expect 'perf events do not stop' ./tickwalk report out.pb.gz
     ;;
   mixed)
     record -- "$python" work.py mixed

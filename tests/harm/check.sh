@@ -64,7 +64,8 @@ case $check in
       record --clock wall -- jail $action perf_event_open habits does_all
     done
     expect_failure 1 'perf events are refused' jail kill perf_event_open tickwalk record --source perf -- true
-    expect_failure 126 'ptrace is refused' jail kill perf_event_open jail kill ptrace tickwalk record --outside -- true
+    expect_failure 126 'ptrace is refused' jail kill ptrace tickwalk record --source ptrace -- true
+    expect_failure 126 'perf events are refused' jail kill perf_event_open tickwalk record --outside -- true
     ;;
   own_filters)
     need_perf
@@ -267,7 +268,7 @@ case $check in
     ;;
   refused_copies)
     for action in errno kill; do
-      run jail $action perf_event_open jail $action process_vm_readv tickwalk record -q --outside -o out.folded -- habits burns 300
+      run jail $action perf_event_open jail $action process_vm_readv tickwalk record -q --source ptrace -o out.folded -- habits burns 300
       expect_time "$whole_burn" 200 400
     done
     need_perf

@@ -2,7 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include <functional>
 #include <random>
+#include <span>
 
 namespace tickwalk::internal {
 namespace {
@@ -50,24 +52,90 @@ TEST(TickAccount, ChargesALongSystemCallButNotABlockedSignal) {
 TEST(TickAccount, LeavesUserTimeToPerfTicksAndLeansTowardsTheClock) {
   TickAccount account(1ms, kKernelTick, {});
   account.WeighFirstPerfTick(0ms, {});
-  account.WeighPerfTick(4ms);
+  account.WeighPerfTick({}, 4ms);
   EXPECT_EQ(account.WeighTimerTick({4ms, 4ms, 0ms}).weight, 0ms);
   EXPECT_EQ(account.WeighTimerTick({8ms, 4ms, 4ms}).weight, 4ms);
-  account.WeighPerfTick(4ms);
+  account.WeighPerfTick({}, 4ms);
   EXPECT_EQ(account.WeighTimerTick({12ms, 4ms, 8ms}).weight, 3ms);
 }
 
-TEST(TickAccount, MakesUpForPerfTicksThatNeverCame) {
+TEST(TickAccount, StandsInForPerfTicksThatStopComing) {
   TickAccount account(1ms, kKernelTick, {});
   Nanos charged = account.WeighFirstPerfTick(0ms, {});
   for (Nanos now = kKernelTick; now <= 1s; now += kKernelTick) {
-    charged += account.WeighPerfTick(1ms);
     const Charge charge = account.WeighTimerTick({now, now, {}});
     EXPECT_EQ(charge.state, ThreadState::kUser);
     EXPECT_TRUE(charge.is_estimated);
     charged += charge.weight;
   }
   EXPECT_EQ(charged, 1s - 4 * kKernelTick);
+}
+
+TEST(TickAccount, GivesNoStackTheTimeThatAnEventCannotCount) {
+  TickAccount account(1ms, kKernelTick, {});
+  account.WeighFirstPerfTick(0ms, {});
+  for (Nanos now = kKernelTick; now <= 1s; now += kKernelTick) {
+    account.WeighPerfTick({}, 3ms);
+    EXPECT_EQ(account.WeighTimerTick({now, now, {}}).weight, 0ms);
+  }
+}
+
+TEST(TickAccount, AddsWhatAChangeOfIntervalLostToOneTick) {
+  TickAccount account(1ms, kKernelTick, {});
+  TickInterval changed = {.number = 1};
+  changed.Carry(500us, 1ms);
+  EXPECT_EQ(account.WeighPerfTick(changed, 1ms), changed.Length(1ms) + 500us);
+  EXPECT_EQ(account.WeighPerfTick(changed, 1ms), changed.Length(1ms));
+}
+
+// Each period in a thread's life gets its share, also when some of the
+// ticks fall in the kernel and never come.
+TEST(TickAccount, SpreadsEarlyTicksEvenlyOverAThreadsLife) {
+  std::mt19937 random(1);
+  constexpr int kThreads = 20'000;
+  for (const double user_share : {1.0, 0.5}) {
+    Nanos charged[4] = {};
+    for (int i = 0; i < kThreads; ++i) {
+      const Nanos interval(
+          std::uniform_int_distribution(20'000, 1'000'000)(random));
+      TickAccount account(1ms, kKernelTick, {});
+      account.ExpectEarlyTicks(interval);
+      for (Nanos now = interval; now < 4ms; now += interval) {
+        if (now == interval || std::bernoulli_distribution(user_share)(random))
+          charged[now / 1ms] += account.WeighEarlyTick(1ms, now);
+      }
+    }
+    EXPECT_NEAR(charged[0] / (1.0 * kThreads * 1ms), 1, 0.1);
+    for (const Nanos later : std::span(charged).subspan(1))
+      EXPECT_NEAR(later / (1.0 * kThreads * 1ms), user_share, 0.1);
+  }
+}
+
+// Returns the share of ticks that are marked, for bursts of 1 ms of work.
+double MarkedShare(const std::function<bool()>& meets_kernel_tick) {
+  TickAccount account(1ms, kKernelTick, {});
+  CpuUse use;
+  double ticks = 0;
+  double marked = 0;
+  for (int burst = 0; burst < 4000; ++burst) {
+    use.total += 1ms;
+    if (!meets_kernel_tick()) continue;
+    use.user += kKernelTick;
+    ++ticks;
+    marked += account.WeighTimerTick(use).is_estimated ? 1 : 0;
+  }
+  return marked / ticks;
+}
+
+TEST(TickAccount, MarksTheTimeOfWorkThatKeepsInStepWithTheKernelsTick) {
+  std::mt19937 random(1);
+  const auto with_chance = [&](double chance) {
+    return MarkedShare(
+        [&] { return std::bernoulli_distribution(chance)(random); });
+  };
+  EXPECT_GT(with_chance(1), 0.99);
+  EXPECT_GT(with_chance(0.05), 0.9);
+  EXPECT_LT(with_chance(0.25), 0.01);
 }
 
 }  // namespace

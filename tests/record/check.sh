@@ -69,9 +69,9 @@ case $check in
     ;;
   from_outside)
     # check_outside.sh has the rest, for x86-64 alone.
-    for launcher in env 'guest refuses_perf'; do
+    for source in auto ptrace; do
       allow_for_stolen_time
-      $launcher tickwalk record -q --outside -o out.folded -- guest burns 500
+      tickwalk record -q --source $source --outside -o out.folded -- guest burns 500
       expect_time '^[^[].*main;.*Burn' 400 600
     done
     ;;

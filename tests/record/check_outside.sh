@@ -11,17 +11,17 @@ chmod 777 .
 export PATH=$PWD:$PATH
 declare -a tickwalk=()
 
-# Chooses the source that `record` is left with: perf or ptrace.
+# Chooses the source: perf, which is the default, or ptrace.
 use() {
-  way=$1 tickwalk=("${as_user[@]}" tickwalk)
-  [[ $way == perf ]] || tickwalk=("${as_user[@]}" guest refuses_perf tickwalk)
-  need "${tickwalk[@]}" record --outside --source "${way/ptrace/auto}" -o probe.txt -- true
-  rm -f ready go? done? stop out.*
+  way=$1 tickwalk=("${as_user[@]}" tickwalk record)
+  [[ $way == perf ]] || tickwalk+=(--source ptrace)
+  need "${tickwalk[@]}" --outside -o probe.txt -- true
+rm -f ready go? done? stop out.*
   allow_for_stolen_time
 }
 record() {
   allow_for_stolen_time
-  "${tickwalk[@]}" record -q -o out.folded -o out.pb.gz "$@" 2>errors || { cat errors && fail "record $*"; }
+  "${tickwalk[@]}" -q -o out.folded -o out.pb.gz "$@" 2>errors || { cat errors && fail "record $*"; }
 }
 start() {
   "${as_user[@]}" "$@" &
@@ -33,7 +33,7 @@ has_started() { [[ $(readlink "/proc/$target/exe") != */@(bash|setpriv) ]]; }
 
 # Records the target in the background, and returns once that has begun.
 attach() {
-  "${tickwalk[@]}" record --paused -o out.folded -o out.pb.gz -p "$target" 2>errors &
+  "${tickwalk[@]}" --paused -o out.folded -o out.pb.gz -p "$target" 2>errors &
   command=$!
   await grep -qs paused errors
   kill -USR1 $command
@@ -100,7 +100,7 @@ case $check in
       expect_time 'main;.*Burn' 220 800
 
       start steady burns 20000
-      "${tickwalk[@]}" record -q -p $target --every 0.2 --duration 0.7 -o part.folded -o part.html
+      "${tickwalk[@]}" -q -p $target --every 0.2 --duration 0.7 -o part.folded -o part.html
       kill $target
       expect_time First 20 260 part.0002.folded
       [[ -s part.0003.html ]]
@@ -118,9 +118,9 @@ case $check in
       record -- steady burns 300
       expect_whole 'a static program'
       expect_time '^_start;.*;main;.*First' 270 330
-      "${tickwalk[@]}" record -q -- ./script 2>/dev/null
-      expect_failure 3 . "${tickwalk[@]}" record --outside -- sh -c 'exit 3'
-      # Each program is sampled once, by the way that suits it.
+      "${tickwalk[@]}" -q -- ./script 2>/dev/null
+      expect_failure 3 . "${tickwalk[@]}" --outside -- sh -c 'exit 3'
+      # Without ptrace, each program is sampled once, by the way that suits it.
       record -- sh -c 'guest burns 300; steady burns 300; ./split 200; ./split_cgo 200; exec steady deep 300' >/dev/null
       expect_time Burn 250 350
       expect_time First 220 330
@@ -212,7 +212,7 @@ case $check in
       ./soak "$SOAK_SECONDS" bare &
       target=$!
       await has_started
-      expect_no_growth "${tickwalk[@]}" record -q -p $target --rate 10000 --every 2 -o part.pb.gz
+      expect_no_growth "${tickwalk[@]}" -q -p $target --rate 10000 --every 2 -o part.pb.gz
       wait $target
     done
     ;;
@@ -223,7 +223,7 @@ case $check in
       start steady signals >counts
       await test -e ready
       for ((round = 0; round < ${ATTACHMENTS:-60}; ++round)); do
-        "${tickwalk[@]}" record -q -p $target -F 10000 --duration 0.02 -o out.folded 2>/dev/null &
+        "${tickwalk[@]}" -q -p $target -F 10000 --duration 0.02 -o out.folded 2>/dev/null &
         if ((round % 2 == 0)); then
           sleep "0.0$((RANDOM % 3))$((RANDOM % 10))"
           kill -KILL $! 2>/dev/null || true
@@ -272,7 +272,7 @@ case $check in
   kernel)
     use perf
     if (($(</proc/sys/kernel/perf_event_paranoid) >= 2)); then
-      expect_failure 126 'kernel needs root.*perf_event_paranoid=1' "${tickwalk[@]}" record --kernel -- touch started
+      expect_failure 126 'kernel needs root.*perf_event_paranoid=1' "${tickwalk[@]}" --kernel -- touch started
       [[ ! -e started ]]
     fi
     if ((EUID != 0)); then echo "Skipped: kernel frames need root" && exit 77; fi
@@ -284,10 +284,10 @@ case $check in
       use ${way/agent/perf}
       if [[ $way == agent ]]; then
         # shellcheck disable=SC2016
-        "${tickwalk[@]}" record --paused -o out.folded -- sh -c 'touch ready; for n in 1 2 3; do
+        "${tickwalk[@]}" --paused -o out.folded -- sh -c 'touch ready; for n in 1 2 3; do
           until [ -e go$n ]; do sleep 0.01; done; guest burns $((n * 200)); touch done$n; done' 2>errors &
       else
-        "${tickwalk[@]}" record --paused -o out.folded -- steady phases 400 2>errors &
+        "${tickwalk[@]}" --paused -o out.folded -- steady phases 400 2>errors &
       fi
       await grep -qs "kill -USR1 $!" errors
       for step in USR2:1 USR1:2 USR2:3; do
@@ -307,16 +307,20 @@ case $check in
     use perf
     expect_failure 1 'no process has the id 2000000000' tickwalk record -p 2000000000
     expect_failure 2 'excludes' tickwalk record -p 1 -- true
-    expect_failure 1 'may not look into process 1.*as root' "${tickwalk[@]}" record -p 1
+    expect_failure 1 'may not look into process 1.*as root' "${tickwalk[@]}" -p 1
     expect_failure 126 'need the agent.*source auto' tickwalk record --source timer -- steady burns
     use ptrace
     start sleep 30
     sleep 0.1
-    expect 'Source: ptrace' "${tickwalk[@]}" record -p $target --duration 0.01
-    grep -q 'Warning: .*stopped with ptrace.*EINTR' output
-    expect_failure 1 'perf events are refused.*(PERFMON|paranoid).*ptrace is refused.*(SYS_PTRACE|ptrace_scope)' \
-      "${as_user[@]}" guest refuses_ptrace guest refuses_perf tickwalk record -p $target
-    ;;
+    expect 'Source: ptrace' "${tickwalk[@]}" -p $target --duration 0.01
+        grep -q 'Warning: .*stopped with ptrace.*cut short' output
+    expect_failure 1 'perf events are refused.*(PERFMON|paranoid).*--source ptrace, which stops.*write short' \
+      "${as_user[@]}" guest refuses_perf tickwalk record -p $target
+    expect_failure 1 'ptrace is refused.*(SYS_PTRACE|ptrace_scope)' \
+      "${as_user[@]}" guest refuses_ptrace tickwalk record --source ptrace -p $target
+    # A child that has no agent runs on unsampled, and the warning says what would sample it.
+    expect 'steady was not sampled.*--source ptrace' "${as_user[@]}" guest refuses_perf tickwalk record -q -- sh -c 'steady burns 200; true'
+;;
   damaged)
     for way in perf ptrace; do
       use $way

@@ -163,7 +163,7 @@ void OnAPeriod(nanoseconds period, const std::function<void()>& work) {
 template <int kMicroseconds>
 void Periodic() {
   constexpr nanoseconds kPeriod = kMicroseconds * 1us;
-  std::thread(OnAPeriod, kPeriod, [=] { TwoParts(kPeriod / 4); }).join();
+  OnAPeriod(kPeriod, [=] { TwoParts(kPeriod / 4); });
 }
 
 void PeriodicThreads() {

@@ -113,14 +113,13 @@ void AskForPromptWakeUps() noexcept {
     uint32_t priority;
     uint64_t runtime, deadline, period;
   } attributes = {};
-  // A thread pre-empts those whose slice is longer, and the usual one is 700 µs
-  // or more. Its own work should still fit into one.
-  constexpr uint64_t kShortSlice = 400'000;
+  // A thread pre-empts one that has more than this left of its own slice.
+  constexpr uint64_t kShortestSlice = 100'000;
   if (!MayCall(RiskyCall::kScheduling) || HasUncheckedFilter() ||
       syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 ||
       attributes.policy != SCHED_OTHER)
     return;
-  attributes.runtime = kShortSlice;
+  attributes.runtime = kShortestSlice;
   syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 

@@ -106,13 +106,12 @@ class LinuxThreadBirths final : public ThreadBirths {
     // Each takes two pages of the memory that a user may lock for perf events.
     constexpr size_t kMaxParents = 32;
     for (const ThreadId id : parents) {
-      if (parents_.size() == kMaxParents) return;
+      if (is_refused_ || parents_.size() == kMaxParents) return;
       if (std::ranges::find(parents_, id, &Parent::id) != parents_.end() ||
           parents_.emplace_back(id).is_open())
         continue;
-      const bool is_gone = errno == ESRCH;
+      is_refused_ = errno != ESRCH;
       parents_.pop_back();
-      if (!is_gone) return;
     }
   }
 
@@ -153,6 +152,7 @@ class LinuxThreadBirths final : public ThreadBirths {
   HelperDescriptor wakes_;
   std::list<Parent> parents_;
   std::vector<ThreadId> born_;
+  bool is_refused_ = false;
 };
 
 }  // namespace

@@ -46,11 +46,9 @@ class PerfThread final : public TimedThread {
     constexpr Nanos kAtEachKernelTick = std::chrono::microseconds(10);
     interval_ = kAtEachKernelTick;
     if (!setup.is_welcomed) return;
-    const Nanos period = plan_.detuned_period();
-    const Nanos first_tick = TickIntervals::MeanFor(setup.phase);
     early_interval_ =
-        std::max(first_tick - ThreadCpuTime(id_).value_or(Nanos()),
-                 ShortestEarlyInterval(period));
+        std::max(setup.phase - ThreadCpuTime(id_).value_or(Nanos()),
+                 ShortestEarlyInterval(plan_.period));
     account_.ExpectEarlyTicks(early_interval_);
   }
 
@@ -64,20 +62,34 @@ class PerfThread final : public TimedThread {
   TICKWALK_HOT std::optional<Charge> Weigh(
       const Interruption& tick, uintptr_t periods) noexcept override {
     const int tag = buffer_.attacher_tag();
+    const void* const pc = RegisterStateFromContext(tick.context).pc;
+    const TimePoint now = Clock::now();
     if (tick.cause != Interruption::Cause::kPerfEvent || tag == 0 ||
-        (tick.sender != tag && tick.sender != tag + 1))
+        (tick.sender != tag && tick.sender != tag + 1)) {
+      // If the thread has not moved since a perf tick, the kernel's tick fell
+      // into the delivery of that one.
+      constexpr Nanos kLongestDelivery = std::chrono::microseconds(200);
+      if (pc == last_pc_ && now - last_tick_at_ < kLongestDelivery)
+        account_.NoteOwnSystemTime();
       return TimedThread::Weigh(tick, periods);
-    const Nanos period = plan_.detuned_period();
-    return Charge{tick.sender != tag
-                      ? account_.WeighEarlyTick(
-                            period, ThreadCpuTime(id_).value_or(Nanos()))
-                  : account_.awaits_perf_tick()
-                      ? account_.WeighFirstPerfTick(period, ReadCpuUse(id_))
-                      : account_.WeighPerfTick(period),
+    }
+    last_pc_ = pc;
+    last_tick_at_ = now;
+    const Nanos period = plan_.period;
+    if (!account_.has_perf_ticks())
+      return Charge{account_.WeighFirstPerfTick(period, ReadCpuUse(id_)),
+                    ThreadState::kUser};
+    return Charge{tick.sender == tag
+                      ? account_.WeighPerfTick(buffer_.IntervalOf(id_), period)
+                      : account_.WeighEarlyTick(
+                            period, ThreadCpuTime(id_).value_or(Nanos())),
                   ThreadState::kUser};
   }
 
   Nanos early_interval_{};
+  // Of the last perf tick.
+  const void* last_pc_ = nullptr;
+  TimePoint last_tick_at_;
 };
 
 Status CheckPerf(const SamplingPlan& plan) {

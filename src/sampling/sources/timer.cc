@@ -35,7 +35,10 @@ std::string DescribeTimers(const SamplingPlan& plan, bool /*has_attached*/,
 
 TimedThread::TimedThread(const Setup& setup)
     : SampledThread(setup),
-      interval_(plan_.interrupts_waits() ? plan_.detuned_period()
+      // On the wall clock it is a little short of the period. Otherwise work
+      // that repeats at a round interval would be caught at the same point
+      // every time.
+      interval_(plan_.interrupts_waits() ? plan_.period * 9827 / 10'000
                                          : plan_.period),
       account_(plan_.period, KernelTickLength(),
                setup.is_new ? CpuUse() : ReadCpuUse(id_)),
