@@ -95,12 +95,16 @@ tickwalk_add_test(unit_tests
   guests/guest_frames_test.cc
   ledger/ledger_test.cc
   ledger/run_account_test.cc
+  ledger/stop_account_test.cc
   ledger/tick_account_test.cc
   ledger/wait_account_test.cc
   model/address_map_test.cc
   outside/perf_decoder_test.cc
+  outside/stillness_check_test.cc
   process/descendants_test.cc
   process/outside_walk_test.cc
+  process/page_copies_test.cc
+  sampling/listing_schedule_test.cc
   session/profile_builder_test.cc
   session/profile_queries_test.cc
   symbols/symbol_cache_test.cc

@@ -204,14 +204,11 @@ std::optional<GuestRead> GuestReaders::Take(size_t cpu_index,
       !known->second)
     return read;
   Reader& reader = *readers_[cpu_index];
+  has_lacked_a_cpu_ |= !reader.is_running();
   while (!reader.Take(tick, &read) && reader.is_running() &&
          Clock::now() < deadline)
     std::this_thread::sleep_for(std::chrono::microseconds(200));
   return read;
-}
-
-bool GuestReaders::lacks_a_cpu() const {
-  return !std::ranges::all_of(readers_, &Reader::is_running);
 }
 
 }  // namespace tickwalk::internal

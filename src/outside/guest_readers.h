@@ -48,8 +48,8 @@ class GuestReaders {
   // The read for a tick on that CPU. It waits until `deadline` at most.
   std::optional<GuestRead> Take(size_t cpu_index, const RecordHead& tick,
                                 TimePoint deadline);
-  // Whether some CPU has no reader, as the command may not run there.
-  bool lacks_a_cpu() const;
+  // Whether a tick has fallen on a CPU where the command may not run.
+  bool has_lacked_a_cpu() const { return has_lacked_a_cpu_; }
 
  private:
   class Reader;
@@ -59,6 +59,7 @@ class GuestReaders {
   RuleBoard& rules_;
   std::shared_ptr<const Processes> processes_ = std::make_shared<Processes>();
   std::vector<std::unique_ptr<Reader>> readers_;  // One for each CPU, or none.
+  bool has_lacked_a_cpu_ = false;
 };
 
 }  // namespace tickwalk::internal

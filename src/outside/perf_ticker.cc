@@ -151,7 +151,7 @@ class PerfTicker final : public OutsideTicker {
         "{}% of a runtime's ticks have only native frames, since the thread "
         "ran on before its own could be read. {}",
         100 * lacking / ticks,
-        readers_.lacks_a_cpu()
+        readers_.has_lacked_a_cpu()
             ? "tickwalk must be allowed on every CPU that the process uses"
             : "tickwalk must be able to pre-empt it: give it the same priority "
               "or a higher one, or use a lower rate"));

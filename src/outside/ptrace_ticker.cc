@@ -56,6 +56,12 @@ class PtraceTicker final : public OutsideTicker {
       : period_(plan.period), reporter_(reporter) {}
 
   Status Attach(uint64_t process) override {
+    // Only the first is probed, since a descendant may be in the middle of an
+    // exec.
+    if (std::exchange(has_probed_, true)) {
+      FindThreads(process, /*is_new=*/false);
+      return {};
+    }
     // A main thread that has ended is refused, so the last one is asked too.
     const std::vector<uint64_t> threads = ListThreadsOf(process);
     if (const int error = ProbePtrace(process);
@@ -246,6 +252,7 @@ class PtraceTicker final : public OutsideTicker {
   OutsideReporter& reporter_;
   std::map<ThreadId, ThreadStop> stops_;  // Requested, and not yet released.
   std::optional<DeferredSuspension> suspension_;  // Set while there are any.
+  bool has_probed_ = false;
   bool is_sampling_ = false;
   Nanos pause_ = period_;  // Between two rounds, on average.
   TimePoint next_round_;

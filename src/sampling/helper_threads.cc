@@ -1,7 +1,7 @@
 #include "sampling/helper_threads.h"
 
 #include <algorithm>
-#include <atomic>
+#include <condition_variable>
 #include <list>
 #include <mutex>
 #include <optional>
@@ -14,7 +14,7 @@ namespace tickwalk::internal {
 namespace {
 
 struct Helper {
-  std::atomic<uintptr_t> id{0};  // The thread sets it, without the lock.
+  ThreadId id = 0;  // Until the thread has set it.
   std::optional<TimePoint> ended_at;
 };
 
@@ -28,7 +28,17 @@ struct Helpers {
     });
   }
 
+  // Otherwise a sampler could find a thread before it is known to be a helper.
+  std::unique_lock<std::mutex> LockOnceAllHaveIds() {
+    std::unique_lock lock(mutex);
+    has_new_id.wait(lock, [this] {
+      return std::ranges::find(all, ThreadId{0}, &Helper::id) == all.end();
+    });
+    return lock;
+  }
+
   std::mutex mutex;  // No other lock is taken while it is held.
+  std::condition_variable has_new_id;
   std::list<Helper> all;
   Nanos time_of_ended{};
 };
@@ -38,42 +48,39 @@ constinit Immortal<ForkLocal<Helpers>> known_helpers;
 
 std::thread StartUnsampledThread(const char* name, std::function<void()> body) {
   Helpers& helpers = known_helpers.value.Get();
-  // Held until the new thread's id is known, so that no sampler gets there
-  // first.
   const std::lock_guard lock(helpers.mutex);
   helpers.ForgetLongEnded();
   std::list<Helper> added(1);
-  Helper& helper = added.front();
-  const auto run = [&helpers, &helper, body = std::move(body)] {
-    helper.id.store(static_cast<uintptr_t>(CurrentThreadId()));
+  const auto run = [&helpers, &helper = added.front(), body = std::move(body)] {
+    std::unique_lock own_lock(helpers.mutex);
+    helper.id = CurrentThreadId();
+    own_lock.unlock();
+    helpers.has_new_id.notify_all();
     body();
-    const std::lock_guard end_lock(helpers.mutex);
-    helpers.time_of_ended += ThreadCpuTime(CurrentThreadId()).value_or(Nanos());
+    own_lock.lock();
+    helpers.time_of_ended += ThreadCpuTime(helper.id).value_or(Nanos());
     helper.ended_at = Clock::now();
   };
   std::thread thread =
       name != nullptr ? StartHelperThread(name, run) : StartCallbackThread(run);
-  while (helper.id.load() == 0) std::this_thread::yield();
   helpers.all.splice(helpers.all.end(), added);
   return thread;
 }
 
 bool IsUnsampledThread(ThreadId thread) {
   Helpers& helpers = known_helpers.value.Get();
-  const std::lock_guard lock(helpers.mutex);
+  const std::unique_lock lock = helpers.LockOnceAllHaveIds();
   helpers.ForgetLongEnded();
-  return std::ranges::any_of(helpers.all, [thread](const Helper& helper) {
-    return helper.id.load() == thread;
-  });
+  return std::ranges::find(helpers.all, thread, &Helper::id) !=
+         helpers.all.end();
 }
 
 Nanos HostCpuTime() {
   Helpers& helpers = known_helpers.value.Get();
-  const std::lock_guard lock(helpers.mutex);
+  const std::unique_lock lock = helpers.LockOnceAllHaveIds();
   Nanos own = helpers.time_of_ended;
   for (const Helper& helper : helpers.all) {
-    if (!helper.ended_at)
-      own += ThreadCpuTime(helper.id.load()).value_or(Nanos());
+    if (!helper.ended_at) own += ThreadCpuTime(helper.id).value_or(Nanos());
   }
   return ProcessCpuTime() - own;
 }

@@ -98,6 +98,22 @@ class SampleBuffer {
     header_->welcomes_threads.store(is_so ? 1 : 0);
   }
 
+  // How much of a new thread's CPU time passes, on average, before its event
+  // counts it. Of two threads that note it at once, one may be lost.
+  Nanos welcome_delay() const {
+    return Nanos(header_->welcome_delay_ns.load(std::memory_order_relaxed));
+  }
+  void NoteWelcomeDelay(Nanos delay) const {
+    // Anything longer is a tick that never came, or a reader that was held up.
+    constexpr Nanos kLongest = std::chrono::microseconds(250);
+    const Nanos mean = welcome_delay();
+    header_->welcome_delay_ns.store(
+        static_cast<uint32_t>(
+            (mean + (std::clamp(delay, Nanos(), kLongest) - mean) / 16)
+                .count()),
+        std::memory_order_relaxed);
+  }
+
   // Calls `fill` with room for `max_size` bytes. It returns how many it used,
   // or 0 to write nothing. False if there is no room.
   template <typename Fill>
@@ -159,7 +175,8 @@ class SampleBuffer {
     std::atomic<int32_t> attacher_tag;
     std::atomic<uint32_t> stops_timers;
     std::atomic<uint32_t> welcomes_threads;
-    std::byte own_cache_line[44];
+    std::atomic<uint32_t> welcome_delay_ns;
+    std::byte own_cache_line[40];
   };
 
   std::atomic<uint32_t>& IntervalSlot(ThreadId thread) const {

@@ -26,6 +26,7 @@ case $check in
     record_running "$java" Work running 2 >truth
     expect_split
     ;;
+  naps) expect_share_of_naps "$java" Work ;;
   mixed)
     cc -O2 -shared -fPIC -I"$bin/../include"{,/linux} "$here/java_library.c" -o libjava_library.so
     record -- "$java" Work mixed
@@ -75,6 +76,9 @@ END
     compile made/*.java
     # A small code cache is soon full, so its addresses are used again.
     record_churn "$java" -Xmx256m -XX:ReservedCodeCacheSize=8m Work
+    expect_whole
+    expect_right_names churnOnce
+    attach_to_churn "$java" -Xmx256m -XX:ReservedCodeCacheSize=8m Work
     expect_right_names churnOnce
     ;;
   real_program)

@@ -47,6 +47,9 @@ case $check in
     ;;
   churn)
     record_churn "${node[@]}" work.js
+    expect_whole
+    expect_right_names churnOnce
+    attach_to_churn "${node[@]}" work.js
     expect_right_names churnOnce
     ;;
   moved_code)

@@ -23,6 +23,26 @@ case $check in
     record_running "$python" work.py running 2 >truth
     expect_split
     ;;
+  naps) expect_share_of_naps "$python" work.py ;;
+  unnoticed)
+    sample_in attach 1000 "$python" work.py writes > >(wc -c >bytes)
+    await test -s bytes
+    (($(<bytes) == 100000000)) || fail "$(<bytes) bytes arrived"
+    expect_time "$(chain writes)" 20 100000
+    ;;
+  moving)
+    (($(nproc) > 1)) || { echo "Skipped: it needs two CPUs" && exit 77; }
+    sample_in attach 1000 "$python" work.py migrates 0.6
+    expect_time "^[^[].*$(chain migrates spin)" 400 700
+    # The command may not run where the thread does, so no read can be trusted.
+    rm out.*
+    mapfile -t cpus < <("$python" -c 'import os; print(*os.sched_getaffinity(0), sep="\n")')
+    "${as_user[@]}" taskset -c "${cpus[0]}" tickwalk record -q --outside -o out.folded -- \
+      taskset -c "${cpus[1]}" "$python" work.py spin 0.4 2>errors
+    expect_time '^\[Python frames missing\];_start;.*_PyEval_EvalFrameDefault' 300 1000
+    expect_time "$(chain spin)" 0 0
+    grep -q 'must be allowed on every CPU' errors
+    ;;
   mixed)
     record -- "$python" work.py mixed
     for stack in "$(chain mixed compress);deflate" "$(chain sort_in_c);qsort[^(]*$(chain compare spin)" \
@@ -48,6 +68,9 @@ case $check in
     ;;
   churn)
     record_churn "$python" work.py
+    expect_whole
+    expect_right_names churn_once
+    attach_to_churn "$python" work.py
     expect_right_names churn_once
     ;;
   real_program)

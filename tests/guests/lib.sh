@@ -6,10 +6,13 @@ build=$(realpath "$2")
 # shellcheck disable=SC2034
 readonly check=$1 build here
 export TMPDIR=/tmp  # Another user must be able to reach the scratch folder.
+# shellcheck source=tests/support/modes.sh
+source "$here/../support/modes.sh"
 # shellcheck source=tests/support/lib.sh
 source "$here/../support/lib.sh"
 cp "$build"/{tickwalk,libtickwalk-agent.so} .
 chmod 777 .
+export PATH=$PWD:$PATH
 
 record() { "${as_user[@]}" ./tickwalk record -q -o out.folded -o out.pb.gz "$@" 2>errors || { cat errors && fail "record $*"; }; }
 
@@ -50,9 +53,28 @@ expect_split() {
   expect_whole
 }
 
+# Attaches to a program that prints the milliseconds of `steady` and of `napping`, which is often woken.
+expect_share_of_naps() {
+  local mode
+  for mode in attach attach-ptrace; do
+    sample_in $mode 1000 "$@" naps 2 >truth
+    awk -v mode=$mode -v steady="$(count out.folded "$(chain steady)")" -v napping="$(count out.folded "$(chain napping)")" '
+      { truth[$1] = $2 }
+      END { share = 100 * napping / (steady + napping); true_share = 100 * truth["napping"] / (truth["steady"] + truth["napping"])
+            printf "%s: %.1f%%, truly %.1f%%\n", mode, share, true_share
+            exit (share - true_share) ^ 2 > (mode == "attach" ? 3 : 10) ^ 2 }' truth || fail "the share of the code that naps"
+  done
+}
+
+# Attaches to a program's churn, which must not get a wrong name from a thread that has run on.
+attach_to_churn() {
+  sample_in attach 1000 "$@" churn 1.5 >printed
+  [[ $(<printed) == 'done' ]] || fail "it printed $(<printed)"
+  grep -q 'Source: perf events' errors
+}
+
 # Each made function has the number of its file and of its caller. The argument is what calls them.
 expect_right_names() {
-  expect_whole
   awk -v maker="$1" '
     { delete seen; kinds = 0; line = $0
       while (match(line, /(caller|callee|made)_[0-9][0-9]/)) {

@@ -72,6 +72,13 @@ def naps() -> None:
         print(function.__name__, 1000 * spent)
 
 
+def migrates() -> None:
+    cpus = sorted(os.sched_getaffinity(0))
+    for turn in range(100):
+        os.sched_setaffinity(0, {cpus[turn % len(cpus)]})
+        spin(SECONDS / 100)
+
+
 def writes() -> None:
     """Each write blocks on a full pipe, where a stop would cut it short."""
     for _ in range(1000):

@@ -82,5 +82,78 @@ TEST(RunAccount, AccountsForEveryMillisecondOfAnyTimeline) {
   }
 }
 
+class RunAccountTimeline : public testing::Test {
+ protected:
+  static TimePoint At(int microseconds) {
+    return TimePoint(std::chrono::microseconds(microseconds));
+  }
+  static RunAccount::Stack StackIn(const char* name) {
+    const auto stack = std::make_shared<WalkedStack>();
+    stack->labels = name;
+    return stack;
+  }
+  void Tick(int microseconds) {
+    account.AddTick({StackIn("work"), 0, At(microseconds)});
+  }
+  // In microseconds.
+  Times Take() {
+    Times times;
+    for (const auto& [stack, end, charge] : account.TakeEntries())
+      times[(charge.is_estimated ? "~" : "") + stack->labels] +=
+          charge.weight.count() / 1000;
+    return times;
+  }
+
+  RunAccount account{std::chrono::milliseconds(1), /*ticks_in_kernel=*/false};
+};
+
+TEST_F(RunAccountTimeline, LeavesThrottledTimeUnsampled) {
+  account.Switch(At(0), true);
+  Tick(1000);
+  account.NoteThrottled();
+  Tick(5000);
+  EXPECT_EQ(Take(), (Times{{"work", 2000}}));
+  EXPECT_EQ(account.UnsampledAt(At(5000)), std::chrono::milliseconds(3));
+}
+
+TEST_F(RunAccountTimeline, TakesALateTickAfterANewIntervalForNoSystemCall) {
+  account.Switch(At(0), true);
+  account.NoteNewInterval(At(1900));
+  for (const int time : {1000, 2900, 4900}) Tick(time);
+  EXPECT_EQ(Take(), (Times{{"work", 3900}, {"~work", 1000}}));
+}
+
+TEST_F(RunAccountTimeline, MarksTheTicksOfAThreadThatEndsYoung) {
+  account.NoteBirth();
+  account.Switch(At(0), true);
+  for (int tick = 1; tick <= 3; ++tick) Tick(1000 * tick);
+  RunAccount lasting = account;
+  account.End(At(3000));
+  EXPECT_EQ(Take(), (Times{{"~work", 3000}}));
+  account = std::move(lasting);
+  for (int tick = 4; tick <= 20; ++tick) Tick(1000 * tick);
+  account.End(At(20'000));
+  EXPECT_EQ(Take(), (Times{{"work", 20'000}}));
+}
+
+// Each nap is 900 µs, and the kernel counts 30 µs more for it than its records
+// show.
+TEST_F(RunAccountTimeline, ChargesTheCostOfWakingToWhereTheThreadSlept) {
+  int count = 0;
+  for (int time = 0; time < 50'000; time += 1000) {
+    account.NoteWakeUp(At(time));
+    account.Switch(At(time), true);
+    if (time % 10'000 == 9000) Tick(time + 100);
+    account.Switch(At(time + 100), false);
+    account.NoteSleep(At(time + 100));
+    count += 130;
+    EXPECT_FALSE(account.WantsSleepingStack(At(time + 5000)));
+    if (account.WantsSleepingStack(At(time + 500)))
+      account.AddSleepingStack(StackIn("nap"), std::chrono::microseconds(count),
+                               At(time + 500));
+  }
+  EXPECT_EQ(Take(), (Times{{"work", 5000}, {"~nap", 48 * 30}}));
+}
+
 }  // namespace
 }  // namespace tickwalk::internal

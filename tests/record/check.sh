@@ -111,7 +111,7 @@ case $check in
   sources)
     expect 'Source: CPU timers \([0-9.]+ ms resolution\)' guest refuses_perf tickwalk record -- guest burns 100
     expect_failure 1 'perf events are refused.*timer' guest refuses_perf tickwalk record --source perf -- guest burns 100
-    expect 'Source: CPU timers' record --rate 100 -- guest burns 100
+    expect 'Source: CPU timers' record --source timer --rate 100 -- guest burns 100
     expect 'Source: sender thread' record --source signal -- guest burns 100
     for source in timer signal; do
       expect 'wall-clock time' record --clock wall --source $source -o wall.pb.gz -- guest sleeps
@@ -140,6 +140,7 @@ case $check in
     ;;
   perf_events)
     if ! record -q --source perf -- guest burns 1; then exit 77; fi
+    expect 'Source: perf events, 100 Hz' record --rate 100 -- guest burns 100
     record -- splits locked 3 >truth
     awk -v error="$(worst_error truth out.folded)" 'BEGIN { print error; exit error * error > 10 * 10 }'
     expect 'Source: perf events, 10000 Hz asked, ([2-9]|1[01])[0-9]{3} Hz reached' record -F 10000 -- guest burns 1000
@@ -320,8 +321,13 @@ function hot(count) {
 }
 for (const end = process.cpuUsage().user + 1e6; process.cpuUsage().user < end;) hot(100000);
 END
-    # With perf events from outside, only Node's own files can name its code.
-    record() { tickwalk record --outside --source perf -o out.folded -o tickwalk.pb.gz "$@"; }
+    # This stands for a version that tickwalk cannot read, whose code only its own files can name.
+    for file in "$(command -v node)" $(ldd "$(command -v node)" | awk '/libnode/ { print $3 }'); do
+      LC_ALL=C sed 's/v8dbg_SmiTag/v8dbg_SmiTaX/g' "$file" >"${file##*/}"
+    done
+    chmod +x node
+    export PATH=$PWD:$PATH LD_LIBRARY_PATH=$PWD
+    record() { tickwalk record --outside -o out.folded -o tickwalk.pb.gz "$@"; }
     expect 'Hint: [0-9]+% of the profile passes through \[unknown\]' record -- node hot.js
     record -q -- sh -c 'echo $$ >id && exec node --perf-basic-prof hot.js'
     rm "/tmp/perf-$(<id).map"

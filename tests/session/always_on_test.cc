@@ -3,6 +3,7 @@
 #include <atomic>
 #include <csignal>
 #include <fstream>
+#include <set>
 #include <thread>
 
 #include "support/helpers.h"
@@ -105,6 +106,25 @@ TEST(ContinuousProfiler, RefusesOptionsThatCannotWork) {
               HasSubstr("callback or a folder"));
   options.folder = "/proc/no/such";
   EXPECT_EQ(ContinuousProfiler().Start(options).code(), StatusCode::kIoError);
+}
+
+TEST(FlightRecorder, HasNoneOfTickwalksOwnThreadsOnTheWallClock) {
+  ContinuousOptions options = Frequent();
+  options.callback = [](const Profile&) {};
+  ContinuousProfiler earlier;
+  ASSERT_OK(earlier.Start(options));
+  FlightRecorder recorder(10s,
+                          {.symbolize = false, .clock = ProfileClock::kWall});
+  ASSERT_OK(recorder.Start());
+  Profiler later;
+  ASSERT_OK(later.Start());
+  Burn(100ms);
+  std::set<ThreadId> threads;
+  ASSERT_OK(recorder.Take().ForEachSample(
+      [&](const ProfileSample& sample) { threads.insert(sample.thread); }));
+#ifndef SANITIZED  // ThreadSanitizer has a thread of its own.
+  EXPECT_EQ(threads, std::set{CurrentThreadId()});
+#endif
 }
 
 TEST(FlightRecorder, HoldsTheLastMomentsWhateverAProfilerDoesMeanwhile) {

@@ -46,9 +46,10 @@ class PerfThread final : public TimedThread {
     constexpr Nanos kAtEachKernelTick = std::chrono::microseconds(10);
     interval_ = kAtEachKernelTick;
     if (!setup.is_welcomed) return;
-    early_interval_ =
-        std::max(setup.phase - ThreadCpuTime(id_).value_or(Nanos()),
-                 ShortestEarlyInterval(plan_.period));
+    const Nanos age = ThreadCpuTime(id_).value_or(Nanos());
+    early_interval_ = std::max(setup.phase - age - buffer_.welcome_delay(),
+                               ShortestEarlyInterval(plan_.period));
+    first_tick_due_ = age + early_interval_;
     account_.ExpectEarlyTicks(early_interval_);
   }
 
@@ -79,13 +80,17 @@ class PerfThread final : public TimedThread {
     if (!account_.has_perf_ticks())
       return Charge{account_.WeighFirstPerfTick(period, ReadCpuUse(id_)),
                     ThreadState::kUser};
-    return Charge{tick.sender == tag
-                      ? account_.WeighPerfTick(buffer_.IntervalOf(id_), period)
-                      : account_.WeighEarlyTick(
-                            period, ThreadCpuTime(id_).value_or(Nanos())),
+    if (tick.sender == tag)
+      return Charge{account_.WeighPerfTick(buffer_.IntervalOf(id_), period),
+                    ThreadState::kUser};
+    const Nanos cpu_time = ThreadCpuTime(id_).value_or(Nanos());
+    if (first_tick_due_ != Nanos())
+      buffer_.NoteWelcomeDelay(cpu_time - std::exchange(first_tick_due_, {}));
+    return Charge{account_.WeighEarlyTick(period, cpu_time),
                   ThreadState::kUser};
   }
 
+  Nanos first_tick_due_{};  // Zero once it has come.
   Nanos early_interval_{};
   // Of the last perf tick.
   const void* last_pc_ = nullptr;
