@@ -97,6 +97,7 @@ tickwalk_add_test(unit_tests
   ledger/run_account_test.cc
   ledger/stop_account_test.cc
   ledger/tick_account_test.cc
+  ledger/tick_interval_test.cc
   ledger/wait_account_test.cc
   model/address_map_test.cc
   outside/perf_decoder_test.cc

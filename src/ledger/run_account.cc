@@ -34,6 +34,7 @@ void RunAccount::Switch(TimePoint time, bool is_on_cpu) {
 void RunAccount::NoteWakeUp(TimePoint time) {
   if (asleep_since_) last_sleep_ = time - *std::exchange(asleep_since_, {});
   ++wake_ups_;
+  ++wake_ups_in_interval_;
   has_slept_since_tick_ = true;
 }
 
@@ -55,6 +56,13 @@ void RunAccount::AddSleepingStack(const Stack& stack, Nanos count,
   if (!stack || cost == Nanos()) return;
   entries_.push_back({stack, now, SystemTime(cost)});
   sleepers_share_ = std::min(sleepers_share_ + cost, kNearTicks * period_);
+}
+
+Nanos RunAccount::StartInterval(TimePoint time) {
+  new_interval_at_ = time;
+  const Nanos used = seen_ - std::exchange(seen_before_interval_, seen_);
+  const int64_t wake_ups = std::exchange(wake_ups_in_interval_, 0);
+  return wake_ups > 0 ? used / wake_ups : Nanos();
 }
 
 void RunAccount::Restart(TimePoint time) {

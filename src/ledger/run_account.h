@@ -46,9 +46,9 @@ class RunAccount {
   RunAccount(Nanos period, bool ticks_in_kernel)
       : period_(period), ticks_in_kernel_(ticks_in_kernel) {}
 
-  // The thread has just been born. Its first ticks fall at the same ages as in
-  // every other thread, so if it ends soon they are only an estimate of its
-  // work.
+  // The thread has just been born, or has called exec. Its first ticks fall at
+  // the same ages as in every other thread, so if it ends soon they are only an
+  // estimate of its work.
   void NoteBirth() { is_young_ = true; }
   void Switch(TimePoint time, bool is_on_cpu);
   void NoteSleep(TimePoint time) { asleep_since_ = time; }
@@ -58,8 +58,9 @@ class RunAccount {
   // `count` is the kernel's, of its CPU time. `stack` is null if it is hidden.
   void AddSleepingStack(const Stack& stack, Nanos count, TimePoint now);
   int64_t wake_ups() const { return wake_ups_; }  // Since then.
-  // The event begins a new interval then, so the next tick may be late.
-  void NoteNewInterval(TimePoint time) { new_interval_at_ = time; }
+  // The event begins a new interval then, so the next tick may be late. Returns
+  // the mean time between two sleeps during the last one, or zero.
+  Nanos StartInterval(TimePoint time);
   // Forgets the time before this, in which sampling was off or records were
   // lost.
   void Restart(TimePoint time);
@@ -115,6 +116,8 @@ class RunAccount {
   bool is_young_ = false;
   int64_t ticks_ = 0;
   std::optional<TimePoint> new_interval_at_;
+  Nanos seen_before_interval_{};
+  int64_t wake_ups_in_interval_ = 0;
   std::optional<TimePoint> asleep_since_;
   Nanos last_sleep_{};
   int64_t wake_ups_ = 0;

@@ -49,8 +49,11 @@ Status InheritedEvents::Open(const SamplingOptions& plan,
   perf_event_attr& event = sample_event_ =
       SoftwareEvent(PERF_COUNT_SW_TASK_CLOCK);
   period_ = plan.period;
+  // Threads that inherit it keep it for life. So it is a little short of the
+  // period, and one that lives for just that long still gets a tick.
   event.sample_period = static_cast<uint64_t>(
-      TickInterval::Draw(random_).Length(period_).count());
+      period_.count() * std::uniform_int_distribution(900, 960)(random_) /
+      1000);
   event.sample_type = kSampleContent;
   for (const RegisterLayout::Register& place : kRegisterLayout.registers)
     event.sample_regs_user |= uint64_t{1} << place.perf_bit;
@@ -107,37 +110,20 @@ void InheritedEvents::CloseEnded() {
   });
 }
 
-void InheritedEvents::NoteTick(uint64_t thread, size_t cpu_index) {
+bool InheritedEvents::CountTick(uint64_t thread, size_t cpu_index) {
   const auto known = events_.find({thread, cpu_index});
-  if (known == events_.end()) return;
-  ++known->second.ticks;
-  ticked_.insert(known->first);
+  return known != events_.end() &&
+         ++known->second.ticks % TickInterval::kTicksPerChange == 0;
 }
 
-std::vector<uint64_t> InheritedEvents::ChangeIntervals(
-    const std::function<bool(uint64_t thread)>& is_awake) {
-  std::vector<uint64_t> changed;
-  const TimePoint now = Clock::now();
-  for (const auto& place : std::exchange(ticked_, {})) {
-    const auto known = events_.find(place);
-    if (known == events_.end()) continue;
-    Events& events = known->second;
-    if (!TickInterval::IsOverdue(events.ticks) &&
-        !(TickInterval::IsStale(events.ticks, now - events.changed_at,
-                                period_) &&
-          is_awake(place.first)))
-      continue;
-    events.ticks = 0;
-    events.changed_at = now;
-    auto interval = static_cast<uint64_t>(
-        TickInterval::Draw(random_).Length(period_).count());
-    for (const Descriptor* event :
-         {&events.long_copies, &events.short_copies}) {
-      if (*event) ioctl(event->number(), PERF_EVENT_IOC_PERIOD, &interval);
-    }
-    changed.push_back(place.first);
+void InheritedEvents::ChangeInterval(uint64_t thread, size_t cpu_index,
+                                     Nanos burst) {
+  const Events& events = events_.find({thread, cpu_index})->second;
+  auto interval = static_cast<uint64_t>(
+      TickInterval::Draw(random_, period_, burst).Length(period_).count());
+  for (const Descriptor* event : {&events.long_copies, &events.short_copies}) {
+    if (*event) ioctl(event->number(), PERF_EVENT_IOC_PERIOD, &interval);
   }
-  return changed;
 }
 
 // The kernel could stop the event after one tick, but asking it to hangs the

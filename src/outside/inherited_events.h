@@ -1,11 +1,9 @@
 #ifndef TICKWALK_OUTSIDE_INHERITED_EVENTS_H_
 #define TICKWALK_OUTSIDE_INHERITED_EVENTS_H_
 
-#include <functional>
 #include <map>
 #include <memory>
 #include <random>
-#include <set>
 #include <vector>
 
 #include "ledger/tick_interval.h"
@@ -37,12 +35,11 @@ class InheritedEvents {
   // The kernel copies as much as a record holds, unless the stack ends first.
   void SetShortCopies(bool is_on);
 
-  void NoteTick(uint64_t thread, size_t cpu_index);
-  // Changes the intervals that are stale, and returns their threads: see
-  // TickInterval. That reaches only threads that were attached, and those that
-  // they start afterwards.
-  std::vector<uint64_t> ChangeIntervals(
-      const std::function<bool(uint64_t thread)>& is_awake);
+  // Returns whether its event is due for another interval: see TickInterval.
+  // Only a thread that was attached can have one. Those that it starts inherit
+  // it for life.
+  bool CountTick(uint64_t thread, size_t cpu_index);
+  void ChangeInterval(uint64_t thread, size_t cpu_index, Nanos burst);
 
   // Gives the thread one more tick, in a ring of its own, as soon as it is
   // found in user code. The search slows it down until the ring is destroyed.
@@ -66,8 +63,7 @@ class InheritedEvents {
     Descriptor tasks;
     Descriptor long_copies;
     Descriptor short_copies;  // It may be empty.
-    TimePoint changed_at = Clock::now();
-    int64_t ticks = 0;  // Since then.
+    uint32_t ticks = 0;
   };
 
   bool OpenRings(size_t size);
@@ -79,8 +75,6 @@ class InheritedEvents {
   size_t ring_size_ = 0;
   // By thread and index of the CPU. An ended thread's may still be inherited.
   std::multimap<std::pair<uint64_t, size_t>, Events> events_;
-  // Those that have ticked since ChangeIntervals was last called.
-  std::set<std::pair<uint64_t, size_t>> ticked_;
   Nanos period_{};
   std::minstd_rand random_{SeedFromClock()};
   bool ticks_in_kernel_ = false;

@@ -157,13 +157,10 @@ void PerfDecoder::WalkSleepers(TimePoint now) {
   }
 }
 
-bool PerfDecoder::IsAwake(ThreadId thread) {
-  return reporter_.FindThread(thread) != nullptr && !RunOf(thread).is_asleep;
-}
-
-void PerfDecoder::NoteNewInterval(ThreadId thread, TimePoint time) {
-  if (reporter_.FindThread(thread) != nullptr)
-    RunOf(thread).account.NoteNewInterval(time);
+Nanos PerfDecoder::StartInterval(ThreadId thread, TimePoint time) {
+  return reporter_.FindThread(thread) != nullptr
+             ? RunOf(thread).account.StartInterval(time)
+             : Nanos();
 }
 
 void PerfDecoder::WriteEntries(ThreadId thread) {
@@ -220,6 +217,7 @@ void PerfDecoder::Rename(const TaskRecord& task, const RecordHead& head) {
     thread->notes.Erase<Run>();  // Its stacks are the old program's.
   }
   reporter_.Exec(task.process, task.name);
+  RunOf(task.process).account.NoteBirth();
   NoteOnCpu(task.process, head.time);
 }
 

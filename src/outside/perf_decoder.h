@@ -41,9 +41,8 @@ class PerfDecoder {
   void Flush(TimePoint time);
   // Charges a few of the threads that often sleep for what that has cost them.
   void WalkSleepers(TimePoint now);
-  // As of the last record.
-  bool IsAwake(ThreadId thread);
-  void NoteNewInterval(ThreadId thread, TimePoint time);
+  // As in RunAccount.
+  Nanos StartInterval(ThreadId thread, TimePoint time);
   // A thread that is in a long system call, and whose caller is worth a search
   // now. Or 0.
   ThreadId ChooseThreadToSearch(TimePoint now);

@@ -72,9 +72,6 @@ class PerfTicker final : public OutsideTicker {
     EndSearch();
     const TimePoint now = Clock::now();
     ReadRecordsUntil(now);
-    for (const ThreadId thread : events_.ChangeIntervals(
-             [this](ThreadId id) { return decoder_.IsAwake(id); }))
-      decoder_.NoteNewInterval(thread, Clock::now());
     if (events_.is_sampling()) decoder_.WalkSleepers(now);
     // A thread that is mostly in the kernel gets few ticks in user code. Ask
     // for an extra one, to learn its caller.
@@ -161,7 +158,9 @@ class PerfTicker final : public OutsideTicker {
     const RecordHead head = ParseHead(record);
     if (head.type != PERF_RECORD_SAMPLE)
       return decoder_.Decode(record, is_of_samples);
-    events_.NoteTick(head.thread, cpu_index);
+    if (events_.CountTick(head.thread, cpu_index))
+      events_.ChangeInterval(head.thread, cpu_index,
+                             decoder_.StartInterval(head.thread, Clock::now()));
     decoder_.Decode(
         record, is_of_samples,
         readers_.Take(cpu_index, head, head.time + longest_pause() / 4));

@@ -27,6 +27,8 @@ class PerfEvents {
     virtual ~Event() = default;
     // The thread's CPU time since the event was opened.
     virtual Nanos Count() const = 0;
+    // How often the thread has slept, in all its life.
+    virtual int64_t CountSleeps() const = 0;
     // True unless the thread has surely ended.
     virtual bool HasThread() const = 0;
   };
@@ -41,7 +43,7 @@ class PerfEvents {
   virtual int tag() const = 0;
   // How many events there are descriptors for.
   virtual size_t capacity() const = 0;
-  // Null if the thread is gone, or descriptors have run out.
+  // Null, with errno set, on failure. ESRCH means that the thread is gone.
   virtual std::unique_ptr<Event> Attach(const TickedThread& thread,
                                         Nanos interval, bool is_early) = 0;
 };

@@ -1,7 +1,9 @@
 #include "sampling/perf_attacher.h"
 
 #include <algorithm>
+#include <cerrno>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "ledger/tick_interval.h"
@@ -57,7 +59,9 @@ class PerfAttacher final : public TickAttacher {
     for (const auto& [id, sampled] : std::exchange(sampled_, {}))
       Review(sampled);
     Sweep();
-    buffer_.set_welcomes_threads(HasRoomForIdle());
+    buffer_.set_welcomes_threads(HasRoomForIdle() &&
+                                 Clock::now() >
+                                     refused_at_ + std::chrono::seconds(10));
     return reviews_.empty() ? TimePoint::max() : std::ranges::min(reviews_);
   }
 
@@ -80,8 +84,8 @@ class PerfAttacher final : public TickAttacher {
     std::unique_ptr<PerfEvents::Event> event;  // Null if it was refused.
     Nanos interval{};
     bool is_early = false;
-    TimePoint opened_at = Clock::now();
-    uint32_t samples = 0;  // Since then.
+    std::optional<int64_t> sleeps = {};  // The thread's, when it was opened.
+    uint32_t samples = 0;                // Since then.
   };
 
   // How much CPU time a thread gets early ticks for. A change of interval
@@ -109,47 +113,53 @@ class PerfAttacher final : public TickAttacher {
                : nullptr;
   }
 
-  // It replaces any event that the thread has.
   void Attach(const TickedThread& thread, Nanos early_interval = {}) {
     const bool is_early = early_interval != Nanos();
-    TickInterval next = TickInterval::Draw(random_);
-    const Nanos interval = is_early ? early_interval : next.Length(period_);
+    const TickInterval first = TickInterval::Draw(random_, period_, Nanos());
+    const Nanos interval = is_early ? early_interval : first.Length(period_);
+    if (!is_early) buffer_.SetInterval(thread.thread, first);
+    Attached& added = attached_[thread.thread] = {
+        thread, events_->Attach(thread, interval, is_early), interval,
+        is_early};
+    if (is_early) added.sleeps = 0;
+    has_attached_ |= added.event != nullptr;
+    // A thread that is welcomed and then refused has no ticks at first.
+    if (!added.event && errno != ESRCH) refused_at_ = Clock::now();
+  }
+
+  // If there can be no new event, the old one goes on.
+  void ChangeInterval(Attached& known) {
+    known.samples = 0;
+    const int64_t sleeps = known.event->CountSleeps();
+    const int64_t new_sleeps = sleeps - known.sleeps.value_or(sleeps);
+    TickInterval next = TickInterval::Draw(
+        random_, period_,
+        new_sleeps > 0 ? known.event->Count() / new_sleeps : Nanos());
     std::unique_ptr<PerfEvents::Event> event =
-        events_->Attach(thread, interval, is_early);
-    has_attached_ |= event != nullptr;
-    Attached* old = Find(thread);
-    if (old != nullptr && !event) {
-      old->samples = 0;
-      return;
-    }
-    if (old != nullptr && old->event) {
-      // Of early ticks the first counts, and then one in each period.
-      const Nanos since_first = old->event->Count() - old->interval;
-      next.Carry(since_first % (old->is_early ? period_ : old->interval),
-                 period_);
-    }
-    if (event && !is_early) buffer_.SetInterval(thread.thread, next);
-    attached_[thread.thread] = {thread, std::move(event), interval, is_early};
+        events_->Attach(known.thread, next.Length(period_), /*is_early=*/false);
+    if (!event) return;
+    // Of early ticks the first counts, and then one in each period.
+    const Nanos since_first = known.event->Count() - known.interval;
+    next.Carry(since_first % (known.is_early ? period_ : known.interval),
+               period_);
+    known = {known.thread, std::move(event), next.Length(period_),
+             /*is_early=*/false, sleeps};
+    buffer_.SetInterval(known.thread.thread, next);
   }
 
   void Review(const Sampled& sampled) {
     Attached* known = Find(sampled.thread);
     if (known == nullptr) return Attach(sampled.thread);
     known->samples += sampled.count;
-    if (NeedsNewEvent(*known)) Attach(sampled.thread);
+    if (!NeedsNewEvent(*known)) return;
+    known->event ? ChangeInterval(*known) : Attach(sampled.thread);
   }
 
   bool NeedsNewEvent(const Attached& known) const {
-    const bool is_stale = TickInterval::IsStale(
-        known.samples, Clock::now() - known.opened_at, period_);
-    if (!known.event) return is_stale;
-    if (!known.is_early && !is_stale) return false;
-    const Nanos count = known.event->Count();
-    if (known.is_early)
-      return count + known.interval / 2 >= EarlyTime(known.interval);
-    // The count grows only while the thread runs.
-    return TickInterval::IsOverdue(known.samples) ||
-           known.event->Count() != count;
+    return known.samples >= TickInterval::kTicksPerChange ||
+           (known.event && known.is_early &&
+            known.event->Count() + known.interval / 2 >=
+                EarlyTime(known.interval));
   }
 
   // Closes the events of threads that are gone.
@@ -176,6 +186,7 @@ class PerfAttacher final : public TickAttacher {
   std::map<ThreadId, Sampled> sampled_;
   std::map<ThreadId, Attached> attached_;
   size_t capacity_ = events_->capacity();
+  TimePoint refused_at_ = TimePoint::min();
   TimePoint next_sweep_;
   size_t size_for_sweep_ = 0;
   bool has_attached_ = false;

@@ -118,7 +118,7 @@ TEST_F(RunAccountTimeline, LeavesThrottledTimeUnsampled) {
 
 TEST_F(RunAccountTimeline, TakesALateTickAfterANewIntervalForNoSystemCall) {
   account.Switch(At(0), true);
-  account.NoteNewInterval(At(1900));
+  account.StartInterval(At(1900));
   for (const int time : {1000, 2900, 4900}) Tick(time);
   EXPECT_EQ(Take(), (Times{{"work", 3900}, {"~work", 1000}}));
 }

@@ -86,7 +86,7 @@ TEST_F(PerfRecords, AccountForAChildFromItsForkToItsExit) {
   Tick(kChild, 12'500);
   Task(PERF_RECORD_EXIT, 12'800);
   EXPECT_THAT(TakeSamples(),
-              testing::ElementsAre("cc user 3000", "cc system ~2000",
+              testing::ElementsAre("cc user ~3000", "cc system ~2000",
                                    "cc [unsampled] 300"));
   EXPECT_EQ(outside.reporter.FindProcess(kChild), nullptr);
   EXPECT_EQ(outside.processes.table().threads.size(), 1U);

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstdlib>
 #include <system_error>
 
 #include "platform/linux/own_perf_event.h"
@@ -22,6 +23,13 @@ class LinuxEvent final : public PerfEvents::Event {
     int64_t count = 0;
     syscall(SYS_read, file_.number(), &count, sizeof count);
     return Nanos(count);
+  }
+  int64_t CountSleeps() const override {
+    const std::string status =
+        ProcFile("/proc/" + std::to_string(thread_.thread) + "/status")
+            .ReadText();
+    return std::atoll(
+        std::string(StatusField(status, "voluntary_ctxt_switches")).c_str());
   }
   bool HasThread() const override {
     return ProcessHasThread(thread_.process, thread_.thread);
@@ -74,8 +82,9 @@ class LinuxPerfEvents final : public PerfEvents {
     if (!ProcessHasThread(thread.process, thread.thread)) return nullptr;
     attributes_.sample_period = static_cast<uint64_t>(interval.count());
     HelperDescriptor file = OpenThreadEvent(attributes_, thread.thread);
-    if (!file || static_cast<size_t>(file.number()) >= capacity())
-      return nullptr;
+    if (!file) return nullptr;
+    errno = EMFILE;
+    if (static_cast<size_t>(file.number()) >= capacity()) return nullptr;
     // A signal carries the number of the descriptor that set it up, so use the
     // tag.
     const long tag = tags_[is_early ? 1 : 0].number();
