@@ -19,6 +19,7 @@
 #include <algorithm>
 
 #include "ledger/charge.h"
+#include "ledger/lock_detector.h"
 #include "ledger/tick_interval.h"
 
 namespace tickwalk::internal {
@@ -91,7 +92,8 @@ class TickAccount {
       charge.weight = std::max(charge.weight, step_);
     }
     if (!has_perf_ticks_)
-      charge.is_estimated = IsInStep(now.total - last_.total, user + system);
+      charge.is_estimated =
+          lock_detector_.IsLocked(now.total - last_.total, user + system);
     is_first_ = false;
     last_ = now;
     charge.weight = AddToCharged(std::max(charge.weight, Nanos()));
@@ -131,22 +133,6 @@ class TickAccount {
   // of e^-n, and 4 is the least n for which that is under 2%.
   static constexpr int kRareSteps = 4;
 
-  // Work that keeps in step with the kernel's tick meets it far too often, or
-  // far too seldom. The kernel's own count by ticks then drifts from the exact
-  // one, and the ticks show only a part of the work. By chance, a count of n
-  // ticks is out by more than 4 sqrt(n + 1) about once in ten thousand times.
-  bool IsInStep(Nanos exact, Nanos by_ticks) {
-    recent_exact_ += exact;
-    recent_by_ticks_ += by_ticks;
-    // Older time counts for ever less.
-    while (std::max(recent_exact_, recent_by_ticks_) > 256 * kernel_tick_) {
-      recent_exact_ /= 2;
-      recent_by_ticks_ /= 2;
-    }
-    const int64_t drift = (recent_by_ticks_ - recent_exact_) / kernel_tick_;
-    return drift * drift > 16 * (recent_exact_ / kernel_tick_ + 1);
-  }
-
   Nanos AddToCharged(Nanos weight) {
     charged_until_ += weight;
     return weight;
@@ -158,8 +144,7 @@ class TickAccount {
   Nanos charged_until_;
   Nanos charged_at_last_ = charged_until_;  // Of the timer's ticks.
   Nanos perf_ticks_seen_at_ = charged_until_;
-  Nanos recent_exact_{};
-  Nanos recent_by_ticks_{};
+  LockDetector lock_detector_{kernel_tick_};
   TickInterval interval_;  // Of the last perf tick.
   Nanos early_interval_{};
   Nanos early_due_{};  // Zero until the first has come.

@@ -22,6 +22,8 @@ struct TickInterval {
   // always at the same point of its cycle. So the ticks must go round it a few
   // times first.
   static constexpr uint32_t kTicksPerChange = 32;
+  // The first interval is chosen before the cycle is known.
+  static constexpr uint32_t kTicksBeforeFirstChange = 4;
 
   // `burst` is the thread's mean CPU time between two sleeps, or zero if it has
   // had none. Its cycle is then unknown, but likely to be a round number like

@@ -113,7 +113,8 @@ void InheritedEvents::CloseEnded() {
 bool InheritedEvents::CountTick(uint64_t thread, size_t cpu_index) {
   const auto known = events_.find({thread, cpu_index});
   return known != events_.end() &&
-         ++known->second.ticks % TickInterval::kTicksPerChange == 0;
+         ++known->second.ticks % TickInterval::kTicksPerChange ==
+             TickInterval::kTicksBeforeFirstChange;
 }
 
 void InheritedEvents::ChangeInterval(uint64_t thread, size_t cpu_index,

@@ -84,8 +84,11 @@ class PerfAttacher final : public TickAttacher {
     std::unique_ptr<PerfEvents::Event> event;  // Null if it was refused.
     Nanos interval{};
     bool is_early = false;
-    std::optional<int64_t> sleeps = {};  // The thread's, when it was opened.
-    uint32_t samples = 0;                // Since then.
+    // The thread's count of sleeps, when the event's own was `count_then`. It
+    // is first read at a sample, so that idle threads cost nothing.
+    std::optional<int64_t> sleeps = {};
+    Nanos count_then{};
+    int64_t samples_left = TickInterval::kTicksPerChange;  // Until a change.
   };
 
   // How much CPU time a thread gets early ticks for. A change of interval
@@ -129,12 +132,13 @@ class PerfAttacher final : public TickAttacher {
 
   // If there can be no new event, the old one goes on.
   void ChangeInterval(Attached& known) {
-    known.samples = 0;
+    known.samples_left = TickInterval::kTicksPerChange;
     const int64_t sleeps = known.event->CountSleeps();
     const int64_t new_sleeps = sleeps - known.sleeps.value_or(sleeps);
     TickInterval next = TickInterval::Draw(
         random_, period_,
-        new_sleeps > 0 ? known.event->Count() / new_sleeps : Nanos());
+        new_sleeps > 0 ? (known.event->Count() - known.count_then) / new_sleeps
+                       : Nanos());
     std::unique_ptr<PerfEvents::Event> event =
         events_->Attach(known.thread, next.Length(period_), /*is_early=*/false);
     if (!event) return;
@@ -150,13 +154,18 @@ class PerfAttacher final : public TickAttacher {
   void Review(const Sampled& sampled) {
     Attached* known = Find(sampled.thread);
     if (known == nullptr) return Attach(sampled.thread);
-    known->samples += sampled.count;
+    known->samples_left -= sampled.count;
+    if (known->event && !known->sleeps) {
+      known->sleeps = known->event->CountSleeps();
+      known->count_then = known->event->Count();
+      known->samples_left = TickInterval::kTicksBeforeFirstChange;
+    }
     if (!NeedsNewEvent(*known)) return;
     known->event ? ChangeInterval(*known) : Attach(sampled.thread);
   }
 
   bool NeedsNewEvent(const Attached& known) const {
-    return known.samples >= TickInterval::kTicksPerChange ||
+    return known.samples_left <= 0 ||
            (known.event && known.is_early &&
             known.event->Count() + known.interval / 2 >=
                 EarlyTime(known.interval));

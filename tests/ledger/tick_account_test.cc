@@ -111,31 +111,42 @@ TEST(TickAccount, SpreadsEarlyTicksEvenlyOverAThreadsLife) {
   }
 }
 
-// Returns the share of ticks that are marked, for bursts of 1 ms of work.
-double MarkedShare(const std::function<bool()>& meets_kernel_tick) {
+// Returns the share of ticks that are marked, for a thread that works for a
+// quarter of each cycle.
+double MarkedShare(const std::function<Nanos()>& next_cycle, Nanos start) {
   TickAccount account(1ms, kKernelTick, {});
   CpuUse use;
   double ticks = 0;
   double marked = 0;
-  for (int burst = 0; burst < 4000; ++burst) {
-    use.total += 1ms;
-    if (!meets_kernel_tick()) continue;
-    use.user += kKernelTick;
-    ++ticks;
-    marked += account.WeighTimerTick(use).is_estimated ? 1 : 0;
+  for (Nanos now = start; now < 20s;) {
+    const Nanos cycle = next_cycle();
+    for (Nanos tick = (now / kKernelTick + 1) * kKernelTick;
+         tick < now + cycle / 4; tick += kKernelTick) {
+      use.user += kKernelTick;
+      ++ticks;
+      marked += account.WeighTimerTick({use.total + tick - now, use.user, {}})
+                        .is_estimated
+                    ? 1
+                    : 0;
+    }
+    use.total += cycle / 4;
+    now += cycle;
   }
   return marked / ticks;
 }
 
 TEST(TickAccount, MarksTheTimeOfWorkThatKeepsInStepWithTheKernelsTick) {
+  for (const Nanos period : {1000us, 2000us, 4000us, 10'000us, 16'667us})
+    EXPECT_GT(MarkedShare([=] { return period; }, kKernelTick - 100us), 0.95)
+        << period.count();
   std::mt19937 random(1);
-  const auto with_chance = [&](double chance) {
-    return MarkedShare(
-        [&] { return std::bernoulli_distribution(chance)(random); });
-  };
-  EXPECT_GT(with_chance(1), 0.99);
-  EXPECT_GT(with_chance(0.05), 0.9);
-  EXPECT_LT(with_chance(0.25), 0.01);
+  for (const int mean : {1'000'000, 10'000'000, 100'000'000}) {
+    const auto next = [&] {
+      return Nanos(
+          std::uniform_int_distribution(mean / 2, mean / 2 * 3)(random));
+    };
+    EXPECT_LT(MarkedShare(next, {}), 0.01) << mean;
+  }
 }
 
 }  // namespace
