@@ -68,6 +68,7 @@ std::thread StartUnsampledThread(const char* name, std::function<void()> body) {
 }
 
 bool IsUnsampledThread(ThreadId thread) {
+  if (known_helpers.value.Peek() == nullptr) return false;
   Helpers& helpers = known_helpers.value.Get();
   const std::unique_lock lock = helpers.LockOnceAllHaveIds();
   helpers.ForgetLongEnded();

@@ -185,12 +185,9 @@ class ThreadSet final : public ProcessSampler, private TickClient {
 
   bool is_polled() const { return DriverOf(plan_.source).is_polled; }
 
-  // Each costs the reader up to a tenth of a millisecond. A thread without one
-  // has only its timer until the reader next polls.
   bool TakeWelcome(ThreadId id) {
     constexpr int kBurst = 64;
-    const Nanos cost =
-        std::min<Nanos>(plan_.period / 2, std::chrono::microseconds(500));
+    const Nanos cost = plan_.welcome_interval;
     const TimePoint now = Clock::now();
     if (plan_.wake_reader == nullptr || !buffer_.welcomes_threads() ||
         now < next_welcome_ ||

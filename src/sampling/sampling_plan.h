@@ -48,6 +48,9 @@ struct SamplingPlan : SamplingOptions {
   // If set, it has the buffer's reader poll at once.
   void (*wake_reader)(void* argument) = nullptr;
   void* wake_argument = nullptr;
+  // Giving a thread its ticks at birth costs over a tenth of a millisecond, so
+  // on average it is done only this often. The others start on their timers.
+  Nanos welcome_interval{};
 };
 
 }  // namespace tickwalk::internal

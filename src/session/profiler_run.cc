@@ -25,6 +25,7 @@ Status ProfilerRun::Start() {
     static_cast<ThreadFinder*>(finder)->Wake();
   };
   ring_.plan().wake_argument = finder_.get();
+  ring_.plan().welcome_interval = ring_.plan().period / 2;
   if (Status status = StartProcessSampler(ring_.plan(), buffer_, &sampler_);
       !status.ok())
     return status;

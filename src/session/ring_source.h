@@ -27,6 +27,8 @@ class RingSource final : public Source, private EventSink {
   void StopTicksOf(uint64_t process) {
     if (attacher_) attacher_->Forget(process);
   }
+  // As if the thread had written a request of its own.
+  void RequestTicks(const TicksRequested& request) { Add(request); }
   bool has_attacher() const { return attacher_ != nullptr; }
   // For threads whose clocks also count time that was left unsampled on
   // purpose.

@@ -55,7 +55,9 @@ class PerfThread final : public TimedThread {
 
   bool Start() override {
     if (!TimedThread::Start()) return false;
-    WriteTickRequest(buffer_, plan_, id_, early_interval_);
+    // The agent's word that a process has started serves for its first thread.
+    if (plan_.descriptions == nullptr || id_ != plan_.process)
+      WriteTickRequest(buffer_, plan_, id_, early_interval_);
     return true;
   }
 
