@@ -54,7 +54,7 @@ void AgentSource::ReadDescriptions() {
                                           module->file, /*is_permanent=*/true});
       } else if (const auto* seen = std::get_if<ProcessSeen>(&event)) {
         source_.sink_.Add(event);
-        source_.starts_[seen->process] = {seen->exec, Clock::now()};
+        source_.starts_.push_back({seen->process, seen->exec, seen->process});
         source_.PresenceOf(seen->process)
             .NoteStart();  // An agent writes that once it samples.
       } else if (std::holds_alternative<CommandDescribed>(event) ||
@@ -85,20 +85,6 @@ void AgentSource::PassOn(uint64_t process, const Absence& absence) {
   outside_.TakeOver(process, absence.Explain());
 }
 
-// Most programs of a script end within moments, and an event would only slow
-// them.
-void AgentSource::RequestTicksForLastingPrograms() {
-  const TimePoint oldest = Clock::now() - std::chrono::milliseconds(4);
-  std::vector<TicksRequested> requests;
-  std::erase_if(starts_, [&](const auto& entry) {
-    const auto& [process, start] = entry;
-    if (start.heard_at > oldest) return false;
-    if (!IsGone(process)) requests.push_back({process, start.exec, process});
-    return true;
-  });
-  for (const TicksRequested& request : requests) ring_.RequestTicks(request);
-}
-
 TimePoint AgentSource::Poll() {
   const uint32_t asked = memory_.asked();
   for (const auto& [process, reason] : memory_.TakeSteppedAside()) {
@@ -121,7 +107,8 @@ TimePoint AgentSource::Poll() {
     });
   }
   ReadDescriptions();
-  RequestTicksForLastingPrograms();
+  for (const TicksRequested& start : std::exchange(starts_, {}))
+    ring_.RequestTicks(start);
   const TimePoint next = ring_.Poll();
   for (const uint64_t process : passed_on) ring_.StopTicksOf(process);
   memory_.Answer(asked);

@@ -1,8 +1,6 @@
 #ifndef TICKWALK_RECORD_AGENT_SOURCE_H_
 #define TICKWALK_RECORD_AGENT_SOURCE_H_
 
-#include <map>
-
 #include "outside/outside_source.h"
 #include "record/agent_presence.h"
 #include "record/recording_memory.h"
@@ -34,13 +32,7 @@ class AgentSource final : public Source, private EventSink {
   }
 
  private:
-  struct Start {
-    uint32_t exec = 0;
-    TimePoint heard_at;
-  };
-
   void Add(const Event& event) override;
-  void RequestTicksForLastingPrograms();
   void ReadDescriptions();
   AgentPresence& PresenceOf(uint64_t process);
   bool HasAgent(uint64_t process);
@@ -53,8 +45,7 @@ class AgentSource final : public Source, private EventSink {
   EventSink& sink_;
   RingSource ring_;
   std::optional<Descendants> descendants_;
-  std::map<uint64_t, Start>
-      starts_;  // Of processes that have no perf event yet.
+  std::vector<TicksRequested> starts_;  // Of processes, since the last poll.
   TimePoint next_release_;
 };
 

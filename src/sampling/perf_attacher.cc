@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <deque>
 #include <map>
 #include <optional>
 #include <vector>
@@ -36,6 +37,9 @@ class PerfAttacher final : public TickAttacher {
   }
 
   void Forget(uint64_t process) override {
+    std::erase_if(waiting_, [process](const Waiting& request) {
+      return request.thread.process == process;
+    });
     std::erase_if(attached_, [process](const auto& entry) {
       return entry.second.thread.process == process;
     });
@@ -46,7 +50,10 @@ class PerfAttacher final : public TickAttacher {
                   [now = Clock::now()](TimePoint time) { return time <= now; });
     for (const auto& [thread, interval] : std::exchange(requests_, {})) {
       if (interval == Nanos()) {
-        if (HasRoomForIdle() && Find(thread) == nullptr) Attach(thread);
+        waiting_.push_back(
+            {thread,
+             Clock::now() +
+                 (++plain_requests_ <= kPromptRequests ? Nanos() : kLeastAge)});
         continue;
       }
       // The program wrote the request, so the interval is not trusted.
@@ -55,6 +62,11 @@ class PerfAttacher final : public TickAttacher {
       Attach(thread, early);
       if (early < period_ / 4)
         reviews_.push_back(Clock::now() + EarlyTime(early) + kSlack);
+    }
+    for (; !waiting_.empty() && waiting_.front().due <= Clock::now();
+         waiting_.pop_front()) {
+      const TickedThread& thread = waiting_.front().thread;
+      if (HasRoomForIdle() && Find(thread) == nullptr) Attach(thread);
     }
     for (const auto& [id, sampled] : std::exchange(sampled_, {}))
       Review(sampled);
@@ -71,6 +83,16 @@ class PerfAttacher final : public TickAttacher {
   // For a tick to be taken and written.
   static constexpr Nanos kSlack = std::chrono::microseconds(50);
 
+  // Many threads and programs end within moments, and an event would only slow
+  // them. So after the first few, one that was not welcomed waits for a later
+  // poll.
+  static constexpr uint64_t kPromptRequests = 16;
+  static constexpr Nanos kLeastAge = std::chrono::milliseconds(4);
+
+  struct Waiting {
+    TickedThread thread;
+    TimePoint due;
+  };
   struct Request {
     TickedThread thread;
     Nanos early_interval;
@@ -120,14 +142,16 @@ class PerfAttacher final : public TickAttacher {
     const bool is_early = early_interval != Nanos();
     const TickInterval first = TickInterval::Draw(random_, period_, Nanos());
     const Nanos interval = is_early ? early_interval : first.Length(period_);
+    std::unique_ptr<PerfEvents::Event> event =
+        events_->Attach(thread, interval, is_early);
+    if (!event && errno == ESRCH) return;
     if (!is_early) buffer_.SetInterval(thread.thread, first);
-    Attached& added = attached_[thread.thread] = {
-        thread, events_->Attach(thread, interval, is_early), interval,
-        is_early};
+    Attached& added = attached_[thread.thread] = {thread, std::move(event),
+                                                  interval, is_early};
     if (is_early) added.sleeps = 0;
     has_attached_ |= added.event != nullptr;
     // A thread that is welcomed and then refused has no ticks at first.
-    if (!added.event && errno != ESRCH) refused_at_ = Clock::now();
+    if (!added.event) refused_at_ = Clock::now();
   }
 
   // If there can be no new event, the old one goes on.
@@ -189,6 +213,8 @@ class PerfAttacher final : public TickAttacher {
   const std::unique_ptr<PerfEvents> events_;
   std::minstd_rand random_{SeedFromClock()};
   std::vector<Request> requests_;
+  std::deque<Waiting> waiting_;
+  uint64_t plain_requests_ = 0;
   // When a thread with very fast early ticks will be done with them, if it
   // runs.
   std::vector<TimePoint> reviews_;
