@@ -122,8 +122,8 @@ void OutsideSource::Close() {
   if (!ticker_) return;
   SetSampling(false);
   reporter_.watcher().ForgetAll();
-  // A thread that has not stopped by then is in a long call. The kernel lets
-  // it go when the command ends, or else a later poll does.
+  // A thread that has not stopped by then is in a long call. The kernel lets it
+  // go when the command ends, or else a later poll does.
   for (const TimePoint end = Clock::now() + 100ms;
        ticker_->holds_a_thread() && Clock::now() < end; ticker_->Poll())
     std::this_thread::sleep_for(100us);

@@ -114,9 +114,8 @@ class PerfAttacher final : public TickAttacher {
   };
 
   // How much CPU time a thread gets early ticks for. A change of interval
-  // delays
-  // one tick, which matters less the later it comes. It loses least just after
-  // a tick that counts.
+  // delays one tick, which matters less the later it comes. It loses least just
+  // after a tick that counts.
   Nanos EarlyTime(Nanos interval) const {
     constexpr int kMostTicks = 40;
     constexpr int64_t kMostPeriods = 16;

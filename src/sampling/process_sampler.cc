@@ -16,6 +16,7 @@
 #include "platform/thread_wait.h"
 #include "sampling/helper_threads.h"
 #include "sampling/own_thread_view.h"
+#include "sampling/ration.h"
 #include "sampling/sample_record.h"
 #include "sampling/tick_driver.h"
 #include "sampling/tick_sender.h"
@@ -115,11 +116,6 @@ class ThreadSet final : public ProcessSampler, private TickClient {
     if (!IsUnsampledThread(id)) Enrol(id, Nanos(), /*is_announced=*/true);
   }
 
-  TimePoint NextWelcome() override {
-    const std::lock_guard lock(mutex_);
-    return next_welcome_;
-  }
-
   // If the thread is new, it is at most `max_age` old. Returns whether it was
   // unknown.
   bool Enrol(ThreadId id, Nanos max_age, bool is_announced) {
@@ -186,16 +182,9 @@ class ThreadSet final : public ProcessSampler, private TickClient {
   bool is_polled() const { return DriverOf(plan_.source).is_polled; }
 
   bool TakeWelcome(ThreadId id) {
-    constexpr int kBurst = 64;
-    const Nanos cost = plan_.welcome_interval;
-    const TimePoint now = Clock::now();
-    if (plan_.wake_reader == nullptr || !buffer_.welcomes_threads() ||
-        now < next_welcome_ ||
-        ThreadCpuTime(id).value_or(Nanos::max()) > plan_.period)
-      return false;
-    next_welcome_ =
-        std::max<TimePoint>(next_welcome_, now - kBurst * cost) + cost;
-    return true;
+    return plan_.wake_reader != nullptr && buffer_.welcomes_threads() &&
+           ThreadCpuTime(id).value_or(Nanos::max()) <= plan_.period &&
+           welcomes_.Take(Clock::now());
   }
 
   bool MayTick(ThreadId id) const {
@@ -347,7 +336,7 @@ class ThreadSet final : public ProcessSampler, private TickClient {
   size_t idle_turn_ = 0;
   // Of the last thread without a welcome, and with one, in 2^32nds of a period.
   uint32_t phases_[2] = {SeedFromClock() << 8, SeedFromClock() << 8};
-  TimePoint next_welcome_;
+  Ration welcomes_{plan_.welcome_interval};
 };
 
 void Announce(void (ThreadSet::*event)(ThreadId), ThreadId thread) {

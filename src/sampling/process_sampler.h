@@ -31,9 +31,6 @@ class ProcessSampler {
   virtual Listing FindThreads() = 0;
   // Starts sampling one that has just been born.
   virtual void Welcome(ThreadId thread) = 0;
-  // Giving a new thread its ticks at once has a cost, so it is rationed. This
-  // is when the next one could have them.
-  virtual TimePoint NextWelcome() = 0;
   virtual void Stop() noexcept = 0;
 
   // On the wall clock: writes the waits that are going on, up to now. It

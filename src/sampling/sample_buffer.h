@@ -76,8 +76,8 @@ class SampleBuffer {
   int attacher_tag() const { return header_->attacher_tag.load(); }
   void set_attacher_tag(int tag) const { header_->attacher_tag.store(tag); }
   // That of a thread's perf event. It is the period if another thread has taken
-  // the
-  // slot. The slot's place and its upper half together give the thread's id.
+  // the slot. The slot's place and its upper half together give the thread's
+  // id.
   TickInterval IntervalOf(ThreadId thread) const {
     const uint32_t slot = IntervalSlot(thread).load(std::memory_order_relaxed);
     if (slot >> 16 != thread / kIntervalSlots + 1) return {};

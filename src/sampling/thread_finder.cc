@@ -9,6 +9,7 @@
 #include "platform/thread_list.h"
 #include "platform/thread_timer.h"
 #include "sampling/listing_schedule.h"
+#include "sampling/ration.h"
 #include "sampling/tick_driver.h"
 
 namespace tickwalk::internal {
@@ -32,11 +33,11 @@ class Finder final : public ThreadFinder {
   void Find(ProcessSampler& sampler) override {
     if (births_) {
       for (const ThreadId thread : births_->Take()) {
-        // The others are too old by now, and left to a listing.
-        if (has_listened_) sampler.Welcome(thread);
+        // Those that were born while it was deaf are left to a listing.
+        if (has_listened_ && timers_at_birth_.Take(Clock::now()))
+          sampler.Welcome(thread);
         ++births_since_listing_;
       }
-      deaf_until_ = sampler.NextWelcome();
     }
     if (!schedule_)
       schedule_.emplace(DriverOf(sampler.plan().source).is_polled
@@ -50,9 +51,10 @@ class Finder final : public ThreadFinder {
 
   void WaitUntil(TimePoint deadline) override {
     if (schedule_) deadline = std::min(deadline, schedule_->wake_time());
-    has_listened_ = births_ && Clock::now() >= deaf_until_;
+    const TimePoint deaf_until = timers_at_birth_.next_time();
+    has_listened_ = births_ && Clock::now() >= deaf_until;
     if (has_listened_) return births_->WaitUntil(deadline);
-    timer_.SleepUntil(births_ ? std::min(deadline, deaf_until_) : deadline);
+    timer_.SleepUntil(births_ ? std::min(deadline, deaf_until) : deadline);
   }
 
   void Wake() noexcept override {
@@ -97,7 +99,8 @@ class Finder final : public ThreadFinder {
   std::optional<ListingSchedule> schedule_;
   std::vector<ThreadId> listed_;  // Sorted.
   size_t births_since_listing_ = 0;
-  TimePoint deaf_until_;
+  // Waking for a birth costs tens of microseconds.
+  Ration timers_at_birth_{std::chrono::microseconds(500)};
   bool has_listened_ = true;  // During the last wait.
 
   std::mutex

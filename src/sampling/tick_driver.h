@@ -49,8 +49,8 @@ class SampledThread {
   // with the process.
   Nanos unwatched_time() const { return unwatched_time_; }
   bool has_started() const { return slot_ != nullptr; }
-  // For a polled source: the sender calls it once a period, or less often
-  // while the thread is idle.
+  // For a polled source: the sender calls it once a period, or less often while
+  // the thread is idle.
   virtual void Poll() {}
   virtual bool is_idle() const { return true; }
   // Whether the thread has ended, so that one with the same id is another.

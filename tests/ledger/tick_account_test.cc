@@ -88,8 +88,8 @@ TEST(TickAccount, AddsWhatAChangeOfIntervalLostToOneTick) {
   EXPECT_EQ(account.WeighPerfTick(changed, 1ms), changed.Length(1ms));
 }
 
-// Each period in a thread's life gets its share, also when some of the
-// ticks fall in the kernel and never come.
+// Each period in a thread's life gets its share, also when some of the ticks
+// fall in the kernel and never come.
 TEST(TickAccount, SpreadsEarlyTicksEvenlyOverAThreadsLife) {
   std::mt19937 random(1);
   constexpr int kThreads = 20'000;

@@ -104,8 +104,8 @@ CpuUse ReadCpuUse(ThreadId thread) noexcept {
   const auto read = [thread](CpuClock clock) {
     return ReadClock(ThreadClock(thread, clock)).value_or(Nanos());
   };
-  // In this order, a kernel tick in between counts as the system's: it did
-  // land in a system call.
+  // In this order, a kernel tick in between counts as the system's: it did land
+  // in a system call.
   const Nanos user = read(CpuClock::kUser);
   const Nanos both = read(CpuClock::kUserAndSystem);
   return {read(CpuClock::kScheduler), user, both - user};
