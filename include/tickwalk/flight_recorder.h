@@ -12,9 +12,6 @@ namespace tickwalk {
 // Keeps the last few seconds of samples, with their times, for when something
 // turns out to have been slow. Its memory stays within `options.memory_limit`.
 //
-// With the source kAuto it uses timers, which any number of profilers can have
-// at once, and leaves perf events to a Profiler.
-//
 // All members but the destructor are thread-safe; none is signal-safe. In a
 // forked child it is stopped and empty, and may start again.
 class TICKWALK_API FlightRecorder {

@@ -21,9 +21,7 @@ enum class ProfileClock : uint8_t {
 
 // docs/accuracy.md compares them.
 enum class TickSource : uint8_t {
-  // The last of those below that the system allows, but kTimer at 100 Hz or
-  // less, where that is as fine and costs less.
-  kAuto,
+  kAuto,    // The last of those below that the system allows.
   kSignal,  // A sender thread, on every system. It can cause a rare EINTR.
   kTimer,   // Linux: a timer for each thread. As coarse as the kernel's tick.
   kPerf,    // Linux: perf events, and timers for the time in the kernel.
@@ -58,9 +56,10 @@ struct ProfilerOptions {
   bool wake_waiting_threads = false;
 };
 
-// Samples every thread of the process, present and future. RegisterThread
-// enrols a new thread at once. Any other is found within about 50 ms, or within
-// two seconds among thousands.
+// Samples every thread of the process, present and future, but for tickwalk's
+// own. With perf events it hears of most new threads at once. Any other is
+// found within about 50 ms, or two seconds among thousands, unless it calls
+// RegisterThread.
 //
 // All members but the destructor are thread-safe; none is signal-safe. In a
 // forked child the profiler is stopped and empty, and may start again.
