@@ -71,10 +71,10 @@ class TICKWALK_API Profiler {
   Profiler& operator=(const Profiler&) = delete;
 
   Status Start() noexcept;
-  // What has gathered since the last call; sampling goes on, with no gap.
-  // Both calls read symbols on the calling thread, and give an empty profile
-  // if the profiler is not running. If there is no memory even for a profile
-  // without names, its status says so, and the next call gets the samples.
+  // What has gathered since the last call; sampling goes on, with no gap. Both
+  // calls read symbols on the calling thread, and give an empty profile if the
+  // profiler is not running. If there is no memory even for a profile without
+  // names, its status says so, and the next call gets the samples.
   Profile Flush() noexcept;
   Profile Stop() noexcept;
 

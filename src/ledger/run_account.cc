@@ -28,6 +28,7 @@ Nanos RunAccount::UnchargedAt(TimePoint time) {
 void RunAccount::Switch(TimePoint time, bool is_on_cpu) {
   // Two starts in a row mean that the stop between them was lost.
   if (!is_on_cpu) UnchargedAt(time);
+  if (is_on_cpu) ++turns_;
   on_cpu_since_ = is_on_cpu ? std::optional(time) : std::nullopt;
 }
 
@@ -50,8 +51,13 @@ void RunAccount::AddSleepingStack(const Stack& stack, Nanos count,
   constexpr Nanos kDearestWakeUp = std::chrono::microseconds(100);
   const Nanos before = unseen_.value_or(count - seen_);
   unseen_ = count - seen_;
-  const Nanos cost = std::clamp(*unseen_ - before, Nanos(),
-                                std::exchange(wake_ups_, 0) * kDearestWakeUp);
+  // Coming back from a pre-emption has such a cost too, which is not the
+  // sleep's.
+  const int64_t turns =
+      std::max<int64_t>({std::exchange(turns_, 0), wake_ups_, 1});
+  const Nanos each =
+      std::clamp((*unseen_ - before) / turns, Nanos(), kDearestWakeUp);
+  const Nanos cost = std::exchange(wake_ups_, 0) * each;
   sleeper_ = stack;
   if (!stack || cost == Nanos()) return;
   entries_.push_back({stack, now, SystemTime(cost)});

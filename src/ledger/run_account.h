@@ -121,6 +121,7 @@ class RunAccount {
   std::optional<TimePoint> asleep_since_;
   Nanos last_sleep_{};
   int64_t wake_ups_ = 0;
+  int64_t turns_ = 0;  // On a CPU, since the last sleeping stack.
   bool has_slept_since_tick_ = false;
   Nanos seen_{};                 // All its time between switches.
   std::optional<Nanos> unseen_;  // The last count, less `seen_` at that time.

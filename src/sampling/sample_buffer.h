@@ -98,20 +98,21 @@ class SampleBuffer {
     header_->welcomes_threads.store(is_so ? 1 : 0);
   }
 
-  // How much of a new thread's CPU time passes, on average, before its event
-  // counts it. Of two threads that note it at once, one may be lost.
+  // How much of a new thread's CPU time usually passes before its event counts
+  // it. Of two threads that note it at once, one may be lost.
   Nanos welcome_delay() const {
     return Nanos(header_->welcome_delay_ns.load(std::memory_order_relaxed));
   }
   void NoteWelcomeDelay(Nanos delay) const {
-    // Anything longer is a tick that never came, or a reader that was held up.
+    // Small steps lead to the median. The mean would be pulled up by ticks that
+    // never came, and by a reader that was held up.
+    constexpr Nanos kStep = std::chrono::microseconds(4);
     constexpr Nanos kLongest = std::chrono::microseconds(250);
-    const Nanos mean = welcome_delay();
-    header_->welcome_delay_ns.store(
-        static_cast<uint32_t>(
-            (mean + (std::clamp(delay, Nanos(), kLongest) - mean) / 16)
-                .count()),
-        std::memory_order_relaxed);
+    const Nanos known = welcome_delay();
+    const Nanos next =
+        std::clamp(known + (delay > known ? kStep : -kStep), Nanos(), kLongest);
+    header_->welcome_delay_ns.store(static_cast<uint32_t>(next.count()),
+                                    std::memory_order_relaxed);
   }
 
   // Calls `fill` with room for `max_size` bytes. It returns how many it used,
