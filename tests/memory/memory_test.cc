@@ -193,8 +193,8 @@ TEST_F(Memory, FlushAndStopKeepEverySample) {
       options.symbolize = false;  // Naming has a test of its own, below.
       Spin(1us);
       Profiler profiler(options);
+      const auto start = OwnCpuTime();  // Sampling begins inside Start.
       if (!profiler.Start().ok()) return false;
-      const auto start = OwnCpuTime();
       Spin(3ms);
       const Profile first = shortage([&] { return (profiler.*take)(); });
       const ProfileStats rest = profiler.Stop().stats();
