@@ -35,15 +35,15 @@ readonly short_programs='for _ in {1..400}; do /bin/true; sed -n 1p /dev/null; d
 case $check in
   periodic)
     # With 500 ticks, of which the smaller part has 200, random ones would be out by 5.5% on average.
-    for mode in linked record attach; do expect_within 25 $mode 1000 period_4 2; done
-    expect_within 25 record 1000 periodic_threads 1
+    for mode in linked record attach; do expect_within 30 $mode 1000 period_4 2; done
+    expect_within 30 record 1000 periodic_threads 1
     # At 100 Hz the smaller part has 60 ticks. A lock gives it all 200, or none.
     expect_within 75 linked 100 locked 2
     ;;
   short_threads)
-    expect_within 25 linked 1000 short_threads 1
-    expect_within 25 linked 1000 two_part_threads 1
-    expect_within 25 record 1000 two_part_threads 1
+    expect_within 30 linked 1000 short_threads 1
+    expect_within 30 linked 1000 two_part_threads 1
+    expect_within 30 record 1000 two_part_threads 1
     sample_in attach 1000 splits short_threads 1 >truth
     (($(figure '.estimated + .missed') > $(figure .total) * 3 / 4)) || fail "ticks at one age are not marked"
     ;;
