@@ -63,6 +63,7 @@ add_library(tickwalk_core_objects OBJECT
   unwind/walker.cc
   ${TICKWALK_GUEST_SOURCES}
   sampling/helper_threads.cc
+  sampling/library_locks.cc
   sampling/linked_runtime.cc
   sampling/own_thread_view.cc
   sampling/process_sampler.cc
@@ -75,6 +76,7 @@ add_library(tickwalk_core_objects OBJECT
   sampling/tick_sender.cc
   sampling/tick_signal.cc
   sampling/tick_slot.cc
+  sampling/wait_cause.cc
   sampling/wait_watcher.cc
   ${tick_sources}
   c_api/last_error.cc
@@ -105,8 +107,8 @@ set(TICKWALK_SYMBOL_PACKAGE ${TICKWALK_SYMBOL_PACKAGE} PARENT_SCOPE)
 set(TICKWALK_SYMBOL_LIBRARY ${TICKWALK_SYMBOL_LIBRARY} PARENT_SCOPE)
 file(GLOB full_sources CONFIGURE_DEPENDS model/*.cc analysis/*.cc formats/*.cc views/*.cc session/*.cc)
 # These need libraries that only the command links.
-set(TICKWALK_REPORT_SOURCES analysis/selection.cc views/instruction_listing.cc views/json_report.cc views/report.cc
-                            views/source_listing.cc)
+set(TICKWALK_REPORT_SOURCES analysis/selection.cc analysis/thread_dump.cc views/dump_report.cc views/instruction_listing.cc
+                            views/json_report.cc views/report.cc views/source_listing.cc)
 list(TRANSFORM TICKWALK_REPORT_SOURCES PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 list(REMOVE_ITEM full_sources ${TICKWALK_REPORT_SOURCES})
 add_library(tickwalk_objects OBJECT

@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <memory>
 
+#include "analysis/time_filter.h"
 #include "base/guarded_call.h"
 #include "model/text.h"
-#include "model/times.h"
 
 namespace tickwalk::internal {
 
@@ -107,15 +107,17 @@ Status Selection::Prepare() {
   return {};
 }
 
-Status Selection::Apply(ProfileData& data) {
-  const bool needs_times = request_.from || request_.to;
-  if (needs_times && data.timeline.empty() && !data.samples.empty())
+Status Selection::ApplyTimes(ProfileData& data) const {
+  const bool lacks_times = data.timeline.empty() && !data.samples.empty();
+  if (request_.is_critical_path &&
+      (lacks_times || data.quantity.type != "wall" || !data.quantity.is_time()))
+    return Refusal(
+        "--critical-path needs waits and their times. Record with --clock wall "
+        "--keep-times");
+  if (!request_.from && !request_.to && !request_.is_critical_path) return {};
+  if (lacks_times)
     return Refusal(
         "--from and --to need the times of samples. Record with --keep-times");
-  if (focus_) has_focused_ |= KeepStacks(data, focus_, true);
-  if (ignore_) has_ignored_ |= KeepStacks(data, ignore_, false);
-  if (request_.hides_runtime) has_hidden_ |= HideRuntimeFrames(data);
-  if (tests_.empty() && !needs_times) return {};
   const auto to_time = [](double seconds) {
     constexpr double kMaxSeconds = 1e9;
     return std::chrono::round<Nanos>(
@@ -123,20 +125,26 @@ Status Selection::Apply(ProfileData& data) {
   };
   const Nanos from = to_time(request_.from.value_or(0));
   const Nanos to = request_.to ? to_time(*request_.to) : Nanos::max();
-  if (request_.from) SplitTicksAt(data, from);
-  if (request_.to) SplitTicksAt(data, to);
+  request_.is_critical_path ? KeepCriticalPath(data, from, to)
+                            : KeepStretch(data, from, to);
+  return {};
+}
+
+void Selection::Apply(ProfileData& data) {
+  if (focus_) has_focused_ |= KeepStacks(data, focus_, true);
+  if (ignore_) has_ignored_ |= KeepStacks(data, ignore_, false);
+  if (request_.hides_runtime) has_hidden_ |= HideRuntimeFrames(data);
+  if (tests_.empty()) return;
   std::vector<bool> is_wanted(data.contexts.size(), true);
   for (Test& test : tests_) {
     for (size_t i = 0; i < data.contexts.size(); ++i)
       test.holds(data.contexts[i]) ? void(test.has_matched = true)
                                    : void(is_wanted[i] = false);
   }
-  KeepSamples(
-      data, [&](const ProfileData::Sample& sample, std::optional<Nanos> time) {
-        return is_wanted[sample.context] &&
-               (!needs_times || (time && *time >= from && *time < to));
-      });
-  return {};
+  KeepSamples(data, [&](const ProfileData::Sample& sample,
+                        std::optional<Nanos> /*time*/) {
+    return is_wanted[sample.context];
+  });
 }
 
 std::vector<std::string> Selection::Unmatched() const {

@@ -19,6 +19,7 @@ struct SelectionRequest {
   ThreadState state = ThreadState::kUnknown;
   std::optional<double> from;  // In seconds from the profile's start.
   std::optional<double> to;
+  bool is_critical_path = false;
   bool hides_runtime = false;
 };
 
@@ -30,7 +31,10 @@ class Selection {
   explicit Selection(const SelectionRequest& request) : request_(request) {}
 
   Status Prepare();
-  Status Apply(ProfileData& data);
+  // The first applies `from`, `to` and the critical path, and the second the
+  // rest.
+  Status ApplyTimes(ProfileData& data) const;
+  void Apply(ProfileData& data);
   // A warning for each option that has matched nothing in any profile.
   std::vector<std::string> Unmatched() const;
 

@@ -19,7 +19,8 @@ std::vector<TimedSample> InTimeOrder(
     ProfileData::Sample& sample = rest[tick.sample];
     all.push_back({{sample.stack, sample.context, tick.count, tick.weight},
                    tick.time,
-                   tick.sample});
+                   tick.sample,
+                   tick.holder});
     sample.ticks -= tick.count;
     sample.weight -= tick.weight;
   }

@@ -15,6 +15,7 @@ namespace tickwalk::internal {
 struct TimedSample : ProfileData::Sample {
   std::optional<Nanos> time;
   uint32_t index = 0;  // Of the sample that it is a part of.
+  Holder holder = {};
 };
 
 // Each tick that has a time, in order, and then all that is left of each

@@ -14,6 +14,10 @@ namespace {
 
 // Each tick keeps its share of its sample.
 void RescaleTimeline(ProfileData& data, std::vector<Weight> new_weights) {
+  // Ticks that all weighed nothing could not share out the old value again.
+  std::erase_if(data.timeline, [&](const ProfileData::Tick& tick) {
+    return new_weights[tick.sample] == 0 && tick.weight != 0;
+  });
   std::vector<ProfileData::Sample> rest = data.samples;
   for (ProfileData::Tick& tick : data.timeline) {
     Weight& old_rest = rest[tick.sample].weight;
@@ -39,6 +43,11 @@ std::vector<ProfileData::Quantity> ListValues(const ProfileData& data) {
                          &ProfileData::Quantity::type) == 0)
     all.insert(all.begin(), {ProfileData::Quantity::kTicksType, "count"});
   return all;
+}
+
+bool HasValue(const ProfileData& data, std::string_view name) {
+  return std::ranges::count(ListValues(data), name,
+                            &ProfileData::Quantity::type) != 0;
 }
 
 std::string NameValues(const ProfileData& data) {
@@ -89,13 +98,24 @@ Status ShowValue(ProfileData& data, const std::string& name) {
   for (size_t i = 0; i < data.samples.size(); ++i)
     data.samples[i].weight = shown.weights[i];
   data.quantity = shown.quantity;
-  if (!data.quantity.is_time()) {  // These are all about time.
-    data.period = 0;
+  if (!data.quantity.is_time()) data.period = 0;
+  if (!data.quantity.is_thread_time()) {
     data.has_loss_counts = false;
     data.stats.missed_time = {};
   }
   RecountStats(data);
   return {};
+}
+
+std::vector<Weight> WeightsOf(const ProfileData& data, std::string_view name) {
+  for (const ProfileData::OtherValue& value : data.other_values) {
+    if (value.quantity.type == name) return value.weights;
+  }
+  std::vector<Weight> weights(data.samples.size());
+  if (data.quantity.type == name)
+    std::ranges::transform(data.samples, weights.begin(),
+                           &ProfileData::Sample::weight);
+  return weights;
 }
 
 std::string ExplainNegativeValues(uint64_t samples) {
@@ -105,10 +125,10 @@ std::string ExplainNegativeValues(uint64_t samples) {
       samples);
 }
 
-double Amount(const ProfileData& data, Weight weight) {
-  return static_cast<double>(weight) /
-         (data.quantity.is_time() ? 1e9
-                                  : static_cast<double>(data.quantity.scale));
+double Amount(const ProfileData::Quantity& quantity, Weight weight) {
+  return quantity.is_time() ? Seconds(weight)
+                            : static_cast<double>(weight) /
+                                  static_cast<double>(quantity.scale);
 }
 
 std::string UnitOf(const ProfileData::Quantity& quantity) {

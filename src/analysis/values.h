@@ -13,14 +13,24 @@ namespace tickwalk::internal {
 // In the order of a file's columns. The count of ticks is one, if there is such
 // a count.
 std::vector<ProfileData::Quantity> ListValues(const ProfileData& data);
+bool HasValue(const ProfileData& data, std::string_view name);
 // Their names, printable and joined with commas.
 std::string NameValues(const ProfileData& data);
 // Makes that value the samples' weight. The one that was shown is kept.
 Status ShowValue(ProfileData& data, const std::string& name);
+// One for each sample, whether or not that value is shown. All are 0 if there
+// is no such value.
+std::vector<Weight> WeightsOf(const ProfileData& data, std::string_view name);
 std::string ExplainNegativeValues(uint64_t samples);  // A warning.
 
+inline double Seconds(Weight nanoseconds) {
+  return static_cast<double>(nanoseconds) / 1e9;
+}
 // A weight in seconds, or in the profile's own unit if that is not time.
-double Amount(const ProfileData& data, Weight weight);
+double Amount(const ProfileData::Quantity& quantity, Weight weight);
+inline double Amount(const ProfileData& data, Weight weight) {
+  return Amount(data.quantity, weight);
+}
 std::string UnitOf(
     const ProfileData::Quantity& quantity);  // Of an Amount. Printable.
 int AmountDecimals(const ProfileData& data);

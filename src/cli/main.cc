@@ -6,6 +6,7 @@
 
 #include "base/guarded_call.h"
 #include "cli/terminal.h"
+#include "record/dump.h"
 #include "record/record.h"
 #include "sampling/tick_driver.h"
 #include "views/report.h"
@@ -26,12 +27,15 @@ constexpr char kReportExamples[] = R"(Examples:
   tickwalk report cpu.pb.gz --lines ParseRow    a function's hot lines
   tickwalk report *.pb.gz --label route=/a      one label's time in many files
   tickwalk report make.pb.gz --group-by process which process was slow
+  tickwalk report make.pb.gz --critical-path    what the end had to wait for
+  tickwalk report wall.pb.gz --value blocking   who made other threads wait
   tickwalk report new.pb.gz --base old.pb.gz    what changed
   tickwalk report prod.pb.gz --symbols debug/   names for a stripped program)";
 
 constexpr char kExamples[] = R"(Examples:
   tickwalk record -- ./app ARGS
-  tickwalk report tickwalk.pb.gz -o cpu.html)";
+  tickwalk report tickwalk.pb.gz -o cpu.html
+  tickwalk dump -p PID)";
 
 void AddOutputs(CLI::App& command, std::vector<std::string>& outputs) {
   command
@@ -175,6 +179,8 @@ void AddSelection(CLI::App& report, SelectionRequest& request) {
       ->type_name("SECONDS");
   report.add_option("--to", request.to, "Keep only samples before this time")
       ->type_name("SECONDS");
+  report.add_flag("--critical-path", request.is_critical_path,
+                  "Keep only the time that the end of the run depended on");
 }
 
 void AddReport(CLI::App& app, ReportRequest& request) {
@@ -188,7 +194,7 @@ void AddReport(CLI::App& app, ReportRequest& request) {
   AddOutputs(report, request.outputs);
   report
       .add_option("--value", request.value,
-                  "Show this one of the profile's values, such as alloc_space")
+                  "Show this one of the profile's values, such as blocking")
       ->type_name("NAME");
   AddSelection(report, request.selection);
   CLI::Option* base =
@@ -240,6 +246,21 @@ void AddReport(CLI::App& app, ReportRequest& request) {
       ->check(CLI::ExistingDirectory.description(""));
 }
 
+CLI::App* AddDump(CLI::App& app, DumpRequest& request) {
+  CLI::App& dump = *app.add_subcommand(
+      "dump",
+      "Show what each thread of a process does now, and find deadlocks");
+  dump.add_option("-p,--pid", request.process,
+                  "The process, which is not stopped")
+      ->type_name("PID")
+      ->check(CLI::Range(1, INT32_MAX).description(""))
+      ->required();
+  dump.add_flag("--json", request.is_json, "Print JSON, for scripts");
+  dump.add_flag("--full", request.is_full,
+                "Print whole names and paths, and list every thread");
+  return &dump;
+}
+
 int Finish(const Status& status, Terminal& terminal) {
   status.ok() ? terminal.ShowStep("") : terminal.Say(status.message());
   return status.ok() ? 0 : 1;
@@ -254,6 +275,8 @@ int Run(int argc, char** argv, Terminal& terminal) {
   ReportRequest reporting;
   const CLI::App* record = AddRecord(app, recording);
   AddReport(app, reporting);
+  DumpRequest dumping;
+  const CLI::App* dump = AddDump(app, dumping);
 
   // A program's arguments stay away from the parser, which would split "[a,b]".
   char** const end = argv + argc;
@@ -274,6 +297,7 @@ int Run(int argc, char** argv, Terminal& terminal) {
     return app.exit(error) == 0 ? 0 : 2;
   }
   if (record->parsed()) return RunRecord(recording, terminal);
+  if (dump->parsed()) return Finish(RunDump(dumping, terminal), terminal);
   bool has_grown = false;
   const int status =
       Finish(RunReport(reporting, terminal, &has_grown), terminal);

@@ -35,6 +35,13 @@ class JsonWriter {
     body();
     writer_.EndArray();
   }
+  // An array with an object for each item.
+  template <typename Items, typename Fields>
+  void Objects(const Items& items, Fields write_fields) {
+    Array([&] {
+      for (const auto& item : items) Object([&] { write_fields(item); });
+    });
+  }
   // The key needs no escapes.
   JsonWriter& Key(std::string_view key) {
     writer_.RawValue("", 0, rapidjson::kStringType);

@@ -61,6 +61,13 @@ inline constexpr char kTimeLabel[] = "tick_time";
 inline constexpr char kThreadStateLabel[] = "tickwalk.thread_state";
 inline constexpr char kCommandLabel[] = "tickwalk.command";
 inline constexpr char kEstimatedLabel[] = "tickwalk.estimated";
+inline constexpr char kParentLabel[] = "tickwalk.parent";
+// A wait that has a time has one of these, with the id of its holder.
+inline constexpr std::pair<Holder::Kind, const char*> kHolderLabels[] = {
+    {Holder::Kind::kThread, "tickwalk.held_by_thread"},
+    {Holder::Kind::kBriefThread, "tickwalk.held_briefly_by_thread"},
+    {Holder::Kind::kProcess, "tickwalk.held_by_process"},
+    {Holder::Kind::kChildren, "tickwalk.held_by_children_of"}};
 // Goes before a host's label that has one of those names.
 inline constexpr char kHostLabelPrefix[] = "host.";
 inline constexpr std::string_view kSourceComment = "tickwalk source: ";

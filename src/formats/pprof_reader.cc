@@ -170,6 +170,17 @@ class Reader {
   }
 
  private:
+  struct Sample {
+    std::vector<uint32_t> stack;
+    ProfileData::Context context;
+    uint64_t ticks = 0;
+    Weight weight = 0;
+    std::vector<Weight> other_weights;
+    std::optional<Nanos> time;
+    uint64_t parent = 0;
+    Holder holder;
+  };
+
   template <typename Visitor>
   void ForEach(ProfileField field, Visitor visit) {
     const AddressRange span = spans_[field];
@@ -400,14 +411,19 @@ class Reader {
     data_.locations.push_back(std::move(location));
   }
 
-  void ReadLabel(const std::array<uint64_t, 8>& fields,
-                 ProfileData::Context& context, std::optional<Nanos>& time) {
+  void ReadLabel(const std::array<uint64_t, 8>& fields, Sample& sample) {
+    ProfileData::Context& context = sample.context;
     const std::string_view key = String(fields[kKey]);
     const std::string_view text = String(fields[kText]);
     if (fields[kText] == 0) {
       if (key == kProcessLabel) context.process = fields[kNumber];
       if (key == kThreadLabel) context.thread = fields[kNumber];
-      if (key == kTimeLabel) time = Nanos(fields[kNumber]);
+      if (key == kTimeLabel) sample.time = Nanos(fields[kNumber]);
+      if (key == kParentLabel) sample.parent = fields[kNumber];
+      for (const auto& [kind, name] : kHolderLabels) {
+        if (key == name)
+          sample.holder = {static_cast<uint32_t>(fields[kNumber]), kind};
+      }
       return;
     }
     for (auto state = VmState::kGuest;
@@ -440,13 +456,14 @@ class Reader {
     Sample& sample = samples_[0];
     sample.context = {};
     sample.time.reset();
+    sample.parent = 0;
+    sample.holder = {};
     while (in.next()) {
       if (in.tag() == kLocationIds || in.tag() == kValues) {
         AppendNumbers(in, in.tag() == kValues ? values_ : ids_);
       } else {
-        in.tag() == kLabel
-            ? ReadLabel(Numbers(Message(in)), sample.context, sample.time)
-            : in.skip();
+        in.tag() == kLabel ? ReadLabel(Numbers(Message(in)), sample)
+                           : in.skip();
       }
     }
     if (values_.size() != columns_.size())
@@ -490,8 +507,13 @@ class Reader {
   void AddWaitingSample() {
     Sample& sample = samples_[1];
     if (!has_waiting_sample_) return;
+    const size_t ticks_before = data_.timeline.size();
     const uint32_t index = editor_.AddChecked(
         sample.stack, sample.context, sample.ticks, sample.weight, sample.time);
+    if (data_.timeline.size() > ticks_before)
+      data_.timeline.back().holder = sample.holder;
+    if (sample.parent != 0)
+      data_.parents[sample.context.process] = sample.parent;
     CheckLimit(uint64_t{data_.samples.size()} * other_columns_.size(), 1 << 26,
                "its samples have more", " values");
     for (size_t i = 0; i < other_columns_.size(); ++i) {
@@ -501,14 +523,6 @@ class Reader {
     }
   }
 
-  struct Sample {
-    std::vector<uint32_t> stack;
-    ProfileData::Context context;
-    uint64_t ticks = 0;
-    Weight weight = 0;
-    std::vector<Weight> other_weights;
-    std::optional<Nanos> time;
-  };
   struct Function {
     std::string_view name;
     std::string_view file;

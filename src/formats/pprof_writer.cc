@@ -154,6 +154,14 @@ class Writer {
     if (context.is_estimated)
       WriteLabel(out, kEstimatedLabel, kText, String("yes"));
     if (timed.time) WriteLabel(out, kTimeLabel, kNumber, timed.time->count());
+    if (const auto parent = data_.parents.find(context.process);
+        parent != data_.parents.end())
+      WriteLabel(out, kParentLabel, kNumber,
+                 static_cast<int64_t>(parent->second));
+    for (const auto& [kind, key] : kHolderLabels) {
+      if (timed.holder.kind == kind)
+        WriteLabel(out, key, kNumber, timed.holder.id);
+    }
     for (const auto& [key, value] : context.labels) {
       const bool clashes = key == kThreadNameLabel || key == kStateLabel ||
                            key == kTimeLabel || key == kThreadStateLabel ||

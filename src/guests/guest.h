@@ -14,6 +14,7 @@
 #include <string>
 
 #include "base/address.h"
+#include "base/holder.h"
 #include "guests/guest_frames.h"
 #include "guests/guest_memory.h"
 #include "guests/runtimes.h"
@@ -55,6 +56,14 @@ struct NativeStack {
   }
 };
 
+// A lock of a runtime's own.
+struct GuestLock {
+  uintptr_t address = 0;  // 0 for none.
+  // Set for the one lock that a thread holds while it runs any of the guest's
+  // code.
+  const char* global_name = nullptr;
+};
+
 // A runtime in one process. All is signal-safe and thread-safe, unless marked.
 class Guest {
  public:
@@ -82,6 +91,18 @@ class Guest {
   // them.
   virtual bool HasFramesElsewhere(const NativeStack& /*stack*/) noexcept {
     return false;
+  }
+
+  // The lock for which a thread that stands still waits in this futex. These
+  // two are not signal-safe.
+  virtual GuestLock FindAwaitedLock(GuestMemory& /*memory*/,
+                                    const NativeStack& /*stack*/,
+                                    uintptr_t /*futex*/) {
+    return {};
+  }
+  // With the id that the thread has inside its process.
+  virtual Holder ReadHolder(GuestMemory& /*memory*/, uintptr_t /*lock*/) {
+    return {};
   }
 
   // Why its frames cannot be read, or empty.

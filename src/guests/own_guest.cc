@@ -20,14 +20,6 @@ namespace {
 // objects.
 constinit std::atomic<Guest*> own_guests[kRuntimeCount] = {};
 
-GuestList OwnGuests() {
-  GuestList list;
-  for (size_t number = 0; number < kRuntimeCount; ++number)
-    list.by_runtime[number] =
-        own_guests[number].load(std::memory_order_acquire);
-  return list;
-}
-
 class OwnSymbols final : public GuestSymbols {
  public:
   // Null stands for all global symbols.
@@ -141,6 +133,14 @@ bool FindGuestIn(void* library, size_t number) {
 }
 
 }  // namespace
+
+GuestList OwnGuests() noexcept {
+  GuestList list;
+  for (size_t number = 0; number < kRuntimeCount; ++number)
+    list.by_runtime[number] =
+        own_guests[number].load(std::memory_order_acquire);
+  return list;
+}
 
 void FindOwnGuests() {
   for (size_t number = 0; number < kRuntimeCount; ++number)

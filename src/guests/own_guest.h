@@ -21,6 +21,7 @@ bool FindOwnGuestAround(uintptr_t thread_routine);
 
 // Signal-safe.
 bool HasOwnGuests() noexcept;
+GuestList OwnGuests() noexcept;
 
 // Writes a thread's guest frames into `room`, and returns their size. With
 // `interrupted` this is that thread's signal handler. Otherwise the thread may

@@ -29,6 +29,10 @@ struct GuestLanguage {
   // Many files can have a function of the same name, so names say which it is
   // in.
   bool names_file = false;
+  // Whether a function belongs to the language's own library, and so is not the
+  // program's.
+  bool (*is_of_library)(std::string_view function,
+                        std::string_view file) = nullptr;
 };
 
 // A runtime that keeps its frames in memory sets `symbol` and `open`. One that

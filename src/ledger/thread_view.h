@@ -3,9 +3,18 @@
 
 #include <optional>
 
+#include "base/holder.h"
 #include "ledger/charge.h"
 
 namespace tickwalk::internal {
+
+// One look at what a thread waits for.
+struct HolderSighting {
+  Holder holder = {};
+  // Set if the holder's id was read from a lock at this address.
+  uintptr_t lock = 0;
+  bool is_lasting = true;  // As in HolderLog.
+};
 
 // How a WaitAccount sees its thread, which may be another process's, and
 // where its samples go. Not signal-safe.
@@ -24,7 +33,9 @@ class ThreadView {
   // Makes the last walk the one that Write uses.
   virtual void KeepWalk() noexcept = 0;
   // `end` is when the charged time ended. A weight of zero or less is ignored.
-  virtual void Write(TimePoint end, Charge charge) noexcept = 0;
+  virtual void Write(TimePoint end, Charge charge, Holder holder) noexcept = 0;
+  // For the wait that was kept, as it is now.
+  virtual HolderSighting LookForHolder() noexcept = 0;
 
   // Time that the thread spent preempted goes to the stack of its next tick.
   virtual void OweRunnableTime(Nanos time) noexcept = 0;

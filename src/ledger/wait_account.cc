@@ -21,12 +21,11 @@ constexpr Nanos kHeldBack = std::chrono::milliseconds(8);
 }  // namespace
 
 WaitAccount::WaitAccount(ThreadId id, Nanos period, std::optional<Nanos> age,
-                         std::unique_ptr<ThreadView> view,
-                         const TimePoint* alive_at)
+                         std::unique_ptr<ThreadView> view, const Census& census)
     : id_(id),
       period_(period),
       view_(std::move(view)),
-      alive_at_(alive_at),
+      census_(census),
       cpu_time_(view_->CpuTime().value_or(Nanos())) {
   if (!age) return;
   runnable_time_ = Nanos();
@@ -45,8 +44,10 @@ WaitAccount::~WaitAccount() {
     Write(ThreadState::kWaiting, unwritten_ + last_part, -last_part);
   }
   Write(ThreadState::kRunnable, wake_up_delays_);
-  view_->Write(polled_at_, {view_->TakeOwedTime(), ThreadState::kRunnable,
-                            /*is_estimated=*/true});
+  view_->Write(polled_at_,
+               {view_->TakeOwedTime(), ThreadState::kRunnable,
+                /*is_estimated=*/true},
+               {});
 }
 
 void WaitAccount::Poll(Nanos batch) {
@@ -66,6 +67,7 @@ void WaitAccount::Poll(Nanos batch) {
   } else {
     AddChange(elapsed, *cpu_time);
   }
+  if (seen_ == Seen::kWaiting) LookForHolder();
   if (seen_ == Seen::kWaiting && unwritten_ >= kHeldBack + batch)
     Write(ThreadState::kWaiting,
           std::exchange(unwritten_, kHeldBack) - kHeldBack, kHeldBack);
@@ -80,7 +82,7 @@ void WaitAccount::ChargeWait() noexcept {
 
 // It ended at some moment since it was last seen, so take the middle.
 Nanos WaitAccount::TimeSinceEnd(TimePoint now, Nanos since_poll) const {
-  return std::min<Nanos>(since_poll, now - *alive_at_) / 2;
+  return std::min<Nanos>(since_poll, now - census_.alive_at) / 2;
 }
 
 void WaitAccount::AddUnchanged(Nanos elapsed) {
@@ -120,6 +122,7 @@ void WaitAccount::AddChange(Nanos elapsed, Nanos cpu_time) {
         was_long ? exact : elapsed / 2 - std::min(runnable, confirmed_),
         -unwritten_);
     shortfall_ -= last_part;
+    released_at_ = polled_at_;
     Write(ThreadState::kWaiting, std::exchange(unwritten_, {}) + last_part,
           std::max(elapsed - last_part, Nanos()));
   }
@@ -148,6 +151,7 @@ void WaitAccount::AddChange(Nanos elapsed, Nanos cpu_time) {
   start_error_ = exact - unwritten_;
   shortfall_ = earlier_errors + start_error_;
   view_->KeepWalk();
+  holders_.Clear();
   cpu_time_at_wait_ = cpu_time;
   confirmed_ = {};
   confirmations_ = 0;
@@ -175,9 +179,24 @@ Nanos WaitAccount::ReadRunnableTime(Nanos off_cpu, bool has_only_run) {
       *count - std::exchange(runnable_time_, count).value_or(*count), Nanos());
 }
 
-void WaitAccount::Write(ThreadState state, Nanos weight,
-                        Nanos before_poll) const {
-  view_->Write(polled_at_ - before_poll, {weight, state});
+// A thread can end with a lock held, and a later thread get its id. That one
+// is believed only once the lock has been seen to change hands.
+void WaitAccount::LookForHolder() {
+  HolderSighting seen = view_->LookForHolder();
+  if (std::exchange(lock_, seen.lock) != seen.lock) released_at_ = {};
+  if (seen.lock != 0 && seen.holder.is_thread() &&
+      census_.WasReusedAfter(seen.holder.id, released_at_))
+    seen.holder = {};
+  holders_.Add(polled_at_, seen.holder, seen.is_lasting);
+}
+
+void WaitAccount::Write(ThreadState state, Nanos weight, Nanos before_poll) {
+  const TimePoint end = polled_at_ - before_poll;
+  if (state != ThreadState::kWaiting || weight <= Nanos())
+    return view_->Write(end, {weight, state}, {});
+  holders_.Split(end, weight, [&](TimePoint until, Nanos part, Holder holder) {
+    view_->Write(until, {part, state}, holder);
+  });
 }
 
 }  // namespace tickwalk::internal

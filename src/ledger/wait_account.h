@@ -4,6 +4,8 @@
 #include <memory>
 #include <optional>
 
+#include "ledger/census.h"
+#include "ledger/holder_log.h"
 #include "ledger/thread_view.h"
 #include "tickwalk/registration.h"
 
@@ -18,13 +20,16 @@ namespace tickwalk::internal {
 // right on average for short waits. A long wait gets the exact time instead,
 // which the clocks give.
 //
+// A lock can change hands while the thread sleeps, so each poll of a waiting
+// thread also looks at who holds it.
+//
 // One thread uses it at a time. Not signal-safe.
 class WaitAccount {
  public:
-  // `age` is set if the thread began after sampling did. `alive_at` outlives
-  // this object, and is when the thread was last known to exist.
+  // `age` is set if the thread began after sampling did. `census` outlives this
+  // object.
   WaitAccount(ThreadId id, Nanos period, std::optional<Nanos> age,
-              std::unique_ptr<ThreadView> view, const TimePoint* alive_at);
+              std::unique_ptr<ThreadView> view, const Census& census);
   ~WaitAccount();  // Charges what is left.
   WaitAccount(const WaitAccount&) = delete;
   WaitAccount& operator=(const WaitAccount&) = delete;
@@ -46,12 +51,13 @@ class WaitAccount {
   void AddChange(Nanos elapsed, Nanos cpu_time);
   bool LookForWait(Nanos cpu_time);
   Nanos ReadRunnableTime(Nanos off_cpu, bool has_only_run);
-  void Write(ThreadState state, Nanos weight, Nanos before_poll = {}) const;
+  void Write(ThreadState state, Nanos weight, Nanos before_poll = {});
+  void LookForHolder();
 
   const ThreadId id_;
   const Nanos period_;
   const std::unique_ptr<ThreadView> view_;
-  const TimePoint* const alive_at_;
+  const Census& census_;
   TimePoint ran_at_;
 
   // As of the last poll.
@@ -69,6 +75,12 @@ class WaitAccount {
   // Its exact first part, less what was charged for that.
   Nanos start_error_{};
   Nanos wake_up_delays_{};  // Runnable time that is too short to write yet.
+  HolderLog holders_;
+
+  // The last lock that it waited for, and when that was last seen to be given
+  // up.
+  uintptr_t lock_ = 0;
+  TimePoint released_at_;
 
   // The time that it has waited by the clocks, less all that has been charged.
   Nanos shortfall_{};

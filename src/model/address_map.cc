@@ -51,6 +51,11 @@ void AddressMap::AddModule(const Entry& module) {
   modules_.emplace(module.range.end, module);
 }
 
+const AddressMap::Entry* AddressMap::FindModuleBefore(uintptr_t address) const {
+  const auto after = modules_.upper_bound(address);
+  return after != modules_.begin() ? &std::prev(after)->second : nullptr;
+}
+
 void AddressMap::AddCode(CodeSource source, uint64_t start, uint64_t size,
                          Entry code) {
   CodeList& list = code_[static_cast<size_t>(source)];

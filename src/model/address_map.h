@@ -52,6 +52,8 @@ class AddressMap {
 
   // Each is null if nothing was there, and is valid until the next change.
   const Entry* FindModule(uintptr_t address, TimePoint time) const;
+  // The last module whose code starts before the address, as one's data does.
+  const Entry* FindModuleBefore(uintptr_t address) const;
   const Entry* FindCode(uintptr_t address, TimePoint time) const;
   const Entry* FindCode(CodeSource source, uintptr_t address,
                         TimePoint time) const;

@@ -58,6 +58,7 @@ void Merger::AddNotes(const ProfileData& part) {
       (data_.start_time == Nanos() || part.start_time < data_.start_time))
     data_.start_time = part.start_time;
   data_.NoteFailure(part.failure);
+  data_.parents.insert(part.parents.begin(), part.parents.end());
   for (const std::string& warning : part.warnings) {
     if (std::ranges::count(data_.warnings, warning) == 0)
       data_.warnings.push_back(warning);
@@ -74,6 +75,8 @@ std::vector<uint32_t> Merger::AddLocations(const ProfileData& part) {
                          mapping.file_offset, mapping.limit - mapping.start);
     mappings.push_back(FindOrAppend(mappings_, key, data_.mappings, mapping));
   }
+  for (const auto& [label, variable] : part.unnamed_locks)
+    data_.unnamed_locks[label] = {mappings[variable.mapping], variable.offset};
   std::vector<uint32_t> functions;
   for (const ProfileData::Function& function : part.functions)
     functions.push_back(editor_.FunctionOf(function));
@@ -159,7 +162,7 @@ Status Merger::Add(const ProfileData& part) {
     data_.timeline.push_back({samples[tick.sample], tick.count,
                               std::clamp(part.start_time, Nanos(), kMax) +
                                   std::clamp(tick.time, Nanos(), kMax),
-                              tick.weight * factor});
+                              tick.weight * factor, tick.holder});
   }
   return AddOtherValues(part, samples);
 }

@@ -5,11 +5,13 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <tuple>
 #include <utility>
 #include <vector>
 
 #include "base/clock.h"
+#include "base/holder.h"
 #include "base/source_frame.h"
 #include "base/thread_state.h"
 #include "model/sequence_table.h"
@@ -45,6 +47,16 @@ struct ProfileData {
   static constexpr char kOverLimitName[] = "[over the memory limit]";
   static constexpr char kEmptyName[] = "[no frames]";
   static constexpr char kUnknownName[] = "[unknown]";
+
+  // The labels of waits, and of the stacks that are blamed for them.
+  static constexpr char kCallLabel[] = "syscall";
+  static constexpr char kLockLabel[] = "lock";
+  // Only on a wait that has no known holder, with one of the next two.
+  static constexpr char kHolderLabel[] = "holder";
+  static constexpr char kUnknownHolder[] = "unknown";
+  static constexpr char kNoHolder[] = "nobody";
+  static constexpr char kAwaitsLabel[] =
+      "awaits";  // The lock that a holder waited for.
 
   struct Mapping {  // A module's code.
     std::string path;
@@ -88,6 +100,13 @@ struct ProfileData {
     // moment.
     bool is_estimated = false;
 
+    // Empty if there is none.
+    std::string_view LabelOf(std::string_view key) const {
+      for (const auto& label : labels) {
+        if (label.first == key) return label.second;
+      }
+      return {};
+    }
     auto tied() const {
       return std::tie(thread, state, process, thread_name, labels, thread_state,
                       command, is_estimated);
@@ -107,6 +126,21 @@ struct ProfileData {
     uint32_t count = 1;
     Nanos time{};  // When its weight ended, from the profile's start.
     Weight weight = 0;
+    Holder holder = {};
+  };
+  // A lock whose label is its address, and which may be a module's variable.
+  struct Variable {
+    uint32_t mapping = 0;
+    uint64_t offset = 0;  // From the mapping's start.
+  };
+  // One thread's turn on the critical path.
+  struct Step {
+    Nanos begin{};
+    Nanos end{};
+    uint32_t context = 0;
+    std::string functions = {};  // Where it spent most of that time. Printable.
+    std::string lock =
+        {};  // By which it kept the next step waiting. Printable.
   };
   // What the weights measure, in pprof's terms.
   struct Quantity {
@@ -139,7 +173,11 @@ struct ProfileData {
   std::vector<Sample> samples;
   // In any order. It may hold only some of the ticks.
   std::vector<Tick> timeline;
-  Quantity quantity;  // Of each `weight`.
+  std::map<uint64_t, uint64_t> parents;  // Of processes, on the wall clock.
+  // No file keeps these two.
+  std::map<std::string, Variable> unnamed_locks;  // By their label.
+  std::vector<Step> critical_path;  // Set if only its time has been kept.
+  Quantity quantity;                // Of each `weight`.
   std::vector<OtherValue> other_values;
   size_t values_before = 0;   // How many of those come before it in a file.
   Weight period = 1'000'000;  // Between two ticks, or 0 if that is not known.

@@ -76,7 +76,8 @@ WalkedStack OutsideReporter::WalkWaiting(ThreadId id, const ThreadWait& wait) {
 }
 
 void OutsideReporter::Write(ThreadId id, const WalkedStack& stack,
-                            TimePoint end, Charge charge) {
+                            TimePoint end, Charge charge,
+                            const Awaited* awaited, Holder holder) {
   if (!is_sampling_ || charge.weight <= Nanos() || !Samples(id)) return;
   const Thread& thread = *FindThread(id);
   SampleTaken sample = {.process = thread.process,
@@ -89,7 +90,9 @@ void OutsideReporter::Write(ThreadId id, const WalkedStack& stack,
                         .kinds = stack.kinds.data(),
                         .labels = stack.labels,
                         .guest_frames = stack.guest_frames,
-                        .kernel_frames = stack.kernel_frames};
+                        .kernel_frames = stack.kernel_frames,
+                        .awaited = awaited,
+                        .holder = holder};
   Emit(sample);
   has_written_ = true;
   // It is written a period at a time, like ticks.

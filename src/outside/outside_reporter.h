@@ -43,7 +43,8 @@ class OutsideReporter {
   WalkedStack WalkWaiting(ThreadId id, const ThreadWait& wait);
 
   void Write(ThreadId id, const WalkedStack& stack, TimePoint end,
-             Charge charge);
+             Charge charge, const Awaited* awaited = nullptr,
+             Holder holder = {});
   void WriteLoss(uint64_t samples);
   // As in ThreadView.
   void OweRunnableTime(ThreadId id, Nanos time) noexcept;

@@ -32,6 +32,13 @@ Status OutsideSource::Attach(uint64_t process) {
   if (ticker_) return ticker_->Attach(process);
   Status status = OpenTicker();
   if (status.ok()) status = ticker_->Attach(process);
+  if (!status.ok() && options_.can_do_without_ticks) {
+    reporter_.Warn(
+        "threads that are running have no stack, since perf events cannot be "
+        "used here");
+    ticker_ = MakeThreadLister(reporter_);
+    status = ticker_->Attach(process);
+  }
   status.ok() ? ticker_->SetSampling(reporter_.is_sampling()) : ticker_.reset();
   return status;
 }

@@ -16,6 +16,8 @@ inline constexpr char kHasOtherRights[] =
 struct OutsideOptions {
   bool uses_ptrace = false;  // In place of perf events.
   bool wants_kernel_frames = false;
+  // Where perf events are refused, waits are then still seen.
+  bool can_do_without_ticks = false;
 };
 
 // Samples processes with no code in them.

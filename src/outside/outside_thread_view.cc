@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "base/guarded_call.h"
+#include "outside/outside_scene.h"
 #include "platform/linux/proc_file.h"
 #include "platform/thread_wait.h"
 #include "process/spare_descriptors.h"
@@ -15,6 +16,7 @@ class OutsideThreadView final : public ThreadView {
   OutsideThreadView(ThreadId id, OutsideReporter& reporter)
       : id_(id),
         reporter_(reporter),
+        scene_(id, reporter.processes()),
         times_file_(UnlessScarce(Descriptor(open(
             ThreadFilePath(id, "schedstat").c_str(), O_RDONLY | O_CLOEXEC)))) {}
 
@@ -39,12 +41,23 @@ class OutsideThreadView final : public ThreadView {
     if (!wait.is_waiting) return false;
     walked_ = reporter_.WalkWaiting(id_, wait);
     walked_.labels = "syscall\0"s + SystemCallName(wait.system_call) + '\0';
+    walked_cause_ = {
+        scene_,
+        wait,
+        {id_, walked_.frames,
+         walked_.places.empty() ? nullptr : walked_.places.data()}};
     return true;
   }
-  void KeepWalk() noexcept override { kept_ = std::exchange(walked_, {}); }
-  void Write(TimePoint end, Charge charge) noexcept override {
+  void KeepWalk() noexcept override {
+    kept_ = std::exchange(walked_, {});
+    kept_cause_ = std::exchange(walked_cause_, {});
+  }
+  HolderSighting LookForHolder() noexcept override {
+    return kept_cause_.LookForHolder(scene_);
+  }
+  void Write(TimePoint end, Charge charge, Holder holder) noexcept override {
     const Status status = GuardedCall([&] {
-      reporter_.Write(id_, kept_, end, charge);
+      reporter_.Write(id_, kept_, end, charge, &kept_cause_.awaited(), holder);
       return Status();
     });
     if (!status.ok()) reporter_.WriteLoss(1);
@@ -72,15 +85,19 @@ class OutsideThreadView final : public ThreadView {
         "process. If kernel.yama.ptrace_scope is 1, set it to 0, or have "
         "tickwalk start the program");
     walked_ = {};
+    walked_cause_ = {};
     return true;
   }
 
   const ThreadId id_;
   OutsideReporter& reporter_;
+  OutsideScene scene_;
   const Descriptor times_file_;
   std::optional<Nanos> runnable_time_;  // As of the last CpuTime.
   WalkedStack walked_;
   WalkedStack kept_;
+  WaitCause walked_cause_;
+  WaitCause kept_cause_;
 };
 
 }  // namespace

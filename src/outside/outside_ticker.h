@@ -37,6 +37,9 @@ Status OpenPerfTicker(const SamplingOptions& plan, bool wants_kernel_frames,
                       std::unique_ptr<OutsideTicker>* ticker);
 std::unique_ptr<OutsideTicker> MakePtraceTicker(const SamplingOptions& plan,
                                                 OutsideReporter& reporter);
+// It gives no ticks, and only tells of the threads that a process has when it
+// is attached.
+std::unique_ptr<OutsideTicker> MakeThreadLister(OutsideReporter& reporter);
 
 }  // namespace tickwalk::internal
 

@@ -26,6 +26,8 @@ struct ThreadWait {
   // Both are 0 if the kernel does not show them.
   uintptr_t sp = 0;
   uintptr_t pc = 0;
+  // Last, since a program's older copy of tickwalk reads the fields above.
+  uintptr_t arguments[3] = {};
 };
 // Where waits are hidden, this tells only whether the thread waits.
 ThreadWait QueryThreadWait(ThreadId thread, bool is_hidden);
@@ -40,6 +42,8 @@ std::optional<Nanos> ThreadRunnableTime(ThreadId thread);
 
 // How long the thread has existed, at least. It is up to 10 ms short.
 Nanos ThreadAge(ThreadId thread);
+
+bool AnyProcessHasThread(ThreadId thread);
 
 // Much faster than listing them.
 size_t CountThreads() noexcept;

@@ -55,8 +55,21 @@ OtherProcesses::Mapped& OtherProcesses::MappedOf(uint64_t id) {
 
 ProcessCode& OtherProcesses::CodeOf(uint64_t id) { return MappedOf(id).code; }
 
+// An orphan gets another parent, which is of no interest.
+void OtherProcesses::Handle(const ProcessSeen& seen) {
+  Process& process = See(seen.process, seen.exec);
+  if (seen.parent != 0 && !process.parent) process.parent = seen.parent;
+}
+
+uint64_t OtherProcesses::ParentOf(uint64_t id) {
+  std::optional<uint64_t>& parent = table_.processes[id].parent;
+  if (!parent) parent = ReadProcessStatus(id).value_or(TaskStatus()).parent;
+  return *parent;
+}
+
 void OtherProcesses::Handle(const ThreadStarted& start) {
-  Notes& notes = See(start.process, 0).notes;
+  Handle(ProcessSeen{start.process, 0, start.forked_from});
+  Notes& notes = table_.processes.at(start.process).notes;
   const Process* parent = table_.FindFollowedProcess(start.forked_from);
   if (parent != nullptr && parent->notes.Find<Mapped>() != nullptr)
     notes.Get<Mapped>(*parent->notes.Find<Mapped>());

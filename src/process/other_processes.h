@@ -6,6 +6,7 @@
 
 #include "process/kernel_symbols.h"
 #include "process/outside_walk.h"
+#include "process/peers.h"
 #include "sampling/sampling_plan.h"
 #include "session/target.h"
 
@@ -27,6 +28,11 @@ class OtherProcesses final : public Target {
   std::string TitleOf(uint64_t id, const Program& program) override;
   const AddressMap::Entry* FindOutsideModules(uint64_t id, uintptr_t address,
                                               TimePoint time) override;
+  Holder HolderOf(const SampleTaken& sample) override {
+    return sample.awaited->is_of_file() ? peers_.FindHolder(sample)
+                                        : sample.holder;
+  }
+  uint64_t ParentOf(uint64_t id) override;
 
   // These two are for a process that is followed.
   ProcessCode& CodeOf(uint64_t id);
@@ -53,7 +59,7 @@ class OtherProcesses final : public Target {
   struct Mapped;
   struct Upkeep;
 
-  void Handle(const ProcessSeen& seen) { See(seen.process, seen.exec); }
+  void Handle(const ProcessSeen& seen);
   void Handle(const ThreadStarted& start);
   void Handle(const ThreadEnded& end);
   void Handle(const ExecCalled& exec);
@@ -75,6 +81,7 @@ class OtherProcesses final : public Target {
   bool has_program_ = false;
   KernelSymbols kernel_;
   ModuleStore store_{catalog_};
+  Peers peers_{table_};
   OutsideWalker walker_;
   std::map<uint32_t, Described> programs_;  // By the number of their exec.
   AddressMap::Entry second_mapping_;  // FindOutsideModules may return this.

@@ -95,9 +95,13 @@ void OutsideGuests::Unshare() {
 
 OutsideGuests::Visit::Visit(const OutsideGuests& owner,
                             const CopiedStack& stack, PageCopies& pages)
-    : stack_(stack), pages_(pages) {
-  for (const auto& [number, found] : owner.found_)
-    guests_.by_runtime[number] = found->guest.get();
+    : guests_(owner.List()), stack_(stack), pages_(pages) {}
+
+GuestList OutsideGuests::List() const {
+  GuestList list;
+  for (const auto& [number, found] : found_)
+    list.by_runtime[number] = found->guest.get();
+  return list;
 }
 
 bool OutsideGuests::Visit::Copy(uintptr_t from, void* to,

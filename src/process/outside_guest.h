@@ -47,6 +47,7 @@ class OutsideGuests {
   };
 
   void Add(const PlacedModule& module);
+  GuestList List() const;
   bool empty() const { return found_.empty(); }
   // Whether one has not been opened, or had a problem.
   bool wants_opening() const;

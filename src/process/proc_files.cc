@@ -37,6 +37,16 @@ std::string_view TakeUpTo(std::string_view& text, char end) {
   return taken;
 }
 
+std::vector<std::string_view> SplitFields(std::string_view line) {
+  std::vector<std::string_view> fields;
+  for (size_t start = 0;
+       (start = line.find_first_not_of(" \t", start)) != std::string_view::npos;
+       start += fields.back().size())
+    fields.push_back(
+        line.substr(start, line.find_first_of(" \t", start) - start));
+  return fields;
+}
+
 std::optional<TaskStatus> ParseStatus(std::string_view stat) {
   // "id (name) state ...". The name may hold any character.
   const size_t open = stat.find('(');

@@ -18,6 +18,8 @@ namespace tickwalk::internal {
 
 // Takes the text up to `end`, and that character.
 std::string_view TakeUpTo(std::string_view& text, char end = ' ');
+// The words between spaces and tabs.
+std::vector<std::string_view> SplitFields(std::string_view line);
 
 struct TaskStatus {
   std::string name;

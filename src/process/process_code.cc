@@ -1,6 +1,7 @@
 #include "process/process_code.h"
 
 #include "platform/linux/register_layout.h"
+#include "symbols/elf/symbol_table.h"
 
 namespace tickwalk::internal {
 
@@ -117,6 +118,20 @@ const std::shared_ptr<ProcessCode>& ProcessCode::Share() {
     shared_ = std::move(copy);
   }
   return shared_;
+}
+
+const LockFunctions* ProcessCode::LockFunctionsAt(uintptr_t pc) {
+  const PlacedModule* module = Find(pc);
+  if (module == nullptr || !module->stored) return nullptr;
+  const auto find = [module](const char* name) {
+    std::vector<uintptr_t> addresses;
+    for (const uint64_t address : FindSymbols(*module->stored->elf, name))
+      addresses.push_back(static_cast<uintptr_t>(address + module->bias));
+    return addresses;
+  };
+  return &lock_functions_
+              .try_emplace({module->stored.get(), module->bias}, find, space())
+              .first->second;
 }
 
 bool ProcessCode::IsAtSystemCall(uintptr_t pc) {

@@ -9,6 +9,7 @@
 #include "process/copied_address_space.h"
 #include "process/module_store.h"
 #include "process/outside_guest.h"
+#include "sampling/library_locks.h"
 
 namespace tickwalk::internal {
 
@@ -46,6 +47,9 @@ class ProcessCode {
   }
   // Valid until the next change.
   AddressSpace space();
+  // Those of the module at `pc`, or null if there is none. Valid until the next
+  // change.
+  const LockFunctions* LockFunctionsAt(uintptr_t pc);
   // Whether a system call returns to `pc`.
   bool FollowsSystemCall(uintptr_t pc);
   // The same, or whether the kernel has set `pc` back to make the call again.
@@ -60,6 +64,8 @@ class ProcessCode {
   OutsideGuests guests_;
   std::shared_ptr<ProcessCode> shared_;
   std::unique_ptr<CopiedAddressSpace> space_;  // Made at the first walk.
+  std::map<std::pair<const StoredModule*, uintptr_t>, LockFunctions>
+      lock_functions_;  // By module and bias.
 };
 
 }  // namespace tickwalk::internal

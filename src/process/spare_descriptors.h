@@ -1,6 +1,8 @@
 #ifndef TICKWALK_PROCESS_SPARE_DESCRIPTORS_H_
 #define TICKWALK_PROCESS_SPARE_DESCRIPTORS_H_
 
+#include <sys/resource.h>
+
 #include <cerrno>
 
 #include "platform/posix/descriptor.h"
@@ -16,6 +18,15 @@ inline Descriptor UnlessScarce(Descriptor descriptor) {
   descriptor = {};
   errno = EMFILE;
   return {};
+}
+
+// The command holds a perf event for each busy thread. A program that it starts
+// must have its own limit by then.
+inline void RaiseDescriptorLimit() {
+  rlimit limit = {};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 }  // namespace tickwalk::internal

@@ -1,7 +1,6 @@
 #include "record/record.h"
 
 #include <fmt/format.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,6 +9,7 @@
 #include "base/guarded_call.h"
 #include "platform/sandbox.h"
 #include "platform/thread.h"
+#include "process/spare_descriptors.h"
 #include "process/truncated_files.h"
 #include "record/agent/agent.h"
 #include "record/agent/host_limits.h"
@@ -36,15 +36,6 @@ constexpr auto kLongestPause = std::chrono::milliseconds(50);
 bool IsPage(const std::string& output) {
   Format format = {};
   return FormatOfPath(output, &format).ok() && format == Format::kHtml;
-}
-
-// The command holds a perf event for each busy thread. The program has its own
-// limit by now.
-void RaiseDescriptorLimit() {
-  rlimit limit = {};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 // One run of `record`: starts or finds the program, polls the session until the

@@ -8,6 +8,10 @@
 
 namespace tickwalk::internal {
 
+// Call it before the first ViewOwnThread. It takes the loader's lock, which the
+// watcher of waits must not. Thread-safe.
+void FindOwnLockFunctions();
+
 // For a thread of this process. `ticks` outlives the view. Its Write allocates
 // nothing and opens no file.
 std::unique_ptr<ThreadView> ViewOwnThread(const SampledThread::Setup& setup,

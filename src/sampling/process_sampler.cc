@@ -353,6 +353,7 @@ Status StartProcessSampler(const SamplingPlan& plan, const SampleBuffer& buffer,
   if (Status status = PrepareUnwinder(plan.unwinder); !status.ok())
     return status;
   RegisterThread();
+  if (plan.watches_waits()) FindOwnLockFunctions();
   auto started = std::make_unique<ThreadSet>(plan, buffer);
   Status status = started->Start();
   if (status.ok()) *sampler = std::move(started);

@@ -1,7 +1,7 @@
 // What a SampleBuffer holds. A record starts with its kind, and is either
 //
 //   SampleHeader | frames | frame kinds, padded | library marks | labels
-//   | guest frames
+//   | guest frames | for a wait, perhaps an AwaitedNote and its name
 //
 // or a thread's name, a request for ticks, a command line, a description of
 // generated code, or a ModuleNote that is cut short after its path.
@@ -41,10 +41,17 @@ struct SampleHeader {
   uint8_t is_spoiled : 1;
   uint8_t thread_state : 3;
   uint8_t is_estimated : 1;
+  uint8_t has_awaited : 1;
   ShortName thread_name;
   uint64_t guest_frames_size;
 };
 static_assert(sizeof(SampleHeader) % Ring::kAlignment == 0);
+
+struct AwaitedNote {  // It need not be aligned.
+  AwaitedFacts facts;
+  Holder holder;
+  uint32_t name_size;
+};
 
 struct ThreadNote {
   RecordHeader record;
@@ -52,6 +59,7 @@ struct ThreadNote {
   ShortName name;
   int64_t cpu_time_ns;
   int64_t time_ns;
+  uint32_t parent;
   uint8_t is_ending;
 };
 

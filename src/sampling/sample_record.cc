@@ -218,7 +218,8 @@ TICKWALK_HOT void WriteSampleRecord(const SampleBuffer& buffer,
 }
 
 void WaitRecord::Walk(const SampleBuffer& buffer, const SamplingPlan& plan,
-                      ThreadId thread, const ThreadWait& wait) {
+                      ThreadId thread, const ThreadWait& wait,
+                      WaitScene& scene) {
   using namespace std::string_literals;
   const std::string call =
       wait.sp != 0 ? "syscall\0"s + SystemCallName(wait.system_call) + '\0'
@@ -232,6 +233,12 @@ void WaitRecord::Walk(const SampleBuffer& buffer, const SamplingPlan& plan,
       [&](FrameKind* kinds, const WalkOutput& output) {
         (linked != nullptr ? linked->walk_waiting : WalkWaitingStack)(
             thread, wait, kinds, output);
+        if (wait.sp != 0)
+          cause_ = {scene,
+                    wait,
+                    {thread,
+                     {output.frames, output.info.frames_count},
+                     output.places}};
         SampleLabels& labels = *output.labels;
         if (call.size() <= sizeof labels.text - labels.size)
           labels.size += call.copy(labels.text + labels.size, call.size());
@@ -242,15 +249,25 @@ void WaitRecord::Walk(const SampleBuffer& buffer, const SamplingPlan& plan,
 
 void WaitRecord::Write(const SampleBuffer& buffer, const SamplingPlan& plan,
                        ThreadId thread, const ShortName& name, TimePoint end,
-                       Charge charge) const noexcept {
+                       Charge charge, Holder holder) const noexcept {
   if (charge.weight <= Nanos() ||
       buffer.state() == SampleBuffer::State::kPaused)
     return;
-  const size_t size = std::max(bytes_.size(), sizeof(SampleHeader));
+  const Awaited& awaited = cause_.awaited();
+  const bool has_awaited = awaited.kind != Awaited::Kind::kNothing;
+  const AwaitedNote note = {awaited, holder,
+                            static_cast<uint32_t>(awaited.name.size())};
+  const size_t size = std::max(bytes_.size(), sizeof(SampleHeader)) +
+                      (has_awaited ? sizeof note + note.name_size : 0);
   const auto fill = [&](std::byte* record) {
-    new (record) SampleHeader{};
-    std::copy(bytes_.begin(), bytes_.end(), record);
+    auto* header = new (record) SampleHeader{};
+    std::byte* after = std::copy(bytes_.begin(), bytes_.end(), record);
     Stamp(record, plan, thread, name, end, charge);
+    if (has_awaited) {
+      header->has_awaited = 1;
+      std::memcpy(after, &note, sizeof note);
+      std::memcpy(after + sizeof note, awaited.name.data(), note.name_size);
+    }
     return size;
   };
   if (!buffer.Write(CurrentThreadId(), size, fill))
@@ -268,6 +285,7 @@ void WriteThreadRecord(const SampleBuffer& buffer, const SamplingPlan& plan,
         name,
         (ThreadCpuTime(thread).value_or(Nanos()) - unwatched).count(),
         Nanos(Clock::now().time_since_epoch()).count(),
+        plan.parent,
         is_ending};
     return sizeof(ThreadNote);
   });

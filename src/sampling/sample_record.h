@@ -15,6 +15,7 @@
 #include "platform/thread_wait.h"
 #include "sampling/sample_buffer.h"
 #include "sampling/sampling_plan.h"
+#include "sampling/wait_cause.h"
 #include "tickwalk/stack_sample.h"
 #include "tickwalk/tick_sample.h"
 
@@ -36,14 +37,16 @@ class WaitRecord {
  public:
   // See WalkWaitingStack.
   void Walk(const SampleBuffer& buffer, const SamplingPlan& plan,
-            ThreadId thread, const ThreadWait& wait);
+            ThreadId thread, const ThreadWait& wait, WaitScene& scene);
   // `end` is when the charged time ended.
   void Write(const SampleBuffer& buffer, const SamplingPlan& plan,
              ThreadId thread, const ShortName& name, TimePoint end,
-             Charge charge) const noexcept;
+             Charge charge, Holder holder) const noexcept;
+  const WaitCause& cause() const { return cause_; }
 
  private:
   std::vector<std::byte> bytes_;
+  WaitCause cause_;
 };
 
 // Tells the reader of the calling thread, and of its CPU time beyond

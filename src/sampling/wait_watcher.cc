@@ -18,8 +18,9 @@ constexpr Nanos kLivelyFor = std::chrono::seconds(2);
 
 void WaitWatcher::Watch(ThreadId id, Nanos period, std::optional<Nanos> age,
                         std::unique_ptr<ThreadView> view) {
+  census_.NoteStart(id, Clock::now());
   List added;
-  added.emplace_back(id, period, age, std::move(view), &alive_at_);
+  added.emplace_back(id, period, age, std::move(view), census_);
   places_.emplace(id, Place{&dormant_, added.begin()});
   dormant_.splice(dormant_.begin(), added);
   ++new_count_;
@@ -30,6 +31,7 @@ void WaitWatcher::Forget(ThreadId id) noexcept {
   if (known == places_.end()) return;
   known->second.list->erase(known->second.thread);
   places_.erase(known);
+  census_.NoteEnd(id);
 }
 
 void WaitWatcher::ForgetAll() noexcept {

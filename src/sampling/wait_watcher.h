@@ -19,7 +19,7 @@ class WaitWatcher {
   void Watch(ThreadId id, Nanos period, std::optional<Nanos> age,
              std::unique_ptr<ThreadView> view);
   // Says that every watched thread still existed then.
-  void NoteAllAlive(TimePoint time) { alive_at_ = time; }
+  void NoteAllAlive(TimePoint time) { census_.alive_at = time; }
   void Forget(ThreadId id) noexcept;
   void ForgetAll() noexcept;
 
@@ -37,7 +37,7 @@ class WaitWatcher {
 
   void PollFirst(List& list, size_t count);
 
-  TimePoint alive_at_;  // The threads point to it.
+  Census census_;  // The threads point to it.
   List lively_;
   List dormant_;  // Next to be polled first.
   std::unordered_map<ThreadId, Place> places_;

@@ -74,11 +74,18 @@ Profile RawProfile::Name() && noexcept {
   return ProfileData::Wrap(std::move(data));
 }
 
+std::unique_ptr<Aggregator::Batch> Aggregator::NewBatch() const {
+  auto batch = std::make_unique<Batch>();
+  batch->data->period = plan_.period.count();
+  return batch;
+}
+
 // An estimate, with the indexes and the slack of growing vectors.
 bool Aggregator::IsOverLimit() const {
   const ProfileData& data = *batch_->data;
   return 8 * batch_->frames +
-             160 * (data.samples.size() + data.locations.size()) +
+             160 * (data.samples.size() + data.locations.size() +
+                    batch_->blame.size()) +
              1024 * (data.contexts.size() + data.functions.size()) +
              2 * sizeof(ProfileData::Tick) * data.timeline.size() >
          plan_.memory_limit;
@@ -181,6 +188,27 @@ bool Aggregator::AddIfOverLimit(const SampleTaken& sample) {
   return true;
 }
 
+Holder Aggregator::LabelWait(const SampleTaken& sample, const AddressMap& map,
+                             ProfileData::Context& context) {
+  if (sample.awaited == nullptr ||
+      sample.awaited->kind == Awaited::Kind::kNothing)
+    return {};
+  const bool is_waiting = sample.charge.state == ThreadState::kWaiting;
+  const Holder holder = is_waiting ? target_.HolderOf(sample) : Holder();
+  // A label of the host's own with one of these keys is kept.
+  const auto add = [&context](const char* key, std::string value) {
+    if (context.LabelOf(key).empty())
+      context.labels.emplace_back(key, std::move(value));
+  };
+  add(ProfileData::kLockLabel, batch_->locks.LabelOf(sample, map));
+  if (is_waiting && !holder.is_known())
+    add(ProfileData::kHolderLabel, holder == Holder::Nobody()
+                                       ? ProfileData::kNoHolder
+                                       : ProfileData::kUnknownHolder);
+  std::ranges::sort(context.labels);
+  return holder;
+}
+
 uint32_t Aggregator::AddSample(const SampleTaken& sample, AddressMap& map,
                                const std::string& command, Thread& thread) {
   ProfileEditor& editor = batch_->editor;
@@ -208,6 +236,11 @@ uint32_t Aggregator::AddSample(const SampleTaken& sample, AddressMap& map,
           : std::nullopt;
   ProfileData::Context context = ContextOf(sample);
   context.command = command;
+  const Holder holder = LabelWait(sample, map, context);
+  if (plan_.is_wall && !data.parents.contains(sample.process)) {
+    if (const uint64_t parent = target_.ParentOf(sample.process))
+      data.parents[sample.process] = parent;
+  }
   if (thread.contexts.size() == thread.contexts.capacity())
     thread.contexts.reserve(2 * thread.contexts.size() + 1);
   const size_t contexts_before = data.contexts.size();
@@ -220,7 +253,13 @@ uint32_t Aggregator::AddSample(const SampleTaken& sample, AddressMap& map,
   if (IsOffCpu(sample.charge.state))
     batch_->off_cpu_weight += sample.charge.weight;
   if (index == known) batch_->frames += stack_.size();
-  if (time) ShortenTimeline(sample, thread.last_wait);
+  if (plan_.is_wall)
+    batch_->blame.Add(data, {index, 1, sample.time.time_since_epoch(),
+                             sample.charge.weight.count(), holder});
+  if (time) {
+    data.timeline.back().holder = holder;
+    ShortenTimeline(sample, thread.last_wait);
+  }
   if (marker == nullptr && sample.end == WalkEnd::kGuessed)
     data.stats.guessed_samples += ticks;
   return index;
@@ -248,11 +287,12 @@ void Aggregator::ShortenTimeline(const SampleTaken& sample,
     ProfileData::Tick* earlier =
         last_wait < timeline.size() - 1 ? &timeline[last_wait] : nullptr;
     if (earlier != nullptr && earlier->sample == piece.sample &&
+        earlier->holder == piece.holder &&
         piece.count <= UINT32_MAX - earlier->count &&
         std::chrono::abs(piece.time - sample.charge.weight - earlier->time) <
             std::chrono::microseconds(1)) {
       *earlier = {piece.sample, earlier->count + piece.count, piece.time,
-                  earlier->weight + piece.weight};
+                  earlier->weight + piece.weight, piece.holder};
       timeline.pop_back();
       return;
     }
@@ -336,6 +376,11 @@ void Aggregator::PlaceLocations(std::vector<SymbolSource>& sources) {
             {file->stable_path, file->image, {}, plan_.fetch_debug_data});
     });
   }
+  for (const auto& [label, place] : batch_->locks.places()) {
+    if (const auto mapping = mappings.find(place.module);
+        mapping != mappings.end())
+      data.unnamed_locks[label] = {mapping->second, place.offset};
+  }
 }
 
 RawProfile Aggregator::Take(TimePoint start, bool is_copy) {
@@ -360,14 +405,12 @@ RawProfile Aggregator::Take(TimePoint start, bool is_copy) {
         context.command == process->second.titled_command)
       context.command = process->second.title;
   }
-  if (is_copy) {
-    raw.data = std::make_shared<ProfileData>(data);
-  } else {
-    batch_ = std::make_unique<Batch>();
-  }
+  std::unique_ptr<Batch> next = is_copy ? nullptr : NewBatch();
+  if (is_copy) raw.data = std::make_shared<ProfileData>(data);
+  if (plan_.is_wall) batch_->blame.Write(*raw.data);
 
   // Nothing after this line can throw.
-  raw.data->period = plan_.period.count();
+  if (next) batch_ = std::move(next);
   for (ProfileData::Tick& tick : raw.data->timeline)
     tick.time = std::max(tick.time - start.time_since_epoch(), Nanos());
   RecountStats(*raw.data);

@@ -7,12 +7,14 @@
 #include <utility>
 #include <vector>
 
+#include "analysis/blame.h"
 #include "base/cancellation.h"
 #include "base/clock.h"
 #include "guests/guest_frames.h"
 #include "model/profile_data.h"
 #include "model/profile_editor.h"
 #include "session/location_table.h"
+#include "session/lock_labels.h"
 #include "session/target.h"
 #include "symbols/symbolize.h"
 
@@ -108,22 +110,28 @@ class Aggregator {
     uint64_t lost_samples = 0;
     Nanos lost_weight{};
     Nanos off_cpu_weight{};
+    LockLabels locks;
+    Blame blame;
   };
 
   uint32_t LocationOf(const SampleTaken& sample, const AddressMap& map,
                       uintptr_t address, FrameKind kind);
   uint32_t LocationOf(const GuestStack::Frame& frame);
   void CollectStack(const SampleTaken& sample, const AddressMap& map);
+  // Returns its holder.
+  Holder LabelWait(const SampleTaken& sample, const AddressMap& map,
+                   ProfileData::Context& context);
   uint64_t TicksOf(const SampleTaken& sample) const;
   void PlaceLocations(std::vector<SymbolSource>& sources);
   void ShortenTimeline(const SampleTaken& sample, size_t& last_wait) noexcept;
   bool IsOverLimit() const;
+  std::unique_ptr<Batch> NewBatch() const;
 
   AggregationPlan plan_;
   Target& target_;
   const std::shared_ptr<SymbolCache> cache_ =
       std::make_shared<SymbolCache>(plan_.symbol_cache_limit);
-  std::unique_ptr<Batch> batch_ = std::make_unique<Batch>();
+  std::unique_ptr<Batch> batch_ = NewBatch();
   std::vector<uint32_t> stack_;  // These are of the sample being added.
   GuestStack guest_stack_;
   std::string guest_key_;

@@ -10,6 +10,8 @@
 #include <string_view>
 #include <variant>
 
+#include "base/awaited.h"
+#include "base/holder.h"
 #include "ledger/charge.h"
 #include "model/memory_mapping.h"
 #include "platform/modules.h"
@@ -41,6 +43,8 @@ struct SampleTaken {
   std::string_view guest_frames = {};  // As GuestFrameWriter writes them.
   // Inside all the others, innermost first. None is a return address.
   std::span<void* const> kernel_frames = {};
+  const Awaited* awaited = nullptr;  // Only for time off the CPU.
+  Holder holder = {};
 };
 struct SamplesLost {
   uint64_t count = 0;
@@ -83,6 +87,7 @@ struct ThreadEnded {
 struct ProcessSeen {
   uint64_t process = 0;
   uint32_t exec = 0;
+  uint64_t parent = 0;  // 0 if it is not known.
 };
 // These three are for a process whose threads are followed.
 struct ExecCalled {

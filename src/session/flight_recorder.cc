@@ -3,10 +3,9 @@
 #include <map>
 #include <mutex>
 
-#include "analysis/filter.h"
+#include "analysis/time_filter.h"
 #include "base/guarded_call.h"
 #include "model/merge.h"
-#include "model/times.h"
 #include "platform/fork_local.h"
 #include "session/profiler_run.h"
 
@@ -36,11 +35,7 @@ RawProfile Join(const std::vector<RawProfile>& parts, Nanos window) {
     joined.sources.push_back(*sources[mapping.path]);
 
   const Nanos excess = std::max(data.stats.duration - window, Nanos());
-  SplitTicksAt(data, excess);
-  KeepSamples(data,
-              [excess](const auto& /*sample*/, std::optional<Nanos> time) {
-                return !time || *time >= excess;
-              });
+  KeepStretch(data, excess, Nanos::max(), /*keeps_untimed=*/true);
   for (ProfileData::Tick& tick : data.timeline) tick.time -= excess;
   data.start_time += excess;
   data.stats.duration -= excess;

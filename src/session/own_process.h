@@ -24,6 +24,9 @@ class OwnProcess final : public Target {
   const AddressMap::Entry* FindOutsideModules(uint64_t process,
                                               uintptr_t address,
                                               TimePoint time) override;
+  Holder HolderOf(const SampleTaken& sample) override {
+    return sample.awaited->name == kChildName ? Holder() : sample.holder;
+  }
 
  private:
   uint64_t version_ = 0;  // Of the loader's list.

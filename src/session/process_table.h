@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <unordered_map>
@@ -69,6 +70,7 @@ struct Process {
   }
 
   bool has_ended = false;
+  std::optional<uint64_t> parent;  // Unset until it is asked for or told.
   std::set<ThreadId> followed_threads;
   std::shared_ptr<const Program> mapped;  // At its last sample.
   AddressMap map;

@@ -23,6 +23,23 @@ TimePoint ToTimePoint(int64_t nanos) {
       Nanos(std::clamp<int64_t>(nanos, 0, INT64_MAX / 2))));
 }
 
+// False if it is damaged.
+bool DecodeAwaited(std::span<const std::byte> bytes, Awaited* awaited,
+                   Holder* holder) {
+  AwaitedNote note;
+  if (bytes.size() < sizeof note) return false;
+  std::memcpy(&note, bytes.data(), sizeof note);
+  if (note.name_size > bytes.size() - sizeof note ||
+      note.facts.kind > Awaited::Kind::kRangeLock ||
+      note.holder.kind > Holder::Kind::kChildren)
+    return false;
+  *awaited = {note.facts,
+              {reinterpret_cast<const char*>(bytes.data()) + sizeof note,
+               note.name_size}};
+  *holder = note.holder;
+  return true;
+}
+
 void DecodeSample(std::span<const std::byte> record, EventSink& sink) {
   constexpr Nanos kMaxWeight = std::chrono::hours(24);
   SampleHeader header;
@@ -39,6 +56,14 @@ void DecodeSample(std::span<const std::byte> record, EventSink& sink) {
       header.time_ns < 0 || header.time_ns > INT64_MAX / 2 ||
       header.weight_ns < 0 || header.weight_ns > kMaxWeight.count())
     return;
+  Awaited awaited;
+  Holder holder;
+  const bool has_awaited =
+      header.has_awaited != 0 &&
+      DecodeAwaited(
+          record.subspan(guest_offset +
+                         static_cast<size_t>(header.guest_frames_size)),
+          &awaited, &holder);
   sink.Add(SampleTaken{
       .process = header.record.process,
       .exec = header.record.exec,
@@ -60,10 +85,11 @@ void DecodeSample(std::span<const std::byte> record, EventSink& sink) {
                  header.labels_size},
       .thread_name = ToText(header.thread_name),
       .is_spoiled = header.is_spoiled != 0,
-
-      .guest_frames = {
-          reinterpret_cast<const char*>(record.data() + guest_offset),
-          static_cast<size_t>(header.guest_frames_size)}});
+      .guest_frames = {reinterpret_cast<const char*>(record.data() +
+                                                     guest_offset),
+                       static_cast<size_t>(header.guest_frames_size)},
+      .awaited = has_awaited ? &awaited : nullptr,
+      .holder = holder});
 }
 
 void DecodeThread(std::span<const std::byte> record, EventSink& sink) {
@@ -71,7 +97,8 @@ void DecodeThread(std::span<const std::byte> record, EventSink& sink) {
   std::memcpy(&note, record.data(), std::min(record.size(), sizeof note));
   constexpr Nanos kMaxTime = std::chrono::days(365);
   if (note.is_ending == 0)
-    return sink.Add(ProcessSeen{note.record.process, note.record.exec});
+    return sink.Add(
+        ProcessSeen{note.record.process, note.record.exec, note.parent});
   sink.Add(
       ThreadCounted{note.record.process, note.record.exec, note.thread,
                     std::string(ToText(note.name)), ToTimePoint(note.time_ns),

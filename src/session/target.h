@@ -29,6 +29,12 @@ class Target : public EventSink {
                                                       uintptr_t address,
                                                       TimePoint time) = 0;
 
+  // Who holds what a sample waits for, if that is among the processes that are
+  // profiled.
+  virtual Holder HolderOf(const SampleTaken& sample) = 0;
+  // 0 if it is not known.
+  virtual uint64_t ParentOf(uint64_t /*process*/) { return 0; }
+
   ProcessTable& table() { return table_; }
   const ModuleCatalog& catalog() const { return catalog_; }
 

@@ -35,6 +35,8 @@ class SymbolReader {
   // The file's own address for the start of the function, if the unwind table
   // tells it, else for the offset itself.
   virtual uint64_t FunctionStart(uint64_t offset) = 0;
+  // The variable that holds the lock at `offset`, or empty.
+  virtual std::string NameLock(uint64_t /*offset*/) { return {}; }
   // What the answers so far have lacked and how to get it, or empty.
   virtual std::string_view problem() const { return {}; }
 

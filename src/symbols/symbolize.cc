@@ -29,6 +29,7 @@ constexpr char kNoDescriptor[] =
     "them";
 
 using Locations = std::vector<ProfileData::Location*>;
+using LockNames = std::map<std::string, std::string>;  // By their label so far.
 
 // Whether the location was named by its address, for lack of anything better.
 bool HasStandInName(const ProfileData& data,
@@ -40,7 +41,7 @@ bool HasStandInName(const ProfileData& data,
 
 void NameModule(ProfileEditor& editor, const ProfileData::Mapping& mapping,
                 const SymbolSource* source, const Locations& locations,
-                SymbolCache& cache) {
+                SymbolCache& cache, LockNames& lock_names) {
   ProfileData& data = editor.data();
   const auto is_unnamed = [](const ProfileData::Location* location) {
     return location->lines.empty();
@@ -94,7 +95,25 @@ void NameModule(ProfileEditor& editor, const ProfileData::Mapping& mapping,
   } else if (reader) {
     data.naming_problems.erase(mapping.path);
   }
+  for (const auto& [label, variable] : data.unnamed_locks) {
+    if (!reader || &data.mappings[variable.mapping] != &mapping) continue;
+    if (std::string name = reader->NameLock(variable.offset); !name.empty())
+      lock_names[label] = std::move(name);
+  }
   if (entry) cache.GiveBack(std::move(entry));
+}
+
+void RenameLocks(ProfileData& data, const LockNames& names) {
+  data.unnamed_locks.clear();
+  if (names.empty()) return;
+  for (ProfileData::Context& context : data.contexts) {
+    for (auto& [key, value] : context.labels) {
+      const auto name = names.find(value);
+      if (name != names.end() &&
+          (key == ProfileData::kLockLabel || key == ProfileData::kAwaitsLabel))
+        value = name->second;
+    }
+  }
 }
 
 template <typename Body>
@@ -123,6 +142,7 @@ void Symbolize(ProfileData& data, const std::vector<SymbolSource>& sources,
         location.lines = editor.LinesOf({{ProfileData::kUnknownName, {}}});
       }
     }
+    LockNames lock_names;
     // One module at a time, so that without a cache only one is in memory.
     for (size_t i = 0; i < of_mapping.size(); ++i) {
       if (naming == Naming::kOnlyFromMemory && sources[i].image.empty())
@@ -132,9 +152,11 @@ void Symbolize(ProfileData& data, const std::vector<SymbolSource>& sources,
       NoteShortage(data, [&] {
         NameModule(editor, data.mappings[i],
                    naming != Naming::kByAddress ? &sources[i] : nullptr,
-                   of_mapping[i], cache != nullptr ? *cache : keeps_nothing);
+                   of_mapping[i], cache != nullptr ? *cache : keeps_nothing,
+                   lock_names);
       });
     }
+    RenameLocks(data, lock_names);
   });
 }
 

@@ -5,7 +5,9 @@
 #include <array>
 #include <unordered_map>
 
+#include "analysis/blame.h"
 #include "analysis/named_stacks.h"
+#include "analysis/own_code.h"
 #include "analysis/short_name.h"
 #include "analysis/timeline.h"
 #include "formats/json_writer.h"
@@ -61,6 +63,16 @@ class PageWriter {
     summary_ = Summarize(data);
     json_.Object([&] {
       json_.Key("now").Object([&] { WriteSamples(data, 1); });
+      json_.Key("value").Value(Printable(data.quantity.type));
+      json_.Key("others").Array([&] {
+        if (base == nullptr) WriteOtherValues(data);
+      });
+      json_.Key("path").Objects(
+          data.critical_path, [&](const ProfileData::Step& step) {
+            json_.Key("begin").Value(Seconds(step.begin.count()));
+            json_.Key("end").Value(Seconds(step.end.count()));
+            json_.Key("context").Value(step.context);
+          });
       if (base != nullptr)
         json_.Key("base").Object([&] { WriteSamples(*base, base_factor); });
       json_.Key("title").Value(TitleOf(data));
@@ -84,6 +96,25 @@ class PageWriter {
 
  private:
   using Site = std::array<uint32_t, 3>;  // A name, a file and a line.
+
+  // They have no times, and share the contexts of the value that is shown.
+  void WriteOtherValues(const ProfileData& data) {
+    for (const ProfileData::OtherValue& value : data.other_values) {
+      std::vector<ProfileData::Sample> samples;
+      for (size_t i = 0; i < data.samples.size(); ++i) {
+        if (value.weights[i] > 0)
+          samples.push_back({data.samples[i].stack, data.samples[i].context, 0,
+                             value.weights[i]});
+      }
+      if (samples.empty()) continue;
+      json_.Object([&] {
+        json_.Key("name").Value(Printable(value.quantity.type));
+        json_.Key("unit").Value(UnitOf(value.quantity));
+        json_.Key("scale").Value(Amount(value.quantity, 1));
+        WriteEntries(data, InTimeOrder(samples, {}));
+      });
+    }
+  }
 
   void WriteNames() {
     json_.Key("names").Array([&] {
@@ -120,14 +151,12 @@ class PageWriter {
 
   // Each context's entries in time order, few enough for a browser.
   SamplesByThread ChooseEntries(
-      const ProfileData& data,
+      const ProfileData& data, const std::vector<TimedSample>& all,
       const std::vector<std::vector<uint32_t>>& sites) {
-    std::vector<ProfileData::Tick> timeline = data.timeline;
-    CoarsenTimes(timeline, kMaxEntries * 3 / 4);
     SamplesByThread by_context;
     std::vector<uint32_t> uses(data.stacks.size());
     std::vector<std::vector<TimedSample>*> of_context(data.contexts.size());
-    for (const TimedSample& entry : InTimeOrder(data.samples, timeline)) {
+    for (const TimedSample& entry : all) {
       std::vector<TimedSample>*& entries = of_context[entry.context];
       if (entries == nullptr)
         entries = &by_context[std::to_string(entry.context)];
@@ -143,14 +172,16 @@ class PageWriter {
           return std::max(static_cast<double>(frames) / uses[stack],
                           kMaxFrames / kMaxEntries);
         });
-    if (!note.empty()) summary_.push_back(note);
+    if (!note.empty() && std::ranges::count(summary_, note) == 0)
+      summary_.push_back(note);
     return by_context;
   }
 
-  void WriteSamples(const ProfileData& data, double factor) {
+  void WriteEntries(const ProfileData& data,
+                    const std::vector<TimedSample>& all) {
     constexpr uint32_t kUnwritten = UINT32_MAX;
     const std::vector<std::vector<uint32_t>> sites = SitesOf(data);
-    const SamplesByThread by_context = ChooseEntries(data, sites);
+    const SamplesByThread by_context = ChooseEntries(data, all, sites);
     const auto write_entries = [&](const char* key, auto write) {
       json_.Key(key).Array([&] {
         for (const auto& [context, entries] : by_context)
@@ -176,6 +207,23 @@ class PageWriter {
       json_.Value(entry.weight);
       json_.Value(entry.time ? entry.time->count() : -1);
     });
+    if (!HasValue(data, kBlockingValue)) return;
+    const OwnCode own_code(data);
+    std::vector<uint32_t> own_functions(starts.size() - 1);
+    for (uint32_t stack = 0; stack < stack_ids.size(); ++stack) {
+      if (stack_ids[stack] != kUnwritten)
+        own_functions[stack_ids[stack]] =
+            texts_.IdOf(own_code.Describe(stack, 1));
+    }
+    json_.Key("own").Value(own_functions);
+  }
+
+  void WriteSamples(const ProfileData& data, double factor) {
+    std::vector<ProfileData::Tick> timeline = data.timeline;
+    // The page does not use holders, which would keep ticks from being joined.
+    for (ProfileData::Tick& tick : timeline) tick.holder = {};
+    CoarsenTimes(timeline, kMaxEntries * 3 / 4);
+    WriteEntries(data, InTimeOrder(data.samples, timeline));
     json_.Key("scale").Value(Amount(data, 1) * factor);
     json_.Key("contexts").Array([&] {
       for (const ProfileData::Context& context : data.contexts)

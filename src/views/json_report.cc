@@ -3,21 +3,15 @@
 #include <algorithm>
 #include <numeric>
 
+#include "analysis/blame.h"
 #include "analysis/call_tree.h"
 #include "analysis/groups.h"
+#include "analysis/locks.h"
 #include "formats/json_writer.h"
 #include "views/summary.h"
 
 namespace tickwalk::internal {
 namespace {
-
-template <typename Items, typename Fields>
-void WriteObjects(JsonWriter& json, const char* key, const Items& items,
-                  Fields write_fields) {
-  json.Key(key).Array([&] {
-    for (const auto& item : items) json.Object([&] { write_fields(item); });
-  });
-}
 
 void WriteFunctions(JsonWriter& json, const ProfileData& data) {
   NamedStacks stacks(data);
@@ -27,7 +21,7 @@ void WriteFunctions(JsonWriter& json, const ProfileData& data) {
   std::erase_if(order, [&](uint32_t id) { return weights[id].total == 0; });
   std::ranges::stable_sort(order, std::greater(),
                            [&](uint32_t id) { return weights[id].self; });
-  WriteObjects(json, "functions", order, [&](uint32_t id) {
+  json.Key("functions").Objects(order, [&](uint32_t id) {
     json.Key("name").Value(stacks.names()[id].text);
     json.Key("module").Value(stacks.names()[id].module);
     json.Key("file").Value(stacks.names()[id].file);
@@ -36,21 +30,56 @@ void WriteFunctions(JsonWriter& json, const ProfileData& data) {
   });
 }
 
+void WriteWaits(JsonWriter& json, const ProfileData& data) {
+  const WaitCosts costs = WeighWaits(data);
+  const auto write_uses = [&](const char* key,
+                              const std::vector<LockUse>& uses) {
+    json.Key(key).Objects(uses, [&](const LockUse& use) {
+      json.Key("functions").Value(use.functions);
+      json.Key("detail").Value(use.detail);
+      json.Key("total").Value(Seconds(use.weight));
+    });
+  };
+  json.Key("locks").Objects(costs.locks, [&](const LockCost& lock) {
+    json.Key("name").Value(lock.name);
+    json.Key("total").Value(Seconds(lock.waited));
+    json.Key("blocking").Value(Seconds(lock.blocking));
+    json.Key("holder_unknown").Value(Seconds(lock.unknown));
+    json.Key("free").Value(Seconds(lock.free));
+    write_uses("waiters", lock.waiters);
+    write_uses("holders", lock.holders);
+    write_uses("roots", lock.roots.empty() ? lock.holders : lock.roots);
+  });
+  write_uses("waits_without_holder", costs.without_holder);
+}
+
+void WriteCriticalPath(JsonWriter& json, const ProfileData& data) {
+  json.Key("critical_path")
+      .Objects(data.critical_path, [&](const ProfileData::Step& step) {
+        json.Key("start").Value(Seconds(step.begin.count()));
+        json.Key("total").Value(Seconds((step.end - step.begin).count()));
+        json.Key("process").Value(ProcessTitle(data.contexts[step.context]));
+        json.Key("thread").Value(ThreadTitle(data.contexts[step.context]));
+        json.Key("functions").Value(step.functions);
+        json.Key("lock").Value(step.lock);
+      });
+}
+
 void WriteChanges(JsonWriter& json, const Comparison& comparison) {
   const auto amount = [&](Nanos weight) {
     return Amount(comparison.data, weight.count());
   };
   json.Key("base_total").Value(amount(Nanos(comparison.base_total)));
   json.Key("within_noise").Value(comparison.is_within_noise);
-  WriteObjects(json, "changes", comparison.changes,
-               [&](const FunctionChange& change) {
-                 json.Key("name").Value(change.function);
-                 json.Key("self").Value(amount(change.self));
-                 json.Key("total").Value(amount(change.total));
-                 json.Key("base_self").Value(amount(change.base_self));
-                 json.Key("base_total").Value(amount(change.base_total));
-                 json.Key("within_noise").Value(change.is_within_noise);
-               });
+  json.Key("changes").Objects(
+      comparison.changes, [&](const FunctionChange& change) {
+        json.Key("name").Value(change.function);
+        json.Key("self").Value(amount(change.self));
+        json.Key("total").Value(amount(change.total));
+        json.Key("base_self").Value(amount(change.base_self));
+        json.Key("base_total").Value(amount(change.base_total));
+        json.Key("within_noise").Value(change.is_within_noise);
+      });
 }
 
 }  // namespace
@@ -68,19 +97,21 @@ std::string WriteJsonReport(const ProfileData& data, const std::string& by,
     json.Key("truncated_samples").Value(data.stats.truncated_samples);
     json.Key("missed").Value(Amount(data, data.stats.missed_time.count()));
     json.Key("estimated").Value(Amount(data, EstimatedWeight(data)));
-    WriteObjects(json, "values", ListValues(data),
-                 [&](const ProfileData::Quantity& value) {
-                   json.Key("name").Value(Printable(value.type));
-                   json.Key("unit").Value(UnitOf(value));
-                 });
+    json.Key("values").Objects(ListValues(data),
+                               [&](const ProfileData::Quantity& value) {
+                                 json.Key("name").Value(Printable(value.type));
+                                 json.Key("unit").Value(UnitOf(value));
+                               });
     json.Key("warnings").Value(Warnings(data));
     WriteFunctions(json, data);
+    if (HasValue(data, kBlockingValue)) WriteWaits(json, data);
+    if (!data.critical_path.empty()) WriteCriticalPath(json, data);
     if (!by.empty()) {
-      WriteObjects(json, "groups", GroupSamples(data, by),
-                   [&](const Group& group) {
-                     json.Key("name").Value(group.title);
-                     json.Key("total").Value(Amount(data, group.weight));
-                   });
+      json.Key("groups").Objects(
+          GroupSamples(data, by), [&](const Group& group) {
+            json.Key("name").Value(group.title);
+            json.Key("total").Value(Amount(data, group.weight));
+          });
     }
     if (comparison != nullptr) WriteChanges(json, *comparison);
   });

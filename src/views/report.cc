@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/blame.h"
 #include "analysis/groups.h"
 #include "base/guarded_call.h"
 #include "formats/read_profile.h"
@@ -38,8 +39,8 @@ class Report {
         request_.scales_base
             ? ScaleToEqual(data_.total_weight, base_.total_weight)
             : ScaleToUnit(data_, base_);
-    if (status.ok()) status = selection_.Apply(data_);
-    if (status.ok() && has_base()) status = selection_.Apply(base_);
+    if (status.ok()) status = Select(data_);
+    if (status.ok() && has_base()) status = Select(base_);
     if (!status.ok()) return status;
     for (const std::string& warning : selection_.Unmatched())
       console_.Say(warning);
@@ -97,15 +98,30 @@ class Report {
     return {};
   }
 
-  Status ReadOne(const std::string& path, ProfileData* data) const {
-    if (Status status = ReadProfileFile(path, data);
-        !status.ok() || request_.value.empty())
-      return status;
-    const Status status = ShowValue(*data, request_.value);
+  // These are worked out from the wall clock's times, so those are selected
+  // before another value is shown.
+  bool shows_value_late() const {
+    return request_.selection.is_critical_path || IsBlameValue(request_.value);
+  }
+
+  Status Show(const std::string& path, ProfileData& data) const {
+    const Status status =
+        request_.value.empty() ? Status() : ShowValue(data, request_.value);
     return status.ok()
                ? status
                : Refusal(fmt::format("cannot show '{}': {}", Printable(path),
                                      status.message()));
+  }
+
+  Status Select(ProfileData& data) {
+    Status status = shows_value_late() ? Status() : selection_.ApplyTimes(data);
+    if (status.ok()) selection_.Apply(data);
+    return status;
+  }
+
+  Status ReadOne(const std::string& path, ProfileData* data) const {
+    Status status = ReadProfileFile(path, data);
+    return !status.ok() || shows_value_late() ? status : Show(path, *data);
   }
 
   Status Read(const std::vector<std::string>& paths, ProfileData* data) const {
@@ -130,6 +146,11 @@ class Report {
               std::vector<SymbolSource>(data->mappings.size(), symbols_));
     if (data->failure != nullptr)
       return {StatusCode::kSystemError, data->failure};
+    if (shows_value_late()) {
+      Status status = selection_.ApplyTimes(*data);
+      if (status.ok()) status = Show(paths.back(), *data);
+      if (!status.ok()) return status;
+    }
     // A report that is printed holds the warnings itself.
     if (!request_.outputs.empty()) {
       for (const std::string& warning : Warnings(*data)) console_.Say(warning);

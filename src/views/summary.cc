@@ -36,7 +36,8 @@ std::string Headline(const ProfileData& data) {
   if (data.has_loss_counts || stats.samples != 0)
     line += fmt::format(": {} samples", stats.samples);
   line += ". Source: " + Printable(data.source);
-  if (quantity.is_time() && data.period != 0) {
+  if (quantity.is_time() && data.period != 0 &&
+      (quantity.is_thread_time() || data.other_values.empty())) {
     const double sampled = Amount(data, stats.sampled_time.count());
     line += fmt::format(
         ", {:.0f} Hz asked, {:.0f} Hz reached", 1 / Amount(data, data.period),

@@ -7,11 +7,13 @@
 #include <iterator>
 #include <numeric>
 
+#include "analysis/blame.h"
 #include "analysis/call_tree.h"
 #include "analysis/groups.h"
 #include "analysis/named_stacks.h"
 #include "analysis/short_name.h"
 #include "views/summary.h"
+#include "views/wait_report.h"
 
 namespace tickwalk::internal {
 namespace {
@@ -21,6 +23,11 @@ constexpr size_t kMaxFunctions = 20;
 constexpr size_t kMaxTreeLines = 45;
 constexpr size_t kMaxWidth = 110;  // Of a name or title.
 constexpr size_t kMaxTreeBytes = size_t{16} << 20;
+
+bool IsAboutALock(std::string_view label) {
+  const std::string_view key = label.substr(0, label.find('='));
+  return key == ProfileData::kLockLabel || key == ProfileData::kHolderLabel;
+}
 
 class Report {
  public:
@@ -33,12 +40,14 @@ class Report {
   std::string WriteBrief(size_t functions) && {
     Print("{}\n", fmt::join(Summarize(data_), "\n"));
     if (!data_.samples.empty()) WriteTopFunctions(functions);
+    out_ += WriteWorstLocks(data_);
     return std::move(out_);
   }
 
   std::string Write() && {
     Print("{}\n", fmt::join(Summarize(data_), "\n"));
     if (data_.samples.empty()) return std::move(out_);
+    out_ += WriteCriticalPath(data_, is_full_) + WriteWaits(data_, is_full_);
     WriteContexts();
     WriteTopFunctions(is_full_ ? SIZE_MAX : kMaxFunctions);
     WriteTree();
@@ -85,7 +94,11 @@ class Report {
   void WriteGroups(const std::string& title, const std::string& by,
                    size_t min_groups) {
     std::vector<Group> groups = GroupSamples(data_, by);
-    std::erase_if(groups, [](const Group& group) { return group.is_rest; });
+    const bool has_locks = by == "labels" && HasValue(data_, kBlockingValue);
+    std::erase_if(groups, [&](const Group& group) {
+      // Locks have a part of their own.
+      return group.is_rest || (has_locks && IsAboutALock(group.title));
+    });
     if (groups.size() >= min_groups) WriteGroups(title, groups);
   }
 

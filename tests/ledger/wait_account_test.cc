@@ -25,9 +25,9 @@ class TimelineView final : public ThreadView {
     Letters charged;
     auto view = std::make_unique<TimelineView>(timeline, charged);
     TimelineView& thread = *view;
-    const TimePoint alive_at;
+    const Census census;
     {
-      WaitAccount account(1, 10 * kLetter, Nanos(), std::move(view), &alive_at);
+      WaitAccount account(1, 10 * kLetter, Nanos(), std::move(view), census);
       for (size_t at = 0; at < timeline.size(); at += next_poll()) {
         thread.MoveTo(at);
         account.Poll(Nanos());
@@ -56,11 +56,13 @@ class TimelineView final : public ThreadView {
     return std::isalpha(walked_ = timeline_[at_]) != 0;
   }
   void KeepWalk() noexcept override { kept_ = walked_; }
-  void Write(TimePoint /*end*/, Charge charge) noexcept override {
+  void Write(TimePoint /*end*/, Charge charge,
+             Holder /*holder*/) noexcept override {
     if (charge.weight > Nanos())
       charged_[charge.state == ThreadState::kWaiting ? kept_ : '+'] +=
           1.0 * charge.weight / kLetter;
   }
+  HolderSighting LookForHolder() noexcept override { return {}; }
   void OweRunnableTime(Nanos time) noexcept override { owed_ += time; }
   Nanos TakeOwedTime() noexcept override { return std::exchange(owed_, {}); }
 

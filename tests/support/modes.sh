@@ -3,10 +3,10 @@
 
 # Usage: sample_in MODE RATE PROGRAM [ARGUMENT]...
 # MODE is linked, record or attach, with -SOURCE for a source other than auto. `linked` runs
-# PROGRAM_profiled. Leaves out.pb.gz, and out.folded in milliseconds.
+# PROGRAM_profiled. Leaves out.pb.gz, and out.folded in milliseconds. With WALL set, it uses the wall clock and keeps times.
 sample_in() {
   local -r way=${1%-*} source=$([[ $1 == *-* ]] && echo "${1#*-}" || echo auto) rate=$2
-  local -r record=("${as_user[@]}" tickwalk record --source "$source" --rate "$rate" -o out.pb.gz -o out.folded)
+  local -r record=("${as_user[@]}" tickwalk record --source "$source" --rate "$rate" ${WALL:+--clock wall --keep-times} -o out.pb.gz -o out.folded)
   shift 2
   rm -f out.* go errors
   allow_for_stolen_time

@@ -9,8 +9,8 @@ namespace {
 
 tickwalk::ProfilerOptions ReadOptions() {
   tickwalk::ProfilerOptions options;
-  if (std::getenv("WALL") != nullptr)
-    options.clock = tickwalk::ProfileClock::kWall;
+  options.keep_times = std::getenv("WALL") != nullptr;
+  if (options.keep_times) options.clock = tickwalk::ProfileClock::kWall;
   if (const char* rate = std::getenv("RATE")) options.rate_hz = std::atoi(rate);
   if (const char* source = std::getenv("SOURCE")) {
     const std::string_view name = source;

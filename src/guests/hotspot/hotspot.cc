@@ -5,6 +5,7 @@
 #include "guests/hotspot/code_cache.h"
 #include "guests/hotspot/compressed_stream.h"
 #include "guests/hotspot/methods.h"
+#include "guests/hotspot/monitors.h"
 #include "guests/hotspot/stepper.h"
 
 namespace tickwalk::internal {
@@ -182,8 +183,17 @@ class HotSpot final : public Guest {
       out.Explain(kHotSpot.name, problem());
   }
 
+  GuestLock FindAwaitedLock(GuestMemory& memory, const NativeStack& stack,
+                            uintptr_t /*futex*/) override {
+    return {problem().empty() ? monitors_.FindPending(memory, stack) : 0};
+  }
+  Holder ReadHolder(GuestMemory& memory, uintptr_t lock) override {
+    return monitors_.ReadOwner(memory, lock);
+  }
+
  private:
   Layout layout_ = {};
+  JavaMonitors monitors_{layout_};
 };
 
 }  // namespace

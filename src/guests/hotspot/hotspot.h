@@ -5,7 +5,12 @@
 
 namespace tickwalk::internal {
 
-inline constexpr GuestLanguage kJava = {"Java", "[java]", 95};
+inline constexpr GuestLanguage kJava = {
+    "Java", "[java]", 95, /*names_file=*/false,
+    [](std::string_view function, std::string_view /*file*/) {
+      return function.starts_with("java.") || function.starts_with("jdk.") ||
+             function.starts_with("sun.");
+    }};
 
 }  // namespace tickwalk::internal
 

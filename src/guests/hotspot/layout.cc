@@ -74,6 +74,26 @@ void ReadMethodLayout(VmTables& vm, HotSpotLayout& out) {
   out.symbol = {vm.Get("Symbol::_length"), vm.Get("Symbol::_body")};
 }
 
+void ReadMonitorLayout(VmTables& vm, HotSpotLayout& out) {
+  const auto since = [&](int32_t version, const char* name) {
+    return out.version >= version ? vm.Get(name) : 0;
+  };
+  const uintptr_t lock_stack = since(21, "JavaThread::_lock_stack");
+  out.thread_list = vm.Get("ThreadsSMRSupport::_java_thread_list");
+  out.list = {vm.Get("ThreadsList::_length"), vm.Get("ThreadsList::_threads")};
+  out.thread = {vm.Get({"JavaThread::_osthread", "Thread::_osthread"}),
+                vm.Get("JavaThread::_current_pending_monitor"),
+                vm.Get("JavaThread::_stack_base"),
+                vm.Get("JavaThread::_stack_size"),
+                since(25, "JavaThread::_monitor_owner_id"),
+                lock_stack + since(21, "LockStack::_top"),
+                lock_stack + since(21, "LockStack::_base[0]")};
+  out.os_thread = {vm.Get("OSThread::_thread_id")};
+  out.monitor = {vm.Get("ObjectMonitor::_owner"),
+                 vm.Get("ObjectMonitor::_object"),
+                 since(25, "ObjectMonitor::_stack_locker")};
+}
+
 // The variable of a flag that still has its default, or 0.
 uintptr_t FindUntouchedFlag(VmTables& vm, GuestReader reader,
                             const char* wanted) {
@@ -108,6 +128,7 @@ std::string FindHotSpotLayout(GuestSymbols& symbols, GuestMemory& memory,
   ReadCodeCacheLayout(vm, *layout);
   ReadBlobLayout(vm, *layout);
   ReadMethodLayout(vm, *layout);
+  ReadMonitorLayout(vm, *layout);
   layout->precise_debug_flag =
       FindUntouchedFlag(vm, reader, "DebugNonSafepoints");
   if (vm.missing().empty() && layout->pc_desc.size == 0)

@@ -65,6 +65,22 @@ struct HotSpotLayout {
   struct {
     uintptr_t length, body;
   } symbol;
+
+  // Monitors. A field that a version lacks is 0.
+  uintptr_t thread_list;  // The address of a static variable.
+  struct {
+    uintptr_t length, threads;
+  } list;
+  struct {
+    uintptr_t os_thread, pending_monitor, stack_base, stack_size, owner_id;
+    uintptr_t lock_stack_top, lock_stack_base;
+  } thread;
+  struct {
+    uintptr_t id;
+  } os_thread;
+  struct {
+    uintptr_t owner, object, stack_locker;
+  } monitor;
 };
 
 // Returns why there is none, or nothing.

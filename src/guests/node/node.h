@@ -5,8 +5,12 @@
 
 namespace tickwalk::internal {
 
-inline constexpr GuestLanguage kJavaScript = {"JavaScript", "[javascript]", 56,
-                                              /*names_file=*/true};
+inline constexpr GuestLanguage kJavaScript = {
+    "JavaScript", "[javascript]", 56,
+    /*names_file=*/true,
+    [](std::string_view /*function*/, std::string_view file) {
+      return file.starts_with("node:");
+    }};
 
 }  // namespace tickwalk::internal
 

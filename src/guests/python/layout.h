@@ -23,6 +23,9 @@ struct PythonLayout {
   static constexpr size_t kCodeFile = 112;
   static constexpr size_t kCodeName = 128;  // The qualified one.
   static constexpr size_t kCodeLineTable = 136;
+  static constexpr size_t kGilHolder = 8;
+  static constexpr size_t kGilIsLocked = 16;
+  static constexpr size_t kGilSize = 208;  // On x86-64, and more on some CPUs.
 
   int minor_version = 0;
   size_t first_interpreter = 0;  // In _PyRuntime.
@@ -38,6 +41,9 @@ struct PythonLayout {
   size_t code_instructions = 0;
   size_t ascii_data = 0;
   size_t wide_data = 0;
+  // In 3.11 the GIL is at this place in _PyRuntime. Later each interpreter has
+  // a pointer to one here.
+  size_t gil = 0;
 };
 
 // Returns why the Python is not known, or nothing.

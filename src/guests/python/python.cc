@@ -134,6 +134,30 @@ class Python final : public Guest {
     return stack.PassesThrough(code_);
   }
 
+  // The GIL's condition variables and mutexes all lie inside it.
+  GuestLock FindAwaitedLock(GuestMemory& memory, const NativeStack& stack,
+                            uintptr_t futex) override {
+    if (!problem().empty() || !stack.PassesThrough(code_)) return {};
+    uintptr_t interpreter =
+        memory.ReadWord(runtime_ + layout_.first_interpreter);
+    for (int left = 256; interpreter != 0 && left > 0; --left) {
+      const uintptr_t gil = layout_.minor_version == 11
+                                ? runtime_ + layout_.gil
+                                : memory.ReadWord(interpreter + layout_.gil);
+      if (futex - gil < PythonLayout::kGilSize) return {gil, "GIL"};
+      interpreter = memory.ReadWord(interpreter + layout_.interpreter_next);
+    }
+    return {};
+  }
+  Holder ReadHolder(GuestMemory& memory, uintptr_t lock) override {
+    PythonRecord<PythonLayout::kGilIsLocked + sizeof(int32_t)> gil = {};
+    if (!memory.Copy(lock, gil.bytes, sizeof gil.bytes)) return {};
+    if (gil.At<int32_t>(PythonLayout::kGilIsLocked) != 1)
+      return Holder::Nobody();
+    return Holder::Thread(
+        memory.ReadWord(gil.At(PythonLayout::kGilHolder) + layout_.thread_id));
+  }
+
  private:
   const uintptr_t runtime_;
   const AddressRange code_;
@@ -141,11 +165,18 @@ class Python final : public Guest {
   std::atomic<uintptr_t> hints_[512] = {};
 };
 
+bool IsOfStandardLibrary(std::string_view /*function*/, std::string_view file) {
+  return file.starts_with("<frozen ") ||
+         (file.find("/lib/python3") != std::string_view::npos &&
+          file.find("-packages/") == std::string_view::npos);
+}
+
 }  // namespace
 
 constinit const GuestRuntime kPython = {
     .name = "Python",
-    .language = {"Python", "[python]", 175, /*names_file=*/true},
+    .language = {"Python", "[python]", 175, /*names_file=*/true,
+                 IsOfStandardLibrary},
     .symbol = "_PyEval_EvalFrameDefault",
     .open = OpenGuest<Python>};
 }  // namespace tickwalk::internal

@@ -12,6 +12,7 @@
 #include "platform/thread_list.h"
 #include "platform/thread_timer.h"
 #include "platform/thread_wait.h"
+#include "platform/wait_call.h"
 
 namespace tickwalk::internal {
 
@@ -60,10 +61,16 @@ ThreadWait QueryThreadWait(ThreadId thread, bool /*is_hidden*/) {
   return {.is_waiting = !QueryThreadActivity(thread, 0).runnable};
 }
 std::string SystemCallName(long /*number*/) { return {}; }
+WaitCall DecodeWaitCall(ThreadId /*thread*/, const ThreadWait& /*wait*/,
+                        const MemoryReader& /*read*/) {
+  return {};
+}
+const LockLayout* GlibcLockLayout() { return nullptr; }
 std::optional<Nanos> ThreadRunnableTime(ThreadId /*thread*/) {
   return std::nullopt;
 }
 Nanos ThreadAge(ThreadId /*thread*/) { return {}; }
+bool AnyProcessHasThread(ThreadId /*thread*/) { return false; }
 size_t CountThreads() noexcept { return 0; }
 size_t CopyReadablePart(uintptr_t /*from*/, void* /*to*/,
                         size_t /*size*/) noexcept {

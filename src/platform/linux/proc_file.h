@@ -63,6 +63,15 @@ class ProcFile {
   long file_;
 };
 
+// Where a link under /proc leads, cut to 255 bytes. Empty on failure.
+inline std::string ReadProcLink(const std::string& path) {
+  std::string target(255, '\0');
+  const long size = syscall(SYS_readlinkat, AT_FDCWD, path.c_str(),
+                            target.data(), target.size());
+  target.resize(size > 0 ? static_cast<size_t>(size) : 0);
+  return target;
+}
+
 inline constexpr char kOwnTasks[] = "/proc/self/task";
 
 // A short file about one of this process's threads. Empty on failure.

@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
 
@@ -31,9 +32,9 @@ constexpr uint32_t Bit(RiskyCall call) {
   return 1U << static_cast<unsigned>(call);
 }
 constexpr uint32_t kAllCalls = Bit(RiskyCall::kCount) - 1;
-constexpr uint32_t kOnRequest = Bit(RiskyCall::kPerfEvents) |
-                                Bit(RiskyCall::kScheduling) |
-                                Bit(RiskyCall::kPtrace);
+constexpr uint32_t kOnRequest =
+    Bit(RiskyCall::kPerfEvents) | Bit(RiskyCall::kScheduling) |
+    Bit(RiskyCall::kPtrace) | Bit(RiskyCall::kSocketDiagnosis);
 
 constinit std::atomic<uint32_t> fatal_calls{0};
 constinit std::atomic<uint32_t> checked_filters{0};
@@ -62,6 +63,8 @@ int MakeCalls(void* argument) {
   if (wants(RiskyCall::kCloseRange)) syscall(kCloseRangeCall, 1U, 0U, 0U);
   if (wants(RiskyCall::kQueueSignal))
     syscall(SYS_rt_tgsigqueueinfo, 0, 0, 0, nullptr);
+  if (wants(RiskyCall::kReadLink))
+    syscall(SYS_readlinkat, -1, nullptr, nullptr, 0);
   if (wants(RiskyCall::kPerfEvents))
     syscall(SYS_perf_event_open, nullptr, 0, -1, -1, 0UL);
   if (wants(RiskyCall::kScheduling)) {
@@ -72,6 +75,10 @@ int MakeCalls(void* argument) {
   if (wants(RiskyCall::kPtrace)) {
     constexpr long kSeize = 0x4206;
     syscall(SYS_ptrace, kSeize, 0, nullptr, nullptr);
+  }
+  if (wants(RiskyCall::kSocketDiagnosis)) {
+    constexpr int kNoSuchProtocol = -1;
+    socket(AF_NETLINK, SOCK_RAW, kNoSuchProtocol);
   }
   return 0;
 }

@@ -13,9 +13,11 @@ enum class RiskyCall : uint8_t {
   kPrctl,
   kCloseRange,
   kQueueSignal,
-  kPerfEvents,  // This and the next two are tried only on request.
+  kReadLink,
+  kPerfEvents,  // This and those after it are tried only on request.
   kScheduling,
   kPtrace,
+  kSocketDiagnosis,
   kCount
 };
 

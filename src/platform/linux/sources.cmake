@@ -13,7 +13,15 @@ list(APPEND TICKWALK_PLATFORM_SOURCES
   platform/linux/thread_births.cc
   platform/linux/thread_list.cc
   platform/linux/thread_timer.cc
-  platform/linux/thread_wait.cc)
+  platform/linux/thread_wait.cc
+  platform/linux/wait_call.cc)
+check_cxx_source_compiles("#include <pthread.h>
+  int main() { return sizeof(pthread_rwlock_t().__data.__wrphase_futex); }" TICKWALK_HAS_GLIBC_LOCKS)
+if(TICKWALK_HAS_GLIBC_LOCKS)
+  list(APPEND TICKWALK_PLATFORM_SOURCES platform/linux/glibc_locks.cc)
+else()
+  list(APPEND TICKWALK_PLATFORM_SOURCES platform/generic/no_glibc_locks.cc)
+endif()
 list(APPEND TICKWALK_PLATFORM_FULL_SOURCES platform/linux/hints.cc)
 
 # The system calls that a thread is likely to wait in. No CPU has them all.

@@ -26,8 +26,12 @@ ThreadWait ParseWait(const std::string& text) {
   };
   const uintptr_t sp = address_after(text.rfind(' ', before_pc - 1));
   // A thread that has exited, or one of the kernel's workers, shows zeros.
-  return {sp != 0, std::strtol(text.c_str(), nullptr, 10), sp,
-          address_after(before_pc)};
+  char* rest = nullptr;
+  ThreadWait wait = {sp != 0, std::strtol(text.c_str(), &rest, 10), sp,
+                     address_after(before_pc)};
+  for (uintptr_t& argument : wait.arguments)
+    argument = static_cast<uintptr_t>(std::strtoull(rest, &rest, 16));
+  return wait;
 }
 
 const char* WhyWaitsAreHidden() {
@@ -85,6 +89,11 @@ Nanos ThreadAge(ThreadId thread) {
   const Nanos unit = Nanos(std::chrono::seconds(1)) / sysconf(_SC_CLK_TCK);
   const Nanos start = (std::strtoll(&text[space], nullptr, 10) + 1) * unit;
   return std::max(*now - start, Nanos());
+}
+
+bool AnyProcessHasThread(ThreadId thread) {
+  struct stat folder = {};
+  return stat(("/proc/" + std::to_string(thread)).c_str(), &folder) == 0;
 }
 
 size_t CountThreads() noexcept {

@@ -37,6 +37,7 @@ namespace {
 // Nothing here is ever destroyed: ticks go on until the process ends.
 constinit RecordingHeader* recording = nullptr;
 constinit uint32_t exec_number = 0;
+constinit uint32_t parent_id = 0;
 constinit std::optional<SampleBuffer> descriptions;
 constinit PostedRules posted_rules;
 constinit ProcessSampler* sampler = nullptr;
@@ -106,6 +107,7 @@ SamplingPlan OwnPlan() {
   SamplingPlan plan = {recording->options};
   plan.process = static_cast<uint32_t>(getpid());
   plan.exec = exec_number;
+  plan.parent = parent_id;
   plan.descriptions = &*descriptions;
   // The sender could interrupt system calls, so it is no fallback here.
   plan.is_source_required = true;
@@ -172,6 +174,8 @@ AsideReason StartSampling() {
                   static_cast<uintptr_t>(getpid())};
   own_posted_rules.store(&posted_rules, std::memory_order_release);
   stopping.value.Get();
+  if (recording->options.is_wall())
+    parent_id = static_cast<uint32_t>(getppid());
   std::unique_ptr<ProcessSampler> started;
   const Status status = StartProcessSampler(
       OwnPlan(), recording->layout.SamplesIn(recording), &started);

@@ -1,6 +1,7 @@
 #include "symbols/symbol_reader.h"
 
 #include <elf.h>
+#include <fmt/format.h>
 
 #include <utility>
 
@@ -80,6 +81,27 @@ class ElfSymbolReader final : public SymbolReader {
     return !function.empty() ? function.begin : code_address_ + offset;
   }
 
+  std::string NameLock(uint64_t offset) override {
+    const uint64_t address = code_address_ + offset;
+    if (std::ranges::none_of(files_->module().segments(),
+                             [address](const ElfFile::Segment& segment) {
+                               return segment.type == PT_LOAD &&
+                                      address - segment.address < segment.size;
+                             }))
+      return {};
+    if (!variables_)
+      variables_.emplace(SymbolTable(
+          {&files_->module(), files_->separate(), files_->embedded()},
+          SymbolTable::Of::kVariables));
+    std::string name = Demangle(std::string(variables_->Find(address)));
+    // A larger variable may hold several locks, so the name says which it is.
+    constexpr uint64_t kLargestLock = 64;
+    const auto [start, size] = variables_->ExtentAround(address);
+    return size > kLargestLock && address != start
+               ? fmt::format("{}+{:#x}", name, address - start)
+               : name;
+  }
+
   std::string_view problem() const override {
     const GuestRuntime* runtime = RuntimeOfUnknownTable();
     return runtime != nullptr ? runtime->unknown_table_warning
@@ -107,7 +129,8 @@ class ElfSymbolReader final : public SymbolReader {
 
   size_t memory() const override {
     size_t sum = symbols_.memory() + dwarf_.memory() +
-                 (functions_ ? functions_->memory() : 0);
+                 (functions_ ? functions_->memory() : 0) +
+                 (variables_ ? variables_->memory() : 0);
     files_->ForEachFile([&](const ElfFile& file) { sum += file.memory(); });
     return sum;
   }
@@ -152,6 +175,7 @@ class ElfSymbolReader final : public SymbolReader {
   uint64_t code_address_;
   std::string name_;
   SymbolTable symbols_;
+  std::optional<SymbolTable> variables_;
   DwarfIndex dwarf_;
   std::unique_ptr<GuestTable> guest_table_;
   uint64_t main_;

@@ -9,15 +9,15 @@
 
 namespace tickwalk::internal {
 
-SymbolTable::SymbolTable(std::initializer_list<const ElfFile*> files) {
+SymbolTable::SymbolTable(std::initializer_list<const ElfFile*> files, Of kind) {
   for (const ElfFile* file : files) {
     for (const char* name : {".symtab", ".dynsym"}) {
       const ElfFile::Section* section =
           file != nullptr ? file->FindSection(name) : nullptr;
       if (section == nullptr || section->link >= file->sections().size())
         continue;
-      file->is_64_bit() ? AddSection<Elf64_Sym>(*file, *section)
-                        : AddSection<Elf32_Sym>(*file, *section);
+      file->is_64_bit() ? AddSection<Elf64_Sym>(*file, *section, kind)
+                        : AddSection<Elf32_Sym>(*file, *section, kind);
     }
   }
   // Of several names for one function, prefer the one that people call it by:
@@ -34,7 +34,7 @@ SymbolTable::SymbolTable(std::initializer_list<const ElfFile*> files) {
 
 template <typename ElfSymbol>
 void SymbolTable::AddSection(const ElfFile& file,
-                             const ElfFile::Section& section) {
+                             const ElfFile::Section& section, Of kind) {
   // Up to its last zero, so that every name has an end.
   std::string_view names = file.Load(file.sections()[section.link].stored);
   names = names.substr(0, names.rfind('\0') + 1);
@@ -44,8 +44,11 @@ void SymbolTable::AddSection(const ElfFile& file,
     const auto symbol = StructAt<ElfSymbol>(section.stored, at);
     // An indirect function's symbol names its resolver after what it resolves.
     const int type = ELF32_ST_TYPE(symbol.st_info);
-    if ((type != STT_FUNC && type != STT_NOTYPE) ||
-        symbol.st_shndx == SHN_UNDEF || symbol.st_shndx == SHN_ABS)
+    const bool is_wanted = kind == Of::kVariables
+                               ? type == STT_OBJECT
+                               : type == STT_FUNC || type == STT_NOTYPE;
+    if (!is_wanted || symbol.st_shndx == SHN_UNDEF ||
+        symbol.st_shndx == SHN_ABS)
       continue;
 
     const bool is_local = ELF32_ST_BIND(symbol.st_info) == STB_LOCAL;
@@ -64,24 +67,37 @@ std::string_view SymbolTable::Find(uint64_t address) const {
   return entry != nullptr ? entry->value.name : std::string_view();
 }
 
-uint64_t FindSymbol(const ElfFile& file, std::string_view name) {
+std::pair<uint64_t, uint64_t> SymbolTable::ExtentAround(
+    uint64_t address) const {
+  const auto* entry = symbols_.Find(address);
+  if (entry == nullptr) return {};
+  return {entry->begin, entry->end - entry->begin};
+}
+
+std::vector<uint64_t> FindSymbols(const ElfFile& file, std::string_view name) {
   // A static program has only the second.
   const ElfFile::Section* section = file.FindSection(".dynsym");
   if (section == nullptr) section = file.FindSection(".symtab");
-  if (section == nullptr || section->link >= file.sections().size()) return 0;
+  if (section == nullptr || section->link >= file.sections().size()) return {};
   const std::string_view names =
       file.Load(file.sections()[section->link].stored);
-  const auto find = [&]<typename ElfSymbol>(ElfSymbol symbol) -> uint64_t {
+  std::vector<uint64_t> addresses;
+  const auto find = [&]<typename ElfSymbol>(ElfSymbol symbol) {
     for (size_t at = 0; at < section->stored.size(); at += sizeof symbol) {
       symbol = StructAt<ElfSymbol>(section->stored, at);
       if (symbol.st_shndx != SHN_UNDEF &&
           Slice(names, symbol.st_name).starts_with(name) &&
           Slice(names, symbol.st_name + name.size()).starts_with('\0'))
-        return symbol.st_value;
+        addresses.push_back(symbol.st_value);
     }
-    return 0;
   };
-  return file.is_64_bit() ? find(Elf64_Sym()) : find(Elf32_Sym());
+  file.is_64_bit() ? find(Elf64_Sym()) : find(Elf32_Sym());
+  return addresses;
+}
+
+uint64_t FindSymbol(const ElfFile& file, std::string_view name) {
+  const std::vector<uint64_t> addresses = FindSymbols(file, name);
+  return addresses.empty() ? 0 : addresses[0];
 }
 
 }  // namespace tickwalk::internal

@@ -1,6 +1,6 @@
 // The fields and buttons. They change the view, and always show it.
 import {element, field} from './dom.js';
-import {base, now} from './profile.js';
+import {base, now, shown, values} from './profile.js';
 import {changeView, OPENING_VIEW, view} from './view.js';
 
 const FILTERS = /** @type {const} */ (['process', 'thread', 'label', 'state']);
@@ -8,16 +8,19 @@ const FILTERS = /** @type {const} */ (['process', 'thread', 'label', 'state']);
 /** @param {typeof FILTERS[number]} filter */
 function fillFilter(filter) {
   const contexts = [...now.contexts, ...base?.contexts ?? []];
-  const values = new Set(contexts.flatMap(context => filter === 'label' ? context.labels : context[filter] || []));
+  const choices = new Set(contexts.flatMap(context => filter === 'label' ? context.labels : context[filter] || []));
   const select = field(filter);
-  for (const value of [...values].sort()) select.append(new Option(value.length > 100 ? `${value.slice(0, 50)}…${value.slice(-49)}` : value, value));
+  for (const value of [...choices].sort()) select.append(new Option(value.length > 100 ? `${value.slice(0, 50)}…${value.slice(-49)}` : value, value));
   // Two runs have different processes and threads.
-  select.hidden = values.size < (filter === 'label' ? 1 : 2) || (base !== undefined && (filter === 'process' || filter === 'thread'));
+  select.hidden = choices.size < (filter === 'label' ? 1 : 2) || (base !== undefined && (filter === 'process' || filter === 'thread'));
   select.onchange = () => changeView({[filter]: select.value});
 }
 
 export function setUpControls() {
   FILTERS.forEach(fillFilter);
+  field('value').append(...values.map(({name}) => new Option(name, name)));
+  field('value').hidden = values.length < 2;
+  field('value').onchange = () => changeView({value: field('value').value, zoom: '', skip: ''});
   for (const id of ['from', 'to']) field(id).onchange = () => changeView({[id]: field(id).value});
   // Each letter replaces the last, so that Back undoes the whole search.
   field('search').oninput = () => changeView({search: field('search').value, name: ''}, view.search !== '');
@@ -34,6 +37,7 @@ export function setUpControls() {
 }
 
 export function showControls() {
+  field('value').value = shown().name;
   for (const id of [...FILTERS, .../** @type {const} */ (['search', 'from', 'to'])]) {
     if (field(id).value !== view[id]) field(id).value = view[id];
   }

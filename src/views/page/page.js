@@ -4,8 +4,9 @@ import {setUpControls, showControls} from './controls.js';
 import {element, field} from './dom.js';
 import {showFunction} from './function_panel.js';
 import {FlameGraph} from './graph.js';
+import {showLocks} from './locks.js';
 import {Matches, namesMatching} from './matches.js';
-import {amount, base, moduleOf, now, percent, profile, shortName, wholeName} from './profile.js';
+import {amount, base, moduleOf, now, percent, profile, shortName, shown, wholeName} from './profile.js';
 import {StackSet} from './selection.js';
 import {showTable} from './table.js';
 import {Timeline} from './timeline.js';
@@ -15,7 +16,6 @@ import {changeView, followView, view} from './view.js';
 /** @import {Box} from './graph.js' */
 
 const graph = new FlameGraph(), timeline = new Timeline();
-const wholeWeight = now.weightOf.reduce((sum, weight) => sum + weight, 0);
 
 /** @type {TreeNode} */ let root;
 /** @type {TreeNode} */ let zoomed;
@@ -57,11 +57,13 @@ function layOutGraph() {
 
 function showView() {
   showControls();
-  refresh('tree', [view.process, view.thread, view.label, view.state, view.from, view.to, view.invert, view.before], () => {
-    const sets = (base ? [now, base] : [now]).map(samples => new StackSet(samples));
+  refresh('tree', [view.value, view.process, view.thread, view.label, view.state, view.from, view.to, view.invert, view.before], () => {
+    const wholeWeight = shown().weightOf.reduce((sum, weight) => sum + weight, 0);
+    const sets = (base ? [now, base] : [shown()]).map(samples => new StackSet(samples));
     root = new TreeNode(view.before ? sets.reverse() : sets, view.invert !== '');
     const isAll = view.before || Math.abs(root.weight - wholeWeight) <= 1e-9 * wholeWeight;
-    element('scope').textContent = isAll ? '' : `Selected: ${amount(root.weight)}, ${percent(root.weight, wholeWeight)} of the profile. The shares below are of that.`;
+    const note = shown() !== now && (view.from || view.to) ? `${shown().name} is shown for all the time. \`tickwalk report --value\` takes a stretch. ` : '';
+    element('scope').textContent = note + (isAll ? '' : `Selected: ${amount(root.weight)}, ${percent(root.weight, wholeWeight)} of the profile. The shares below are of that.`);
   });
   zoomed = root.follow(view.zoom ? view.zoom.split('.').map(Number) : []);
   const chosen = view.name && profile.names[Number(view.name)] ? Number(view.name) : -1, search = view.search.trim();
@@ -73,6 +75,7 @@ function showView() {
   element('matched').textContent = matches ? `${percent(matches.weightIn(zoomed), root.weight)} matched${zoomed.parent ? ' in this zoom' : ''}` : '';
   element('next').hidden = !matches;
   refresh('table', [zoomed, view.sort, search], () => showTable(zoomed, root.weight, search ? namesMatching(search) : null));
+  refresh('locks', [zoomed], () => showLocks(zoomed));
   refresh('function', [root, chosen], () => showFunction(root.sets[0], chosen, root.weight));
   refresh('timeline', [root, view.left, view.right], () => timeline.draw());
   refresh('graph', [zoomed, view.skip], layOutGraph);

@@ -1,5 +1,6 @@
 // The data that flame_graph.cc has written into the page.
 import {element} from './dom.js';
+import {view} from './view.js';
 
 /**
  * A site is a function and a line in it. An entry is some weight with one stack, context and time.
@@ -8,11 +9,16 @@ import {element} from './dom.js';
  * @property {number[]} starts Where each stack starts in `frames`, and where the last ends.
  * @property {number[]} entries Four numbers each: stack, context, weight, and end in nanoseconds or -1.
  * @property {number} scale Turns a weight into the profile's unit.
- * @property {number[][]} contexts Texts: the process, the thread, the state, and any labels.
+ * @property {number[]} [own] For each stack, the text that names the program's innermost function.
+ *
+ * @typedef {WrittenSamples & {contexts: number[][]}} WrittenWithContexts Texts: the process, the thread, the state, and any labels.
  *
  * @typedef {object} WrittenProfile
- * @property {WrittenSamples} now
- * @property {WrittenSamples} [base]
+ * @property {WrittenWithContexts} now
+ * @property {WrittenWithContexts} [base]
+ * @property {string} value The name of the value that those two hold.
+ * @property {(WrittenSamples & {name: string, unit: string})[]} others The other values, with the contexts of `now`.
+ * @property {{begin: number, end: number, context: number}[]} path The critical path's steps, if only those are kept.
  * @property {string} title
  * @property {string} unit
  * @property {number} duration In seconds.
@@ -29,9 +35,12 @@ import {element} from './dom.js';
 export const profile = JSON.parse(element('profile').textContent ?? '');
 
 export class Samples {
-  /** @param {WrittenSamples} written */
-  constructor({frames, starts, entries, scale, contexts}) {
-    const nameOfSite = new Int32Array(profile.sites.map(([name]) => name));
+  /** @param {WrittenWithContexts & {name?: string, unit?: string}} written */
+  constructor({frames, starts, entries, scale, contexts, own = [], name = profile.value, unit = profile.unit}) {
+    this.name = name;
+    this.unit = unit;
+    this.ownFunctions = own;
+    const nameOfSite = new Int32Array(profile.sites.map(site => site[0]));
     this.sites = new Int32Array(frames);
     this.names = this.sites.map(site => nameOfSite[site]);
     this.starts = new Int32Array(starts);
@@ -52,6 +61,9 @@ export class Samples {
 
 export const now = new Samples(profile.now);
 export const base = profile.base && new Samples(profile.base);
+export const values = [now, ...profile.others.map(other => new Samples({...other, contexts: profile.now.contexts}))];
+/** The samples of the value that the reader has chosen. */
+export const shown = () => values.find(({name}) => name === view.value) ?? now;
 
 /** The root of a tree has the name -1. @param {number} name */
 export const wholeName = name => name < 0 ? 'all' : profile.names[name][0];
@@ -63,6 +75,6 @@ export const moduleOf = name => name < 0 ? '' : profile.texts[profile.names[name
 /** @param {number} part @param {number} whole */
 export const percent = (part, whole) => `${(whole ? 100 * part / whole : 0).toFixed(1)}%`;
 /** @param {number} weight */
-export const figure = weight => profile.unit === 'seconds' ? weight.toFixed(3) : weight.toLocaleString('en');
+export const figure = weight => shown().unit === 'seconds' ? weight.toFixed(3) : weight.toLocaleString('en');
 /** @param {number} weight */
-export const amount = weight => figure(weight) + ({seconds: ' s', count: ''}[profile.unit] ?? ` ${profile.unit}`);
+export const amount = weight => figure(weight) + ({seconds: ' s', count: ''}[shown().unit] ?? ` ${shown().unit}`);

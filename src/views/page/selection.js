@@ -12,26 +12,31 @@ export const hasChosenKind = ({state, labels}) =>
 export const hasChosenThread = ({process, thread}) =>
   (!view.process || process === view.process) && (!view.thread || thread === view.thread);
 
+/** Passes on each entry that the filters keep, with its weight. @param {Samples} samples @param {(entry: number, weight: number) => void} visit */
+export function forEachChosenEntry(samples, visit) {
+  const {contextOf, weightOf, timeOf, contexts} = samples;
+  const isWanted = contexts.map(context => hasChosenKind(context) && hasChosenThread(context));
+  const isTime = samples.unit === 'seconds';
+  const hasStretch = Boolean(view.from || view.to) && samples.name === profile.value;
+  const from = Number(view.from) || -Infinity, to = view.to ? Number(view.to) : Infinity;
+  for (let entry = 0; entry < contextOf.length; entry++) {
+    if (!isWanted[contextOf[entry]]) continue;
+    const end = timeOf[entry];
+    let weight = weightOf[entry];
+    // As in `report --from`: time counts for its part in the stretch, and any other value counts whole.
+    if (hasStretch && end < 0) continue;
+    if (hasStretch && isTime) weight = Math.max(Math.min(end, to) - Math.max(end - weight, from), 0);
+    else if (hasStretch && !(end >= from && end < to)) continue;
+    visit(entry, weight);
+  }
+}
+
 export class StackSet {
   /** @param {Samples} samples */
   constructor(samples) {
-    const {stackOf, contextOf, weightOf, timeOf, contexts} = samples;
-    const isWanted = contexts.map(context => hasChosenKind(context) && hasChosenThread(context));
-    const isTime = profile.unit === 'seconds';
-    const hasStretch = Boolean(view.from || view.to);
-    const from = Number(view.from) || -Infinity, to = view.to ? Number(view.to) : Infinity;
     this.samples = samples;
     this.weights = new Float64Array(samples.stackCount);
-    for (let entry = 0; entry < stackOf.length; entry++) {
-      if (!isWanted[contextOf[entry]]) continue;
-      const end = timeOf[entry];
-      let weight = weightOf[entry];
-            // As in `report --from`: time counts for its part in the stretch, and any other value counts whole.
-      if (hasStretch && end < 0) continue;
-      if (hasStretch && isTime) weight = Math.max(Math.min(end, to) - Math.max(end - weight, from), 0);
-      else if (hasStretch && !(end >= from && end < to)) continue;
-this.weights[stackOf[entry]] += weight;
-    }
+    forEachChosenEntry(samples, (entry, weight) => { this.weights[samples.stackOf[entry]] += weight; });
     /** @type {number[]} */
     this.stacks = [];
     this.weights.forEach((weight, stack) => weight > 0 && this.stacks.push(stack));

@@ -124,6 +124,21 @@ export class Timeline {
     });
   }
 
+  /** A line along each step of the critical path, and from each to the next. @param {CanvasRenderingContext2D} pen @param {CSSStyleDeclaration} style */
+  #drawPath(pen, style) {
+    const rows = new Map(this.tracks.map(({process, thread}, row) => [`${process}\n${thread}`, row]));
+    pen.beginPath();
+    for (const {begin, end, context} of profile.path) {
+      const row = rows.get(`${now.contexts[context].process}\n${now.contexts[context].thread}`);
+      if (row === undefined) continue;
+      for (const time of [begin, end]) pen.lineTo(Math.max(this.gutter + (time - this.left) / this.secondsAPixel, this.gutter), (row + 1.5) * Timeline.ROW - this.scroller.scrollTop);
+    }
+    pen.strokeStyle = style.getPropertyValue('--accent');
+    pen.lineWidth = 2;
+    pen.stroke();
+    pen.lineWidth = 1;
+  }
+
   /** @param {CanvasRenderingContext2D} pen @param {CSSStyleDeclaration} style */
   #drawAxis(pen, style) {
     const {gutter, left, secondsAPixel} = this, least = 80 * secondsAPixel, power = 10 ** Math.floor(Math.log10(least));
@@ -162,8 +177,10 @@ export class Timeline {
       this.#drawTrack(pen, this.#measure(track, isWanted), top + ROW - 1);
     });
     pen.globalAlpha = 1;
+    this.#drawPath(pen, style);
     this.#drawAxis(pen, style);
     this.#drawStretch(pen, style);
-    element('states').replaceChildren(...STATES.flatMap((name, state) => this.stateOf.includes(state) ? [makeKey(name || 'sampled', stateColour(state))] : []));
+    element('states').replaceChildren(...STATES.flatMap((name, state) => this.stateOf.includes(state) ? [makeKey(name || 'sampled', stateColour(state))] : []),
+      ...profile.path.length ? [makeKey('critical path', style.getPropertyValue('--accent'))] : []);
   }
 }

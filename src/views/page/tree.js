@@ -1,12 +1,12 @@
 // The selected stacks as a tree. Only the nodes that are looked at are built.
-import {base, now, profile} from './profile.js';
+import {base, profile, values} from './profile.js';
 
 /** @import {StackSet} from './selection.js' */
 
 /** Each name's place among the children being built, plus one. All are 0 between two builds. */
 const childPlaces = new Int32Array(profile.names.length);
 /** The same for each of that node's stacks. */
-const placesOfStacks = new Int32Array(Math.max(now.stackCount, base?.stackCount ?? 0));
+const placesOfStacks = new Int32Array(Math.max(...values.map(({stackCount}) => stackCount), base?.stackCount ?? 0));
 
 export class TreeNode {
   /** @type {?TreeNode[]} */

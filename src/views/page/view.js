@@ -3,6 +3,7 @@
 /**
  * Each is text, and empty unless chosen.
  * @typedef {object} View
+ * @property {string} value Which of the profile's values is shown.
  * @property {string} process @property {string} thread @property {string} label @property {string} state
  * @property {string} from @property {string} to The selected stretch, in seconds.
  * @property {string} left @property {string} right The stretch that the timeline shows.
@@ -15,7 +16,7 @@
 
 /** @type {View} */
 export const OPENING_VIEW = {
-  process: '', thread: '', label: '', state: '', from: '', to: '', left: '', right: '',
+  value: '', process: '', thread: '', label: '', state: '', from: '', to: '', left: '', right: '',
   invert: '', before: '', zoom: '', skip: '', search: '', name: '', sort: '',
 };
 

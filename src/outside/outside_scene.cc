@@ -1,0 +1,36 @@
+#include "outside/outside_scene.h"
+
+#include <cstdlib>
+
+namespace tickwalk::internal {
+
+// The line lists the thread's id in each namespace, the innermost last.
+ThreadId OutsideScene::InnerIdOf(ThreadId thread) {
+  struct InnerId {  // A thread's note.
+    ThreadId id;
+  };
+  Notes& notes = processes_.table().threads.at(thread).notes;
+  if (const auto* known = notes.Find<InnerId>()) return known->id;
+  const std::string ids = ReadStatusField(thread, "NSpid");
+  const ThreadId id =
+      std::strtoull(ids.c_str() + (ids.rfind('\t') + 1), nullptr, 10);
+  return notes.Get<InnerId>(InnerId{id != 0 ? id : thread}).id;
+}
+
+ThreadId OutsideScene::FindThread(uint32_t inner_id,
+                                  bool may_be_in_other_process) {
+  if (InnerIdOf(thread_) == thread_) {
+    const Thread* thread = processes_.table().FindFollowedThread(inner_id);
+    const bool is_there =
+        (thread != nullptr && thread->process == process()) ||
+        (may_be_in_other_process && AnyProcessHasThread(inner_id));
+    return is_there ? inner_id : 0;
+  }
+  for (const ThreadId thread :
+       processes_.table().processes.at(process()).followed_threads) {
+    if (InnerIdOf(thread) == inner_id) return thread;
+  }
+  return 0;
+}
+
+}  // namespace tickwalk::internal
