@@ -82,6 +82,7 @@ add_library(other_cpus STATIC
 tickwalk_use_internals(other_cpus)
 
 tickwalk_add_test(unit_tests
+  analysis/blame_test.cc
   analysis/values_test.cc
   arch/cpus_test.cc
   arch/x86_test.cc

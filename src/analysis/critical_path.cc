@@ -166,15 +166,22 @@ class PathFinder {
   // The kernel does not say which thread started another. It is taken to be the
   // one that later waited for it, or else the first.
   ThreadId Starter() {
-    const uint64_t own = history().process;
-    const uint64_t process = thread_ != own ? own : ParentOf(own);
-    for (std::vector<ThreadId>& later = last_in_process_[process];
-         !later.empty(); later.pop_back()) {
-      if (later.back() != thread_ &&
-          activity_.Find(later.back())->begin < time_)
-        return later.back();
+    const auto had_begun = [this](ThreadId id) {
+      return id != thread_ && activity_.Find(id) != nullptr &&
+             activity_.Find(id)->begin < time_;
+    };
+    // A process in between may have been too short to be seen.
+    std::set<uint64_t> passed;
+    for (uint64_t process = history().process;
+         process != 0 && passed.insert(process).second;
+         process = ParentOf(process)) {
+      for (std::vector<ThreadId>& later = last_in_process_[process];
+           !later.empty() && process != thread_; later.pop_back()) {
+        if (had_begun(later.back())) return later.back();
+      }
+      if (had_begun(process)) return process;
     }
-    return process;
+    return 0;
   }
 
   void EndStep(std::string_view next_lock) {

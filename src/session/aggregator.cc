@@ -162,6 +162,13 @@ void Aggregator::CollectStack(const SampleTaken& sample,
     add_native_until(sample.frames.size());
 }
 
+void Aggregator::NoteParent(uint64_t process) {
+  std::map<uint64_t, uint64_t>& parents = batch_->data->parents;
+  if (!plan_.is_wall || parents.contains(process)) return;
+  if (const uint64_t parent = target_.ParentOf(process))
+    parents[process] = parent;
+}
+
 void Aggregator::NameContexts(const Thread& thread) {
   for (const uint32_t context : thread.contexts)
     batch_->data->contexts[context].thread_name = thread.name;
@@ -237,10 +244,7 @@ uint32_t Aggregator::AddSample(const SampleTaken& sample, AddressMap& map,
   ProfileData::Context context = ContextOf(sample);
   context.command = command;
   const Holder holder = LabelWait(sample, map, context);
-  if (plan_.is_wall && !data.parents.contains(sample.process)) {
-    if (const uint64_t parent = target_.ParentOf(sample.process))
-      data.parents[sample.process] = parent;
-  }
+  NoteParent(sample.process);
   if (thread.contexts.size() == thread.contexts.capacity())
     thread.contexts.reserve(2 * thread.contexts.size() + 1);
   const size_t contexts_before = data.contexts.size();

@@ -77,6 +77,8 @@ class Aggregator {
   uint32_t AddSample(const SampleTaken& sample, AddressMap& map,
                      const std::string& command, Thread& thread);
   void AddEntry(const Ledger::Entry& entry);
+  // For a process that may have no sample, but only entries.
+  void NoteParent(uint64_t process);
   void AddLost(uint64_t samples, Nanos weight) noexcept;
   // From the last tick that went to the sample.
   void TakeBack(uint32_t sample, Nanos weight) noexcept;

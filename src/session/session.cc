@@ -90,6 +90,7 @@ void Session::Handle(const ThreadRenamed& news) {
 void Session::Handle(const ThreadCounted& count) {
   Thread& thread = table_.threads[count.thread];
   if (!count.name.empty()) thread.name = count.name;
+  aggregator_.NoteParent(count.process);
   aggregator_.NameContexts(thread);
   if (count.cpu_time && plan_.knows_cpu_time) {
     const std::string command =

@@ -39,7 +39,7 @@ ProfileData ThroughAFile(const ProfileData& data) {
   return read;
 }
 
-Weights WeightsOf(ProfileData data, const std::string& value) {
+Weights ShownWeights(ProfileData data, const std::string& value) {
   EXPECT_TRUE(ShowValue(data, value).ok());
   Weights weights;
   for (const ProfileData::Sample& sample : data.samples)
@@ -53,8 +53,8 @@ TEST(Values, KeepTheirOrderAndTheChosenOneThroughAFile) {
   data = ThroughAFile(data);
   EXPECT_EQ(data.quantity.type, "alloc_space");
   EXPECT_EQ(NameValues(data), "alloc_space, inuse_space, growth");
-  EXPECT_EQ(WeightsOf(data, "inuse_space"), (Weights{0, 10}));
-  EXPECT_EQ(WeightsOf(data, "growth"), (Weights{0, 2}));
+  EXPECT_EQ(ShownWeights(data, "inuse_space"), (Weights{0, 10}));
+  EXPECT_EQ(ShownWeights(data, "growth"), (Weights{0, 2}));
   EXPECT_THAT(
       ShowValue(data, "cpu").message(),
       testing::HasSubstr("Use one of: alloc_space, inuse_space, growth"));
@@ -65,10 +65,10 @@ TEST(Values, FollowTheirSamplesThroughAMergeAndASelection) {
   for (int i = 0; i < 2; ++i)
     ASSERT_TRUE(merger.Add(ThroughAFile(MakeHeapProfile())).ok());
   ProfileData data = merger.Take();
-  EXPECT_EQ(WeightsOf(data, "alloc_space"), (Weights{140, 60}));
+  EXPECT_EQ(ShownWeights(data, "alloc_space"), (Weights{140, 60}));
   KeepStacks(
       data, [](const std::string& name) { return name == "freed"; }, true);
-  EXPECT_EQ(WeightsOf(data, "alloc_space"), (Weights{140}));
+  EXPECT_EQ(ShownWeights(data, "alloc_space"), (Weights{140}));
 }
 
 TEST(Values, IncludeTheCountOfTicksWithItsTimes) {

@@ -277,6 +277,8 @@ case $check in
                  for (i = 0; i < 2000; i++) print "main;narrow;leaf" i, 1; print "main;narrow;rare;malloc 1" }' >narrow.folded
     tickwalk report narrow.folded -o narrow.html
     tickwalk record -q --clock wall -o wall.html -o wall.pb.gz -- "$build/tests/record/waits" each >/dev/null 2>&1
+    tickwalk record -q --clock wall -o locks.html -o locks.pb.gz -- "$build/tests/record/locks" kinds 2>/dev/null
+    tickwalk report locks.pb.gz --critical-path -o path.html 2>/dev/null
     node "$here/page_test.js" "${check#page_}"
     ;;
   browser)

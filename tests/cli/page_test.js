@@ -147,6 +147,26 @@ async function agreesWithTheReport() {
   await expectReport('--thread', /\((\d+)\)$/.exec(await page.inputValue('#thread'))[1]);
 }
 
+async function leadsFromAWaitToItsHolder() {
+  await open('locks.html');
+  assert.match((await rows('lock-rows')).join(), /waits for outer_lock/);
+  await page.click('#lock-rows tr[title$="waits for outer_lock"]');
+  assert.equal(await page.inputValue('#value'), 'blocking');
+  assert.match((await rows('lock-rows'))[0], /KeepOuter holds outer_lock$/);
+  const {total} = JSON.parse(execFileSync('tickwalk', ['report', 'locks.pb.gz', '--json', '--value', 'blocking', '--label', 'lock=outer_lock']));
+  assert.ok(Math.abs(/Selected: ([\d.]+) s/.exec(await text('scope'))[1] - total) < 0.001);
+  await goBack();
+  assert.equal(await page.inputValue('#value'), 'wall');
+
+  await open('path.html');
+  assert.match(await text('states'), /critical path/);
+  const hasLine = await page.$eval('#tracks', canvas => {
+    const {data} = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height);
+    return data.some((red, at) => at % 4 === 0 && red === 0x7a && data[at + 2] === 0xd1);
+  });
+  assert.ok(hasLine, 'the timeline marks the path');
+}
+
 async function fitsAPhone() {
   await page.setViewportSize({width: 390, height: 800});
   await open('narrow.html');
@@ -161,7 +181,7 @@ async function fitsAPhone() {
     const errors = [];
     page.on('pageerror', error => errors.push(error));
     page.on('request', request => assert.match(request.url(), /^file:.*\.html/));
-    for (const test of [zoomsAndSearches, keepsTheViewInTheAddress, showsWhatChanged, reachesNarrowFrames, agreesWithTheReport, fitsAPhone]) {
+    for (const test of [zoomsAndSearches, keepsTheViewInTheAddress, showsWhatChanged, reachesNarrowFrames, agreesWithTheReport, leadsFromAWaitToItsHolder, fitsAPhone]) {
       await test();
       assert.deepEqual(errors, []);
     }

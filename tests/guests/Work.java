@@ -99,6 +99,27 @@ public final class Work {
 
   static void sleeps() throws InterruptedException { Thread.sleep(600); }
 
+  static final Object monitor = new Object();
+  static void keeps() throws InterruptedException {
+    synchronized (monitor) {
+      Thread.sleep(150);
+      for (long end = System.nanoTime() + 150_000_000; System.nanoTime() < end;) sink ^= spin(1000);
+    }
+  }
+  static void wants() {
+    LockSupport.parkNanos(30_000_000);
+    synchronized (monitor) { ++sink; }
+  }
+  // The first time, the monitor is made while the lock is held.
+  static void contends() throws InterruptedException {
+    for (int i = 0; i < 2; ++i) {
+      Thread other = new Thread(Work::wants);
+      other.start();
+      keeps();
+      other.join();
+    }
+  }
+
   // Loads a class, has it compiled, deoptimised and thrown out of, and drops it.
   // check_java.sh makes them. Each has the number of its file and of its caller.
   private static int made;
@@ -142,6 +163,7 @@ public final class Work {
       case "naps" -> naps(seconds);
       case "mixed" -> mixed();
       case "sleeps" -> sleeps();
+      case "contends" -> contends();
       case "running" -> {
         Files.createFile(Path.of("ready"));
         while (!Files.exists(Path.of("go"))) Thread.sleep(10);

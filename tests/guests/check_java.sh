@@ -27,6 +27,14 @@ case $check in
     expect_split
     ;;
   naps) expect_share_of_naps "$java" Work ;;
+  holders)
+    for mode in record attach; do
+      WALL=1 sample_in $mode 1000 "$java" Work contends
+      monitor=$(./tickwalk report out.pb.gz --focus Work.wants --json 2>/dev/null | jq -r '.locks[0].name')
+      expect_blamed keeps 440 660 --label "lock=$monitor"
+      expect_blamed keeps 170 300 --label "lock=$monitor" --state waiting
+    done
+    ;;
   mixed)
     cc -O2 -shared -fPIC -I"$bin/../include"{,/linux} "$here/java_library.c" -o libjava_library.so
     record -- "$java" Work mixed

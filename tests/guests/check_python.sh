@@ -24,6 +24,18 @@ case $check in
     expect_split
     ;;
   naps) expect_share_of_naps "$python" work.py ;;
+  holders)
+    for mode in record attach; do
+      WALL=1 sample_in $mode 1000 "$python" work.py contends
+      expect_blamed keeps_the_gil 650 900 --label lock=GIL
+      expect_blamed takes_turns 150 1500 --label lock=GIL
+    done
+    "${as_user[@]}" "$python" work.py deadlocks &
+    await test -e ready
+    sleep 0.2
+    expect '^Deadlock' "${as_user[@]}" tickwalk dump -p $!
+    grep -A4 ^Deadlock output | tr -d '\n' | grep -Eq 'in deadlocks \(work.py\).*for GIL, held by.*has_the_gil \(work.py\).*for 0x'
+    ;;
   unnoticed)
     sample_in attach 1000 "$python" work.py writes > >(wc -c >bytes)
     await test -s bytes

@@ -66,6 +66,12 @@ expect_share_of_naps() {
   done
 }
 
+# Usage: expect_blamed FUNCTION LOW HIGH [REPORT'S OPTION]...
+expect_blamed() {
+  ./tickwalk report out.pb.gz --value blocking -o out.folded "${@:4}" 2>/dev/null
+  expect_time "$(chain "$1")" "$2" "$3"
+}
+
 # Attaches to a program's churn, which must not get a wrong name from a thread that has run on.
 attach_to_churn() {
   sample_in attach 1000 "$@" churn 1.5 >printed

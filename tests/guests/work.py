@@ -192,6 +192,38 @@ def waits() -> None:
     thread.join()
 
 
+def keeps_the_gil() -> None:
+    ctypes.PyDLL(None).usleep(400_000)
+
+
+def takes_turns() -> None:
+    spin(0.2)
+
+
+def contends() -> None:
+    threads = [threading.Thread(target=takes_turns) for _ in range(2)]
+    for thread in threads:
+        thread.start()
+    keeps_the_gil()
+    for thread in threads:
+        thread.join()
+
+
+def deadlocks() -> None:
+    """One thread has the GIL and wants a mutex, and the other has the mutex."""
+    mutex = ctypes.create_string_buffer(64)
+
+    def has_the_gil() -> None:
+        time.sleep(0.05)
+        open("ready", "w").close()
+        ctypes.PyDLL(None).pthread_mutex_lock(mutex)
+
+    ctypes.CDLL(None).alarm(20)
+    ctypes.CDLL(None).pthread_mutex_lock(mutex)
+    threading.Thread(target=has_the_gil).start()
+    time.sleep(0.1)
+
+
 def churn_once(serial: int) -> None:
     """Makes code at the addresses of the last, whose names must agree with each other."""
     name = f"{serial % 50:02}"

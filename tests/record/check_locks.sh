@@ -82,10 +82,14 @@ case $check in
       sample_in $mode 1000 locks exited
       expect_unknown orphan_lock
       sample_in $mode 1000 locks freed
-      expect_between 0 0 --value blocking --ignore 'KeepAny|^\[held briefly'
-      expect_between 0 150 --value blocking
+      expect_between 0 0 --value blocking --thread locks --ignore 'KeepAny|^\[h'
+      expect_between 0 150 --value blocking --thread locks
       expect_between 200 450 --label holder=unknown
     done
+    mode=musl
+    need musl-gcc -static -O2 "$here/musl_lock.c" -o musl_lock
+    sample_in record 1000 musl_lock
+    expect_unknown musl_lock
     mode=reused
     alone=("${as_user[@]}" unshare --user --map-root-user --pid --fork --mount-proc)
     need "${alone[@]}" true
@@ -99,9 +103,9 @@ case $check in
     ;;
   critical_path)
     for step in first slow quick queued last; do cp /bin/sleep $step; done
-    printf 'all: slow.o quick.o queued.o\n\t@./last 0.2\n%%.o: first.done\n\t@./$* $($*)\nfirst.done:\n\t@./first 0.2\nslow=0.7\nquick=0.2\nqueued=0.2\n' >Makefile
+    printf 'all: slow.o quick.o queued.o\n\t@./last 0.2\nslow.o quick.o queued.o: %%.o: first.done\n\t@./$* $($*)\nfirst.done:\n\t@./first 0.2\nslow=0.7\nquick=0.2\nqueued=0.2\n' >Makefile
     for mode in record record-timer; do
-      sample_in $mode 1000 sh -c 'date +%s.%N; make -s -j2; date +%s.%N' >elapsed
+      sample_in $mode 1000 sh -c 'date +%s.%N; make -rs -j2; date +%s.%N' >elapsed
       expect_path elapsed
       expect_between 650 760 --critical-path --process slow
       expect_between 0 0 --critical-path --process 'quick|queued'
@@ -110,7 +114,7 @@ case $check in
     expect_between 299 301 --critical-path --from 0.3 --to 0.6 --process slow
     report --critical-path -o path.pb.gz -o path.html -o path.folded -o path.speedscope.json -o path.cpuprofile
     (($(tickwalk report path.pb.gz --json | jq '.total * 1000 | round') == $(milliseconds --critical-path)))
-    expect_between 650 1500 --critical-path --value blocking --process slow
+    expect_between 300 760 --critical-path --value blocking --process slow
 
     mode=record
     sample_in $mode 1000 sh -c 'date +%s.%N; ./quick 0.2 | (./slow 0.6; echo) | (read -r _; ./last 0.3) | cat; date +%s.%N' >elapsed
@@ -144,6 +148,29 @@ case $check in
     sleep 0.2
     "${as_user[@]}" tickwalk dump --json -p $! | jq -e '.deadlocks == []'
     expect_failure 1 'no process has the id' tickwalk dump -p 2147483647
+    ;;
+  short_holds)
+    for mode in linked attach; do
+      sample_in $mode 1000 locks short
+      all=$(milliseconds --label lock=table_lock --state waiting)
+      echo "$mode: of $all ms, $(milliseconds --value blocking --label lock=table_lock --focus Innocent) are blamed on other code"
+      expect_between 0 $((all / 5 + 5)) --value blocking --label lock=table_lock --focus Innocent
+    done
+    ;;
+  postgres)
+    mode=postgres
+    export PATH=${POSTGRES:?the folder of its programs}:$PATH PGHOST=127.0.0.1 PGPORT=$((20000 + $$ % 10000)) PGUSER=bench PGDATABASE=postgres
+    "${as_user[@]}" initdb -D data -U bench -A trust --no-sync >/dev/null
+    "${as_user[@]}" timeout 120 postgres -D data -k "$PWD" -h 127.0.0.1 2>log &
+    await pg_isready -q
+    pgbench -iq -s 1 2>/dev/null
+    "${as_user[@]}" tickwalk record -q --clock wall --duration 4 -o out.pb.gz -p "$(head -1 data/postmaster.pid)" 2>/dev/null &
+    pgbench -c 8 -T 4 | grep tps
+    wait $!
+    "${as_user[@]}" pg_ctl stop -D data -m immediate >/dev/null
+    report --focus '^PostgresMain$' | sed -n '/^Waits whose holder is unknown/,/^$/p' | tee waits
+    grep -Eq 'epoll_p?wait in .*ProcSleep' waits
+    expect_between 0 0 --focus '^PostgresMain$' --value blocking
     ;;
   *) exit 2 ;;
 esac
