@@ -33,6 +33,10 @@ if(NOT TICKWALK_CORE_ONLY)
   endif()
 endif()
 
+if(TARGET tickwalk_heap)
+  tickwalk_install_library(tickwalk_heap tickwalk-heap tickwalk "")
+endif()
+
 configure_file(cmake/tickwalk-config.cmake.in tickwalk-config.cmake @ONLY)
 write_basic_package_version_file(tickwalk-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/tickwalk-config.cmake
@@ -51,6 +55,10 @@ if(TARGET tickwalk_gperftools)
 endif()
 if(TARGET tickwalk_stand_in)
   install(DIRECTORY ${PROJECT_BINARY_DIR}/by-cpu DESTINATION ${CMAKE_INSTALL_LIBDIR}/tickwalk)
+  # The links in by-cpu expect it beside the agent, as it is in a build tree.
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/links)
+  file(CREATE_LINK ../libtickwalk-heap.so ${PROJECT_BINARY_DIR}/links/libtickwalk-heap.so SYMBOLIC)
+  install(FILES ${PROJECT_BINARY_DIR}/links/libtickwalk-heap.so DESTINATION ${CMAKE_INSTALL_LIBDIR}/tickwalk)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL)

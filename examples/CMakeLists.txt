@@ -40,7 +40,7 @@ if(PkgConfig_FOUND AND TICKWALK_OS STREQUAL "linux" AND NOT CMAKE_CROSSCOMPILING
 endif()
 if(TARGET PkgConfig::HTTPLIB AND NOT TICKWALK_SANITIZER)
   tickwalk_add_example(server server/main.cc)
-  target_link_libraries(server PRIVATE PkgConfig::HTTPLIB)
+  target_link_libraries(server PRIVATE tickwalk::heap PkgConfig::HTTPLIB)
 endif()
 if(TARGET PkgConfig::LUA)
   tickwalk_add_runtime(lua_profile lua_profile/lua_profiler.cc lua_profile/lua_stack.cc)

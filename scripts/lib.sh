@@ -6,8 +6,8 @@ readonly build_packages=(g++ cmake ninja-build pkg-config libfmt-dev zlib1g-dev 
 readonly example_packages=(libsqlite3-dev)
 readonly test_packages=(binutils ccache chromium clang dpkg-dev dwz elfutils file firefox-esr git golang-go jq libabsl-dev
   libbenchmark-dev libboost-context-dev libc6-i386 libclang-rt-dev libcpp-httplib-dev libdebuginfod1
-  libdevel-nytprof-perl libdw-dev libgmock-dev libgoogle-perftools-dev libgtest-dev liblua5.4-dev libseccomp-dev libssl-dev
-  libunwind-dev libxbyak-dev linux-perf lld llvm make man-db mold musl-tools python3 python3-dev
+  libdevel-nytprof-perl libdw-dev libgmock-dev libgoogle-perftools-dev libgtest-dev libjemalloc-dev liblua5.4-dev libmimalloc2.0 libseccomp-dev
+  libssl-dev libunwind-dev libxbyak-dev linux-perf lld llvm make man-db mold musl-tools python3 python3-dev
   redis-server rustc sqlite3 strace time xz-utils)
 
 declare -a as_root=()

@@ -39,6 +39,7 @@ add_library(tickwalk_core_objects OBJECT
   dwarf/eh_frame_writer.cc
   dwarf/plain_record.cc
   dwarf/unwind_row.cc
+  heap/tracker.cc
   runtime/code_events.cc
   runtime/code_index.cc
   runtime/code_info.cc
@@ -62,11 +63,13 @@ add_library(tickwalk_core_objects OBJECT
   unwind/walk_stack.cc
   unwind/walker.cc
   ${TICKWALK_GUEST_SOURCES}
+  sampling/heap_sampler.cc
   sampling/helper_threads.cc
   sampling/library_locks.cc
   sampling/linked_runtime.cc
   sampling/own_thread_view.cc
   sampling/process_sampler.cc
+  sampling/record_allocation.cc
   sampling/register_thread.cc
   sampling/perf_attacher.cc
   sampling/sample_record.cc
@@ -84,12 +87,17 @@ add_library(tickwalk_core_objects OBJECT
   c_api/sampling.cc)
 target_include_directories(tickwalk_core_objects SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(tickwalk_core_objects PUBLIC ${TICKWALK_PLATFORM_LIBRARIES})
-# It alone may use thread-local storage, which a test checks file by file.
-set_source_files_properties(runtime/scopes.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# They alone may use thread-local storage, which a test checks file by file.
+set_source_files_properties(heap/tracker.cc runtime/scopes.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # A host links only the files that it needs, and the walk's inlining is tuned file by file.
 tickwalk_compile_in_batches(tickwalk_core_objects "^src/(base|arch|dwarf|platform|unwind|c_api)")
 tickwalk_add_library(tickwalk_core tickwalk_core_objects core tickwalk-core)
 target_link_libraries(tickwalk_core PRIVATE ${TICKWALK_PLATFORM_LIBRARIES})
+
+# It needs a loader, and the C library's headers as Linux has them.
+if(TICKWALK_OS STREQUAL "linux" AND NOT TICKWALK_SANITIZER AND NOT TICKWALK_CORE_ONLY)
+  add_subdirectory(heap/wrappers)
+endif()
 
 if(TICKWALK_CORE_ONLY)
   # Lets scripts/compile-for check the rest of a system's backend.
@@ -114,6 +122,7 @@ list(REMOVE_ITEM full_sources ${TICKWALK_REPORT_SOURCES})
 add_library(tickwalk_objects OBJECT
   ${TICKWALK_PLATFORM_FULL_SOURCES}
   ${TICKWALK_SYMBOL_SOURCES}
+  ledger/heap_account.cc
   ledger/ledger.cc
   ledger/run_account.cc
   symbols/symbol_cache.cc

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 LAYERS: list[str] = [
-    "base", "ledger", "arch", "dwarf", "platform", "runtime", "unwind", "guests", "sampling",
+    "base", "ledger", "arch", "dwarf", "platform", "heap", "runtime", "unwind", "guests", "sampling",
     "model", "symbols", "analysis", "formats", "views", "session", "process", "outside", "record",
     "c_api", "gperftools", "cli",
 ]

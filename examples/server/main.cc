@@ -3,6 +3,7 @@
 //
 //   server PROFILE_FOLDER [SECONDS_BETWEEN_PROFILES]    prints its address
 //   go tool pprof http://127.0.0.1:PORT/debug/pprof/profile?seconds=5
+//   go tool pprof http://127.0.0.1:PORT/debug/pprof/heap
 //
 // It listens on loopback alone, since a profile tells much about a program.
 #include <httplib.h>
@@ -54,6 +55,16 @@ void AddRoute(httplib::Server& server, const std::string& route,
              });
 }
 
+void SendProfile(tickwalk::Status status, const tickwalk::Profile& profile,
+                 httplib::Response& response) {
+  std::string pprof;
+  if (status.ok()) status = profile.Serialize(tickwalk::Format::kPprof, &pprof);
+  if (status.ok())
+    return response.set_content(pprof, "application/octet-stream");
+  response.status = 500;
+  response.set_content(status.message() + "\n", "text/plain");
+}
+
 void ServeProfile(const httplib::Request& request,
                   httplib::Response& response) {
   const long seconds =
@@ -65,16 +76,16 @@ void ServeProfile(const httplib::Request& request,
     return response.set_content("seconds must be 1 to 300\n", "text/plain");
   }
   tickwalk::Profiler profiler;
-  std::string pprof;
-  tickwalk::Status status = profiler.Start();
-  if (status.ok()) {
-    std::this_thread::sleep_for(std::chrono::seconds(seconds));
-    status = profiler.Stop().Serialize(tickwalk::Format::kPprof, &pprof);
-  }
-  if (status.ok())
-    return response.set_content(pprof, "application/octet-stream");
-  response.status = 500;
-  response.set_content(status.message() + "\n", "text/plain");
+  const tickwalk::Status status = profiler.Start();
+  if (status.ok()) std::this_thread::sleep_for(std::chrono::seconds(seconds));
+  SendProfile(status, profiler.Stop(), response);
+}
+
+// All that is live, and what was allocated since the last such request.
+void ServeHeap(tickwalk::Profiler& heap, httplib::Response& response) {
+  tickwalk::Profile profile = heap.Flush();
+  const tickwalk::Status status = profile.WithValue("inuse_space", &profile);
+  SendProfile(status, profile, response);
 }
 
 int Finish(const tickwalk::Status& status) {
@@ -104,12 +115,20 @@ int main(int argc, char** argv) try {
   if (const tickwalk::Status status = always_on.Start(options); !status.ok())
     return Finish(status);
 
+  tickwalk::Profiler heap({.rate_hz = 1, .heap = true});
+  if (const tickwalk::Status status = heap.Start(); !status.ok())
+    return Finish(status);
+
   httplib::Server server;
   std::atomic<int64_t> sorting{0};
   std::atomic<int64_t> counting{0};
   AddRoute(server, "/sort", SortNumbers, sorting);
   AddRoute(server, "/words", CountWords, counting);
   server.Get("/debug/pprof/profile", ServeProfile);
+  server.Get("/debug/pprof/heap",
+             [&heap](const httplib::Request&, httplib::Response& response) {
+               ServeHeap(heap, response);
+             });
   server.set_tcp_nodelay(true);
   const int port = server.bind_to_any_port("127.0.0.1");
   if (port < 0)

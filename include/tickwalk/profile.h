@@ -115,6 +115,9 @@ class TICKWALK_API Profile {
   // Keeps those of the same samples that `is_wanted` accepts.
   Status Filter(const std::function<bool(const ProfileSample&)>& is_wanted,
                 Profile* out) const noexcept;
+  // The same profile with another of its values as the weight, such as
+  // "inuse_space". All else then shows that one.
+  Status WithValue(std::string_view name, Profile* out) const noexcept;
   // Every function, the largest change first. With `scale`, the base's weights
   // are first scaled so that both totals are equal.
   Status Compare(const Profile& base, std::vector<FunctionChange>* out,

@@ -54,6 +54,12 @@ struct ProfilerOptions {
   // gets them by interrupting those threads. Their calls can then fail with
   // EINTR.
   bool wake_waiting_threads = false;
+  // Samples the heap too. malloc and new are seen only if the program links
+  // tickwalk::heap. Not for a FlightRecorder.
+  bool heap = false;
+  // The mean number of bytes between two such samples. 1 takes every
+  // allocation.
+  size_t heap_interval = size_t{512} << 10;
 };
 
 // Samples every thread of the process, present and future, but for tickwalk's

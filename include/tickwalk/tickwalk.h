@@ -8,6 +8,7 @@
 #include "tickwalk/eh_frame_builder.h"
 #include "tickwalk/flight_recorder.h"
 #include "tickwalk/frame_iterator.h"
+#include "tickwalk/heap.h"
 #include "tickwalk/profile.h"
 #include "tickwalk/profile_builder.h"
 #include "tickwalk/profiler.h"

@@ -145,6 +145,10 @@ TICKWALK_API int tw_sampler_is_active(const tw_sampler* sampler);
 TICKWALK_API uint64_t tw_sampler_samples_taken(const tw_sampler* sampler);
 TICKWALK_API uint64_t tw_current_thread_id(void);
 
+/* For a host's own allocator. Thread-safe, not signal-safe. */
+TICKWALK_API void tw_record_allocation(const void* block, size_t bytes);
+TICKWALK_API void tw_record_free(const void* block);
+
 /* The profiler, which needs the full library. Thread-safe, not signal-safe. */
 enum {
   TW_FORMAT_FOLDED,
@@ -175,6 +179,9 @@ typedef struct tw_profiler_options {
   int reserved2;
   int wake_waiting_threads;
   int reserved3;
+  size_t heap_interval;
+  int heap;
+  int reserved4;
 } tw_profiler_options;
 
 TICKWALK_API tw_profiler* tw_profiler_create(
@@ -252,6 +259,9 @@ TICKWALK_API tw_status
 tw_profile_filter(const tw_profile* profile,
                   int (*is_wanted)(const tw_profile_sample* sample, void* data),
                   void* data, tw_profile** out);
+TICKWALK_API tw_status tw_profile_with_value(const tw_profile* profile,
+                                             const char* name,
+                                             tw_profile** out);
 TICKWALK_API tw_status tw_profile_compare(
     const tw_profile* profile, const tw_profile* base, int scale,
     void (*visit)(const tw_function_change* change, void* data), void* data);

@@ -29,7 +29,7 @@ class Blame::Pass {
       }
     }
     for (auto& [key, hold] : holds_)
-      Repay(hold, hold.sleep.value_or(hold.unsampled));
+      Repay(hold, hold.tick.value_or(hold.sleep.value_or(hold.marker)));
   }
 
  private:
@@ -50,7 +50,7 @@ class Blame::Pass {
   struct Hold {
     std::optional<Culprit> tick;  // The last one.
     std::optional<Culprit> sleep;
-    Culprit unsampled;
+    Culprit marker;                  // For when it has neither.
     std::map<uint32_t, Total> owed;  // Time for which it has no stack yet, by
                                      // the first lock of the chain.
   };
@@ -154,7 +154,9 @@ class Blame::Pass {
           CouldHold(stretch, wait))
         return ChargeOffCpu(claim, stretch, wait.holder.id);
     }
-    Charge(TotalOf(Marked(kBriefName, history)), wait.holder.id, claim);
+    Hold& hold = holds_[{wait.holder.id, LockOf(wait)}];
+    hold.marker = Marked(kBriefName, history);
+    Charge(hold.owed[lock_], wait.holder.id, claim);
   }
 
   // A thread does not hold a lock while it waits for it. Where it seems to, the
@@ -184,19 +186,30 @@ class Blame::Pass {
     if (history == nullptr)
       return Charge(TotalOf(Marked(kUnsampledName, nullptr)), id, claim);
     Hold& hold = holds_[{id, LockOf(wait)}];
-    hold.unsampled = Marked(kUnsampledName, history);
+    if (hold.marker.frame.empty())
+      hold.marker = Marked(kUnsampledName, history);
     std::vector<const Stretch*> ticks;
     Nanos rest = claim.end - claim.begin;
     for (const Stretch& stretch : history->After(claim.begin)) {
       const Nanos overlap =
           std::min(stretch.Overlap(claim.begin, claim.end), rest);
+      // That has the stack of a later tick, which may be outside the lock.
+      const bool is_preempted = data_.contexts[stretch.context].is_estimated;
       if (IsOnCpu(stretch)) {
-        if (stretch.end <= claim.end) ticks.push_back(&stretch);
-      } else if (overlap > Nanos() && CouldHold(stretch, wait)) {
+        if (stretch.end <= claim.end) {
+          ticks.push_back(&stretch);
+          hold.tick = {stretch.stack, stretch.context};
+        }
+      } else if (overlap > Nanos() && CouldHold(stretch, wait) &&
+                 (!is_preempted || hold.tick)) {
         const Nanos begin = std::max(stretch.begin, claim.begin);
-        ChargeOffCpu({begin, begin + overlap, claim.scale}, stretch, id);
+        ChargeOffCpu({begin, begin + overlap, claim.scale},
+                     {stretch.begin, stretch.end,
+                      is_preempted ? hold.tick->stack : stretch.stack,
+                      stretch.context, stretch.holder},
+                     id);
         rest -= overlap;
-        if (overlap >= Nanos(data_.period))
+        if (!is_preempted && overlap >= Nanos(data_.period))
           hold.sleep = {stretch.stack, stretch.context};
       }
       if (stretch.begin >= claim.end) break;
@@ -220,13 +233,8 @@ class Blame::Pass {
     for (const Stretch* tick : ticks)
       weight = std::min(weight + (tick->end - tick->begin), Nanos::max() / 2);
     for (const Stretch* tick : ticks) {
-      const Culprit culprit = {tick->stack, tick->context};
-      Charge(TotalOf(culprit), id,
+      Charge(TotalOf({tick->stack, tick->context}), id,
              {tick->begin, tick->end, claim.scale * part_of(weight)});
-      // A wait's ends are known only to within a look.
-      if (std::min(tick->end - claim.begin, claim.end - tick->end) >=
-          Nanos(data_.period))
-        hold.tick = culprit;
     }
     if (hold.tick) Repay(hold, *hold.tick);
   }

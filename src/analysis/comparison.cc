@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
 
 #include "analysis/call_tree.h"
 #include "analysis/values.h"
 #include "base/guarded_call.h"
+#include "model/heap_values.h"
 #include "model/text.h"
 
 namespace tickwalk::internal {
@@ -16,6 +18,17 @@ namespace {
 
 // A folded file counts ticks, so one unit of it is taken for one tick.
 double WeightOfTick(const ProfileData& data) {
+  if (ShowsHeap(data) && data.quantity.unit == "bytes")
+    return static_cast<double>(data.heap.interval - 1);
+  // A sample of small blocks stands for many, and their mean size tells how
+  // many.
+  if (ShowsHeap(data)) {
+    const std::vector<Weight> bytes = WeightsOf(
+        data, data.quantity.type == kAllocObjects ? kAllocSpace : kInuseSpace);
+    return static_cast<double>(data.heap.interval - 1) *
+           static_cast<double>(data.total_weight) /
+           std::accumulate(bytes.begin(), bytes.end(), 1.0);
+  }
   return data.stats.samples != 0 ? static_cast<double>(data.total_weight) /
                                        static_cast<double>(data.stats.samples)
                                  : static_cast<double>(data.quantity.scale);

@@ -7,6 +7,7 @@
 #include "analysis/blame.h"
 #include "analysis/critical_path.h"
 #include "analysis/filter.h"
+#include "model/heap_values.h"
 #include "model/profile_editor.h"
 #include "model/times.h"
 
@@ -23,6 +24,16 @@ double Fraction(Nanos part, Nanos whole) {
   return whole > Nanos() ? static_cast<double>(part.count()) /
                                static_cast<double>(whole.count())
                          : 0;
+}
+
+// Its values have no times. As zeros they would pass for a program that
+// allocates nothing.
+void DropHeap(ProfileData& data) {
+  if (std::exchange(data.heap, {}).interval == 0) return;
+  std::erase_if(data.other_values, [](const ProfileData::OtherValue& value) {
+    return IsHeapValue(value.quantity.type);
+  });
+  data.values_before = std::min(data.values_before, data.other_values.size());
 }
 
 // Passes on the index of each of a thread's steps that meets the time, and how
@@ -88,6 +99,7 @@ void FitToStep(ProfileEditor& editor, const Step& step,
 }  // namespace
 
 void KeepStretch(ProfileData& data, Nanos from, Nanos to, bool keeps_untimed) {
+  DropHeap(data);
   std::optional<Blame> blame;
   if (CanRecountBlame(data))
     blame.emplace(data, [=](ThreadId /*holder*/, Nanos begin, Nanos end) {
@@ -114,6 +126,7 @@ void KeepCriticalPath(ProfileData& data, Nanos from, Nanos to) {
   }
   std::erase_if(data.critical_path,
                 [](const Step& step) { return step.begin >= step.end; });
+  DropHeap(data);
   std::optional<Blame> blame;
   if (CanRecountBlame(data))
     blame.emplace(data, [&](ThreadId holder, Nanos begin, Nanos end) {

@@ -54,6 +54,17 @@
   (reinterpret_cast<uintptr_t>(_AddressOfReturnAddress()) + sizeof(void*))
 #endif
 
+// In a function that is not inlined: where it returns to, and its frame pointer
+// if that can be had.
+#if defined(__GNUC__)
+#define TICKWALK_RETURN_ADDRESS() \
+  reinterpret_cast<uintptr_t>(__builtin_return_address(0))
+#define TICKWALK_FRAME_POINTER() __builtin_frame_address(0)
+#else
+#define TICKWALK_RETURN_ADDRESS() reinterpret_cast<uintptr_t>(_ReturnAddress())
+#define TICKWALK_FRAME_POINTER() nullptr
+#endif
+
 // A macro's expansion, as text.
 #define TICKWALK_QUOTE(name) #name
 #define TICKWALK_NAME_OF(macro) TICKWALK_QUOTE(macro)

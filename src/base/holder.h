@@ -11,8 +11,7 @@ struct Holder {
     kUnknown,
     kNobody,  // The lock is free, and the thread that is next has yet to run.
     kThread,
-    // A thread that only one look saw with the lock. Its ticks from about that
-    // time are mostly of other code.
+    // A thread that had the lock at a look nearby, but perhaps not throughout.
     kBriefThread,
     kProcess,   // One of its threads.
     kChildren,  // Any child of this process.

@@ -110,6 +110,13 @@ tw_status tw_profile_for_each_sample(
   }));
 }
 
+tw_status tw_profile_with_value(const tw_profile* profile, const char* name,
+                                tw_profile** out) {
+  return MakeProfile(out, [&](Profile* made) {
+    return ProfileOf(profile).WithValue(OrEmpty(name), made);
+  });
+}
+
 tw_status tw_profile_filter(const tw_profile* profile,
                             int (*is_wanted)(const tw_profile_sample* sample,
                                              void* data),

@@ -43,6 +43,8 @@ ProfilerOptions OptionsFromC(const tw_profiler_options* options,
     own.symbol_cache_limit = given.symbol_cache_limit;
   own.unwinder = static_cast<Unwinder>(given.unwinder);
   own.wake_waiting_threads = given.wake_waiting_threads != 0;
+  own.heap = given.heap != 0;
+  if (given.heap_interval != 0) own.heap_interval = given.heap_interval;
   return own;
 }
 

@@ -1,7 +1,9 @@
 #include <new>
 
 #include "c_api/convert.h"
+#include "sampling/record_allocation.h"
 #include "tickwalk/frame_iterator.h"
+#include "tickwalk/heap.h"
 #include "tickwalk/sampler.h"
 #include "tickwalk/stack_sample.h"
 #include "tickwalk/tick_sample.h"
@@ -112,3 +114,8 @@ int tw_sampler_is_active(const tw_sampler* sampler) {
 uint64_t tw_sampler_samples_taken(const tw_sampler* sampler) {
   return sampler->samples_taken();
 }
+
+void tw_record_allocation(const void* block, size_t bytes) {
+  RecordAllocationOf(TICKWALK_RETURN_ADDRESS(), block, bytes);
+}
+void tw_record_free(const void* block) { RecordFree(block); }

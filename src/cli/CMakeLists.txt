@@ -21,5 +21,5 @@ target_compile_definitions(tickwalk_command PRIVATE TICKWALK_VERSION="${PROJECT_
 target_link_libraries(tickwalk_command PRIVATE tickwalk_record tickwalk_objects tickwalk_core_objects CLI11::CLI11
                                                re2::re2 ${TICKWALK_capstone_LIBRARY})
 if(TARGET tickwalk_agent)
-  add_dependencies(tickwalk_command tickwalk_agent)
+  add_dependencies(tickwalk_command tickwalk_agent tickwalk_heap)
 endif()

@@ -18,6 +18,7 @@ constexpr char kRecordExamples[] = R"(Examples:
   tickwalk record -- ./app ARGS                 top functions, and tickwalk.pb.gz
   tickwalk record -o cpu.html -- make -j8       a flame graph of all its processes
   tickwalk record --clock wall -- ./app         where threads wait, too
+  tickwalk record --heap -- ./app               what it allocates and keeps, too
   tickwalk record -p PID --duration 30          a process that is running
   tickwalk record --every 60 -- ./server        a file a minute)";
 
@@ -108,6 +109,18 @@ CLI::App* AddRecord(CLI::App& app, RecordRequest& request) {
       ->check(CLI::Range(1, 10'000).description(""));
   AddChoice(record, "--clock", options.clock, {"cpu", "wall"},
             "wall also shows where threads wait, without waking them");
+  record.add_flag(
+      "--heap", options.heap,
+      "Also sample allocations: what is live, the peak and the churn");
+  record
+      .add_option(
+          "--heap-interval", options.heap_interval,
+          "The mean bytes between those samples; 1 takes each allocation")
+      ->type_name("BYTES")
+      ->capture_default_str()
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false).description(""))
+      ->each(
+          [&options](const std::string& /*unused*/) { options.heap = true; });
   AddSource(record, request);
   AddChoice(record, "--unwinder", options.unwinder, {"auto", "fp", "libunwind"},
             "How stacks are walked");

@@ -77,6 +77,9 @@ inline constexpr std::string_view kWarningComment = "tickwalk warning: ";
 // A module's path follows, then the separator, then why it lacks names.
 inline constexpr std::string_view kNamingComment = "tickwalk names: ";
 inline constexpr std::string_view kNamingSeparator = " -- ";
+// The interval, the resident bytes and the live bytes then. Pairs of a time and
+// the live bytes may follow. With the first character pprof does not print it.
+inline constexpr std::string_view kHeapComment = "#tickwalk heap: ";
 // Values have been multiplied by this number, to make fractions whole.
 inline constexpr std::string_view kScaleComment = "tickwalk scale: ";
 

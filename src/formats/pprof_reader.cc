@@ -360,6 +360,12 @@ class Reader {
           Copy(text.substr(gap + kNamingSeparator.size()));
     } else if (take(kScaleComment) && !data_.quantity.is_time()) {
       data_.quantity.scale = std::max<Weight>(TakeNumber(text), 1);
+    } else if (take(kHeapComment)) {
+      constexpr size_t kMaxPoints = 10'000;
+      ProfileData::HeapFacts& heap =
+          data_.heap = {TakeNumber(text), TakeNumber(text), TakeNumber(text)};
+      while (!text.empty() && heap.live_bytes.size() < kMaxPoints)
+        heap.live_bytes.push_back({Nanos(TakeNumber(text)), TakeNumber(text)});
     } else if (take(kStatsComment)) {
       data_.has_loss_counts = data_.quantity.is_time();
       // The first three counts are worked out from the samples.

@@ -76,6 +76,13 @@ class Writer {
                         stats.spoiled_samples, stats.truncated_samples,
                         stats.guessed_samples, stats.missed_time.count()));
     }
+    if (const ProfileData::HeapFacts& heap = data_.heap; heap.interval != 0) {
+      std::string text = fmt::format("{} {} {}", heap.interval, heap.resident,
+                                     heap.live_at_resident);
+      for (const auto& [time, bytes] : heap.live_bytes)
+        text += fmt::format(" {} {}", time.count(), bytes);
+      write(kHeapComment, text);
+    }
     if (data_.quantity.scale != 1)
       write(kScaleComment, std::to_string(data_.quantity.scale));
     if (data_.failure != nullptr) write(kWarningComment, data_.failure);

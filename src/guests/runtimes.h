@@ -33,6 +33,8 @@ struct GuestLanguage {
   // program's.
   bool (*is_of_library)(std::string_view function,
                         std::string_view file) = nullptr;
+  const char* unseen_heap =
+      nullptr;  // A sentence on what a heap profile lacks.
 };
 
 // A runtime that keeps its frames in memory sets `symbol` and `open`. One that

@@ -4,12 +4,54 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <utility>
 
 #include "base/guarded_call.h"
+#include "model/heap_values.h"
 #include "model/text.h"
 
 namespace tickwalk::internal {
+namespace {
+
+// Passes on each sample's process, and its amount of a value, shown or not.
+template <typename Visit>
+void ForEachAmount(ProfileData& data, std::string_view name, Visit visit) {
+  const auto other = std::ranges::find(
+      data.other_values, name,
+      [](const auto& value) { return std::string_view(value.quantity.type); });
+  if (other == data.other_values.end() && data.quantity.type != name) return;
+  for (size_t i = 0; i < data.samples.size(); ++i)
+    visit(data.contexts[data.samples[i].context].process,
+          other != data.other_values.end() ? other->weights[i]
+                                           : data.samples[i].weight);
+}
+
+// Of two windows of one process, the later has its live bytes, and the higher
+// its peak.
+void KeepOneWindow(ProfileData& earlier, ProfileData& later,
+                   const std::set<uint64_t>& processes) {
+  for (const char* name : {kInuseSpace, kInuseObjects})
+    ForEachAmount(earlier, name, [&](uint64_t process, Weight& amount) {
+      amount = processes.contains(process) ? 0 : amount;
+    });
+  std::map<uint64_t, double> growth;
+  ForEachAmount(earlier, kPeakSpace, [&](uint64_t process, Weight& amount) {
+    growth[process] -= static_cast<double>(amount);
+  });
+  ForEachAmount(later, kPeakSpace, [&](uint64_t process, Weight& amount) {
+    growth[process] += static_cast<double>(amount);
+  });
+  for (ProfileData* data : {&earlier, &later}) {
+    ForEachAmount(*data, kPeakSpace, [&](uint64_t process, Weight& amount) {
+      if (processes.contains(process) &&
+          (growth[process] > 0) == (data == &earlier))
+        amount = 0;
+    });
+  }
+}
+
+}  // namespace
 
 Status Merger::MatchQuantity(const ProfileData& part) {
   ProfileData::Quantity& own = data_.quantity;
@@ -137,9 +179,48 @@ Status Merger::AddOtherValues(const ProfileData& part,
   return {};
 }
 
+void Merger::AddHeapFacts(const ProfileData& part) {
+  ProfileData::HeapFacts& heap = data_.heap;
+  if (is_first_) {
+    heap = part.heap;
+  } else {
+    // Readings and curves of different times cannot be added.
+    heap = {heap.interval != 0 && part.heap.interval != 0
+                ? std::max(heap.interval, part.heap.interval)
+                : 0};
+  }
+}
+
+// A block that lives through several windows is in each, and must not count as
+// several.
 Status Merger::Add(const ProfileData& part) {
+  if (part.heap.interval == 0) return AddPart(part);
+  constexpr Nanos kMax = Nanos::max() / 4;
+  const Nanos start = std::clamp(part.start_time, Nanos(), kMax);
+  const Nanos end = start + std::clamp(part.stats.duration, Nanos(), kMax);
+  const Nanos middle = start + (end - start) / 2;
+  std::set<uint64_t> seen_earlier;
+  std::set<uint64_t> seen_later;
+  for (const ProfileData::Context& context : part.contexts) {
+    // Processes on two machines can have the same id at the same time.
+    auto& [known_start, known_end] =
+        heap_windows_.try_emplace(context.process, start, end).first->second;
+    if (middle < known_start) seen_later.insert(context.process);
+    if (middle <= known_end) continue;
+    seen_earlier.insert(context.process);
+    heap_windows_[context.process] = {start, end};
+  }
+  if (seen_earlier.empty() && seen_later.empty()) return AddPart(part);
+  ProfileData own = part;
+  KeepOneWindow(data_, own, seen_earlier);
+  KeepOneWindow(own, data_, seen_later);
+  return AddPart(own);
+}
+
+Status Merger::AddPart(const ProfileData& part) {
   // A Profile that was never filled is of no kind.
   if (part.samples.empty() && part.stats.duration == Nanos()) return {};
+  AddHeapFacts(part);
   if (Status status = MatchQuantity(part); !status.ok()) return status;
   AddNotes(part);
   const Weight factor = data_.quantity.scale / part.quantity.scale;

@@ -23,12 +23,17 @@ class Merger {
   Status MatchQuantity(const ProfileData& part);
   Status AddOtherValues(const ProfileData& part,
                         const std::vector<uint32_t>& samples);
+  Status AddPart(const ProfileData& part);
+  void AddHeapFacts(const ProfileData& part);
   void AddNotes(const ProfileData& part);
   std::vector<uint32_t> AddLocations(const ProfileData& part);
 
   ProfileData data_;
   ProfileEditor editor_{data_};
   bool is_first_ = true;
+  // For each process with a heap: the stretch, since 1970, of the window that
+  // has its live bytes.
+  std::map<uint64_t, std::pair<Nanos, Nanos>> heap_windows_;
   // A module is the same wherever it was loaded, and whatever its path if it
   // has a build id.
   std::map<std::tuple<std::string, std::string, uint64_t, uint64_t>, uint32_t>

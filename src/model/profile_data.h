@@ -55,6 +55,8 @@ struct ProfileData {
   static constexpr char kHolderLabel[] = "holder";
   static constexpr char kUnknownHolder[] = "unknown";
   static constexpr char kNoHolder[] = "nobody";
+  static constexpr char kBlockLabel[] =
+      "block";  // On heap samples that are not malloc's.
   static constexpr char kAwaitsLabel[] =
       "awaits";  // The lock that a holder waited for.
 
@@ -165,6 +167,17 @@ struct ProfileData {
     std::vector<Weight> weights;  // One for each sample.
   };
 
+  struct HeapFacts {
+    int64_t interval =
+        0;  // The mean bytes between two samples. 0 if there is no heap.
+    // Each process's resident memory that is no file's, when that was seen to
+    // be largest, and its sampled live bytes then.
+    int64_t resident = 0;
+    int64_t live_at_resident = 0;
+    std::vector<std::pair<Nanos, int64_t>> live_bytes =
+        {};  // Over time, if times were kept.
+  };
+
   std::vector<Mapping> mappings;
   std::vector<Function> functions;
   std::vector<Location> locations;
@@ -173,6 +186,7 @@ struct ProfileData {
   std::vector<Sample> samples;
   // In any order. It may hold only some of the ticks.
   std::vector<Tick> timeline;
+  HeapFacts heap;
   std::map<uint64_t, uint64_t> parents;  // Of processes, on the wall clock.
   // No file keeps these two.
   std::map<std::string, Variable> unnamed_locks;  // By their label.

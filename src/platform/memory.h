@@ -20,6 +20,10 @@ AddressRange QueryStackRegion(uintptr_t sp) noexcept;
 // Copies all of `size` bytes or returns false.
 bool CopyWithoutFault(uintptr_t from, void* to, size_t size) noexcept;
 
+// A process's memory that is resident and is no file's, in bytes. 0 if it has
+// ended, or the system does not say. Not signal-safe.
+TICKWALK_CORE_PRIVATE uint64_t ResidentBytes(uint64_t process);
+
 // Tells a host's MemorySanitizer, if any, that tickwalk wrote these bytes.
 TICKWALK_CORE_PRIVATE void MarkInitialized(const void* begin,
                                            size_t size) noexcept;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/guarded_call.h"
 #include "platform/linux/proc_file.h"
 #include "process/code_files.h"
 #include "process/shown_command.h"
@@ -59,6 +60,12 @@ ProcessCode& OtherProcesses::CodeOf(uint64_t id) { return MappedOf(id).code; }
 void OtherProcesses::Handle(const ProcessSeen& seen) {
   Process& process = See(seen.process, seen.exec);
   if (seen.parent != 0 && !process.parent) process.parent = seen.parent;
+}
+
+bool OtherProcesses::HasEnded(uint64_t id) noexcept {
+  const std::optional<TaskStatus> status =
+      ValueOrEmpty([id] { return ReadProcessStatus(id); });
+  return status ? status->has_ended() : IsGone(id);
 }
 
 uint64_t OtherProcesses::ParentOf(uint64_t id) {

@@ -32,6 +32,7 @@ class OtherProcesses final : public Target {
     return sample.awaited->is_of_file() ? peers_.FindHolder(sample)
                                         : sample.holder;
   }
+  bool HasEnded(uint64_t id) noexcept override;
   uint64_t ParentOf(uint64_t id) override;
 
   // These two are for a process that is followed.

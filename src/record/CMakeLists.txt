@@ -43,7 +43,7 @@ check_cxx_source_compiles("#include <gnu/libc-version.h>
 if(TICKWALK_HAS_GLIBC AND TICKWALK_CPU STREQUAL "x64")
   set(by_cpu ${PROJECT_BINARY_DIR}/by-cpu)
   set(stand_in ${CMAKE_CURRENT_SOURCE_DIR}/agent/stand_in.cc)
-  file(MAKE_DIRECTORY ${by_cpu})
+  file(MAKE_DIRECTORY ${by_cpu}/heap)
   # Built by hand, so that none of this build's 64-bit flags reach it.
   add_custom_command(OUTPUT ${by_cpu}/i686.so DEPENDS ${stand_in} agent/recording_names.h
     COMMAND ${CMAKE_CXX_COMPILER} -m32 -std=c++20 -O2 -fPIC -shared -nostdlib -fno-exceptions -fno-stack-protector
@@ -52,8 +52,12 @@ if(TICKWALK_HAS_GLIBC AND TICKWALK_CPU STREQUAL "x64")
   add_dependencies(tickwalk_agent tickwalk_stand_in)
   # These are all the names that glibc gives to x86 CPUs.
   file(CREATE_LINK i686.so ${by_cpu}/i586.so SYMBOLIC)
+  foreach(name i586 i686)
+    file(CREATE_LINK ../i686.so ${by_cpu}/heap/${name}.so SYMBOLIC)
+  endforeach()
   foreach(name x86_64 haswell xeon_phi)
     file(CREATE_LINK ../libtickwalk-agent.so ${by_cpu}/${name}.so SYMBOLIC)
+    file(CREATE_LINK ../../libtickwalk-heap.so ${by_cpu}/heap/${name}.so SYMBOLIC)
   endforeach()
 endif()
 
@@ -63,4 +67,4 @@ list(FILTER record_sources EXCLUDE REGEX no_record)
 target_sources(tickwalk_record PRIVATE ${record_sources})
 tickwalk_compile_in_batches(tickwalk_record "^src/platform")
 target_compile_definitions(tickwalk_record PRIVATE TICKWALK_VERSION="${PROJECT_VERSION}" TICKWALK_AGENT_FOLDER="${agent_folder}"
-                           TICKWALK_AGENT_NAME="$<TARGET_FILE_NAME:tickwalk_agent>")
+                           TICKWALK_AGENT_NAME="$<TARGET_FILE_NAME:tickwalk_agent>" TICKWALK_HEAP_NAME="$<TARGET_FILE_NAME:tickwalk_heap>")

@@ -83,6 +83,10 @@ bool AgentSource::HasAgent(uint64_t process) {
 
 void AgentSource::PassOn(uint64_t process, const Absence& absence) {
   outside_.TakeOver(process, absence.Explain());
+  if (ring_.plan().heap_interval == 0) return;
+  if (const std::optional<TaskStatus> task = ReadThreadStatus(process))
+    sink_.Add(TroubleMet{fmt::format("the heap of {} is not sampled, since {}",
+                                     task->name, absence.Explain())});
 }
 
 TimePoint AgentSource::Poll() {

@@ -10,7 +10,7 @@ namespace tickwalk::internal {
 
 // The environment variables that load the agent into a program. `recording`
 // leads it to the shared memory.
-Status MakeAgentVariables(const std::string& recording,
+Status MakeAgentVariables(const std::string& recording, bool wraps_heap,
                           std::map<std::string, std::string>* variables);
 
 }  // namespace tickwalk::internal

@@ -141,12 +141,29 @@ class Recording {
         OutsideOptions{request_.uses_ptrace, request_.wants_kernel_frames},
         *processes_, *session_);
     follow_ = [this](uint64_t process) { return outside_->Follow(process); };
-    if (request_.process == 0 && !request_.is_outside &&
-        !request_.uses_ptrace && !request_.wants_kernel_frames &&
-        !NeedsOutsideSampling(program))
+    const bool is_asked_outside = request_.is_outside || request_.uses_ptrace ||
+                                  request_.wants_kernel_frames;
+    if (request_.process == 0 && !is_asked_outside &&
+        !NeedsOutsideSampling(program)) {
       status = AddAgentSource(sampling, recording, variables);
+    } else if (request_.options.heap) {
+      status = Refusal(ExplainNoHeap(is_asked_outside));
+    }
     session_->AddSource(*outside_);
     return status;
+  }
+
+  std::string ExplainNoHeap(bool is_asked_outside) const {
+    return std::string(
+               "--heap must load a library into the program as it starts, ") +
+           (request_.process != 0
+                ? "so it cannot work with -p. Start the program under "
+                  "`tickwalk record --heap`, or link tickwalk::heap into it"
+            : is_asked_outside ? "so it cannot work with --outside, --kernel "
+                                 "or --source ptrace. Leave those out"
+                               : "and this one is static, or is Go's. Link it "
+                                 "dynamically. For Go, `tickwalk report` reads "
+                                 "the heap profiles of runtime/pprof");
   }
 
   Status AddAgentSource(const SamplingPlan& sampling,
@@ -163,9 +180,10 @@ class Recording {
     };
     if (request_.starts_paused || request_.delay != 0)
       agents_->ring().IgnoreClocks();
-    Status status = why_no_agent == AsideReason::kNone
-                        ? MakeAgentVariables(recording, variables)
-                        : Status();
+    Status status =
+        why_no_agent == AsideReason::kNone
+            ? MakeAgentVariables(recording, request_.options.heap, variables)
+            : Status();
     return status.ok() ? agents_->ring().OpenAttacher(/*is_in_host=*/false)
                        : status;
   }

@@ -9,6 +9,7 @@
 #include "platform/fork_local.h"
 #include "platform/thread.h"
 #include "platform/thread_list.h"
+#include "sampling/heap_sampler.h"
 
 namespace tickwalk::internal {
 namespace {
@@ -52,6 +53,7 @@ std::thread StartUnsampledThread(const char* name, std::function<void()> body) {
   helpers.ForgetLongEnded();
   std::list<Helper> added(1);
   const auto run = [&helpers, &helper = added.front(), body = std::move(body)] {
+    const HeapIgnored not_the_hosts;
     std::unique_lock own_lock(helpers.mutex);
     helper.id = CurrentThreadId();
     own_lock.unlock();

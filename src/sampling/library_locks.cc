@@ -53,7 +53,12 @@ Holder OwnerOfMutex(const LockCopy& lock) {
       (kind & kCeilingKind) != 0 ? word & kMutexStateMask : word;
   if (state > kContendedMutex) return {};
   if (state == 0 || lock[at.owner] == 0) return Holder::Nobody();
-  return lock[at.users] != 0 ? Holder::Thread(lock[at.owner]) : Holder();
+  if (lock[at.users] == 0) return {};
+  // With a thread asleep on it, a mutex that shows no waiters has been released
+  // and taken again.
+  return {lock[at.owner], state == kContendedMutex
+                              ? Holder::Kind::kThread
+                              : Holder::Kind::kBriefThread};
 }
 
 // Readers leave no trace of who they are.

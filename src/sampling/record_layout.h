@@ -1,10 +1,12 @@
 // What a SampleBuffer holds. A record starts with its kind, and is either
 //
 //   SampleHeader | frames | frame kinds, padded | library marks | labels
-//   | guest frames | for a wait, perhaps an AwaitedNote and its name
+//   | guest frames | for a wait, perhaps an AwaitedNote and its name;
+//     for an allocation, its HeapBlock
 //
-// or a thread's name, a request for ticks, a command line, a description of
-// generated code, or a ModuleNote that is cut short after its path.
+// or a HeapNote, a thread's name, a request for ticks, a command line, a
+// description of generated code, or a ModuleNote that is cut short after its
+// path.
 #ifndef TICKWALK_SAMPLING_RECORD_LAYOUT_H_
 #define TICKWALK_SAMPLING_RECORD_LAYOUT_H_
 
@@ -21,7 +23,8 @@ struct RecordHeader {
     kThread,
     kCommand,
     kCode,
-    kTickRequest
+    kTickRequest,
+    kHeap
   };
   Kind kind;
   uint32_t process;
@@ -42,6 +45,7 @@ struct SampleHeader {
   uint8_t thread_state : 3;
   uint8_t is_estimated : 1;
   uint8_t has_awaited : 1;
+  uint8_t is_allocation : 1;
   ShortName thread_name;
   uint64_t guest_frames_size;
 };
@@ -51,6 +55,14 @@ struct AwaitedNote {  // It need not be aligned.
   AwaitedFacts facts;
   Holder holder;
   uint32_t name_size;
+};
+
+struct HeapNote {
+  RecordHeader record;
+  HeapNews news;
+  int64_t time_ns;
+  uint64_t id;
+  uint64_t bytes;
 };
 
 struct ThreadNote {

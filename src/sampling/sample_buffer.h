@@ -116,10 +116,13 @@ class SampleBuffer {
   }
 
   // Calls `fill` with room for `max_size` bytes. It returns how many it used,
-  // or 0 to write nothing. False if there is no room.
+  // or 0 to write nothing. False if there is no room. A writer that can wait
+  // leaves half of the rings to those that cannot.
   template <typename Fill>
-  bool Write(ThreadId writer, size_t max_size, Fill&& fill) const {
-    for (uint32_t index = 0; index < shape_.rings; ++index) {
+  bool Write(ThreadId writer, size_t max_size, Fill&& fill,
+             bool can_wait = false) const {
+    for (uint32_t index = 0;
+         index < (can_wait ? shape_.rings / 2 : shape_.rings); ++index) {
       std::atomic<uint32_t>& claim = ClaimOf(index);
       uint32_t unclaimed = 0;
       if (!claim.compare_exchange_strong(unclaimed,
@@ -141,6 +144,15 @@ class SampleBuffer {
     RingAt(0).CountLoss(static_cast<uint32_t>(weight.count() / 1000));
   }
   Ring::Loss TakeLoss() const { return RingAt(0).TakeLoss(); }
+
+  void CountHeapLoss(bool is_of_free) const {
+    (is_of_free ? header_->lost_frees : header_->lost_allocations).fetch_add(1);
+  }
+  uint32_t TakeHeapLoss(bool is_of_free) const {
+    std::atomic<uint32_t>& count =
+        is_of_free ? header_->lost_frees : header_->lost_allocations;
+    return count.load() != 0 ? count.exchange(0) : 0;
+  }
 
   // Writers note here which libraries they have described to the reader.
   AtomicWord& DescribedSlot(uintptr_t identity) const {
@@ -177,7 +189,9 @@ class SampleBuffer {
     std::atomic<uint32_t> stops_timers;
     std::atomic<uint32_t> welcomes_threads;
     std::atomic<uint32_t> welcome_delay_ns;
-    std::byte own_cache_line[40];
+    std::atomic<uint32_t> lost_allocations;
+    std::atomic<uint32_t> lost_frees;
+    std::byte own_cache_line[32];
   };
 
   std::atomic<uint32_t>& IntervalSlot(ThreadId thread) const {

@@ -166,6 +166,39 @@ TICKWALK_ALWAYS_INLINE size_t FillSample(std::byte* record,
                       walk(kinds, output));
 }
 
+TICKWALK_ALWAYS_INLINE bool WalkOwnThread(Unwinder unwinder,
+                                          const Runtimes& runtimes,
+                                          ThreadRecord* own, FrameKind* kinds,
+                                          const WalkOutput& output) {
+  WalkOptions options;
+  options.unwinder = unwinder;
+  options.frame_kinds = kinds;
+  return runtimes.linked != nullptr
+             ? runtimes.linked->walk(*runtimes.interrupted, options, output)
+             : WalkStack(*runtimes.interrupted, own, options, output);
+}
+
+// Makes the call at `caller` the first frame. A reader takes that one for an
+// instruction, and not for a return address.
+void StartAtCaller(uintptr_t caller, FrameKind* kinds,
+                   const WalkOutput& output) {
+  void** const end = output.frames + output.info.frames_count;
+  void** const first =
+      std::find(output.frames, end,
+                ToPointer(Cpu::StripReturnAddress(caller) & ~Cpu::kModeBits));
+  if (first == end) return;
+  const std::ptrdiff_t skipped = first - output.frames;
+  const auto shift = [&](auto* items) {
+    std::shift_left(items, items + output.info.frames_count, skipped);
+  };
+  shift(output.frames);
+  shift(kinds);
+  if (output.places != nullptr) shift(output.places);
+  output.info.frames_count -= static_cast<size_t>(skipped);
+  if (output.places == nullptr || !output.places[0].is_runtimes)
+    output.frames[0] = ToPointer(ToAddress(output.frames[0]) - 1);
+}
+
 // Fills in the rest of a sample's header.
 void Stamp(std::byte* record, const SamplingPlan& plan, ThreadId thread,
            const ShortName& name, TimePoint time, Charge charge) {
@@ -196,16 +229,11 @@ TICKWALK_HOT void WriteSampleRecord(const SampleBuffer& buffer,
     return;
   ThreadRecord* own = FindThreadRecord(SampledThreadKey());
   const Runtimes runtimes(plan, thread, &registers);
-  const LinkedRuntime* linked = runtimes.linked;
   const auto fill = [&](std::byte* record) {
     const size_t size = FillSample(
         record, buffer, plan, runtimes,
         [&](FrameKind* kinds, const WalkOutput& output) {
-          WalkOptions options;
-          options.unwinder = plan.unwinder;
-          options.frame_kinds = kinds;
-          return linked != nullptr ? linked->walk(registers, options, output)
-                                   : WalkStack(registers, own, options, output);
+          return WalkOwnThread(plan.unwinder, runtimes, own, kinds, output);
         });
     Stamp(record, plan, thread, name, Clock::now(), charge);
     return size;
@@ -215,6 +243,53 @@ TICKWALK_HOT void WriteSampleRecord(const SampleBuffer& buffer,
       !buffer.Write(thread, MaxSampleSize(plan.max_frames, runtimes.has_guests),
                     fill))
     buffer.CountLoss(charge.weight);
+}
+
+bool WriteAllocationRecord(const SampleBuffer& buffer, const SamplingPlan& plan,
+                           const RegisterState& registers, uintptr_t caller,
+                           const HeapBlock& block) noexcept {
+  const ThreadId thread = CurrentThreadId();
+  ThreadRecord* own = FindThreadRecord(CurrentThreadKey());
+  const Runtimes runtimes(plan, thread, &registers);
+  const bool has_room =
+      HasRoomForWalk(own != nullptr ? own->signal_stack : AddressRange(),
+                     nullptr, runtimes.has_guests);
+  // libunwind needs a signal's context.
+  const Unwinder unwinder =
+      plan.unwinder == Unwinder::kLibunwind ? Unwinder::kAuto : plan.unwinder;
+  const auto fill = [&](std::byte* record) {
+    size_t size = sizeof(SampleHeader);
+    new (record) SampleHeader{};
+    if (has_room)
+      size = FillSample(record, buffer, plan, runtimes,
+                        [&](FrameKind* kinds, const WalkOutput& output) {
+                          const bool is_trusted = WalkOwnThread(
+                              unwinder, runtimes, own, kinds, output);
+                          StartAtCaller(caller, kinds, output);
+                          return is_trusted;
+                        });
+    Stamp(record, plan, thread, {}, Clock::now(), {});
+    reinterpret_cast<SampleHeader*>(record)->is_allocation = 1;
+    std::memcpy(record + size, &block, sizeof block);
+    return size + sizeof block;
+  };
+  return buffer.Write(
+      thread,
+      MaxSampleSize(plan.max_frames, runtimes.has_guests) + sizeof block, fill,
+      /*can_wait=*/true);
+}
+
+bool WriteHeapRecord(const SampleBuffer& buffer, const SamplingPlan& plan,
+                     HeapNews news, uint64_t id, uint64_t bytes) noexcept {
+  return buffer.Write(
+      CurrentThreadId(), sizeof(HeapNote), [&](std::byte* place) {
+        new (place) HeapNote{{RecordHeader::kHeap, plan.process, plan.exec},
+                             news,
+                             Nanos(Clock::now().time_since_epoch()).count(),
+                             id,
+                             bytes};
+        return sizeof(HeapNote);
+      });
 }
 
 void WaitRecord::Walk(const SampleBuffer& buffer, const SamplingPlan& plan,

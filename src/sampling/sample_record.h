@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/compiler.h"
+#include "base/heap_block.h"
 #include "ledger/charge.h"
 #include "platform/modules.h"
 #include "platform/thread_list.h"
@@ -29,6 +30,15 @@ TICKWALK_CORE_PRIVATE SampleBuffer::Shape BufferShapeFor(size_t max_frames);
 void WriteSampleRecord(const SampleBuffer& buffer, const SamplingPlan& plan,
                        const RegisterState& registers, ThreadId thread,
                        const ShortName& name, Charge charge) noexcept;
+
+// Walks the calling thread from `registers`, and leaves out the frames inside
+// `caller`. Both return false if there is no room.
+bool WriteAllocationRecord(const SampleBuffer& buffer, const SamplingPlan& plan,
+                           const RegisterState& registers, uintptr_t caller,
+                           const HeapBlock& block) noexcept;
+bool WriteHeapRecord(const SampleBuffer& buffer, const SamplingPlan& plan,
+                     HeapNews news, uint64_t id = 0,
+                     uint64_t bytes = 0) noexcept;
 
 // A waiting thread's sample. It is walked once, and written as often as there
 // is time to charge. Until it has been walked it has no frames. Not

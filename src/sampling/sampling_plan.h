@@ -25,6 +25,7 @@ struct SamplingOptions {
   // SettleSource replaces kAuto. It may choose again unless the user chose.
   TickSource source = TickSource::kAuto;
   bool is_source_required = false;
+  uint64_t heap_interval = 0;  // 0 if the heap is not sampled.
 
   bool is_wall() const { return clock == ProfileClock::kWall; }
   // With a WaitWatcher, the tick source counts CPU time as on the CPU clock.

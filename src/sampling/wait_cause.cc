@@ -66,8 +66,11 @@ HolderSighting WaitCause::LookForHolder(WaitScene& scene) const noexcept {
     Guest* guest = runtime_ ? scene.Guests().by_runtime[*runtime_] : nullptr;
     Holder holder = guest != nullptr ? guest->ReadHolder(scene, lock_.address)
                                      : lock_.ReadHolder(ReaderOf(scene));
-    if (holder.is_thread())
-      holder = Holder::Thread(scene.FindThread(holder.id, is_shared_));
+    if (holder.is_thread()) {
+      const ThreadId id = scene.FindThread(holder.id, is_shared_);
+      holder =
+          id != 0 ? Holder{static_cast<uint32_t>(id), holder.kind} : Holder();
+    }
     // What has a name is held for long, and cannot outlive its holder.
     if (awaited_.kind == Awaited::Kind::kNamed) return HolderSighting{holder};
     return HolderSighting{holder, lock_.address, /*is_lasting=*/false};

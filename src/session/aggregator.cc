@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/heap.h"
 #include "base/byte_cursor.h"
 #include "model/origins.h"
 #include "model/text.h"
@@ -71,6 +72,7 @@ std::string NameOfGuestFunction(const GuestStack::Frame& frame) {
 
 Profile RawProfile::Name() && noexcept {
   Symbolize(*data, sources, naming, cache.get());
+  DropAllocatorFrames(*data);
   return ProfileData::Wrap(std::move(data));
 }
 
@@ -182,17 +184,17 @@ uint64_t Aggregator::TicksOf(const SampleTaken& sample) const {
       (sample.charge.weight + plan_.period / 2) / plan_.period, 1));
 }
 
-bool Aggregator::AddIfOverLimit(const SampleTaken& sample) {
-  if (!IsOverLimit()) return false;
+std::optional<uint32_t> Aggregator::AddIfOverLimit(const SampleTaken& sample) {
+  if (!IsOverLimit()) return std::nullopt;
   stack_.assign(1, batch_->editor.LocationNamed(ProfileData::kOverLimitName));
   batch_->data->NoteFailure(
       "the profile reached its memory limit, so later samples have no stacks. "
       "Raise memory_limit, or flush more often");
-  batch_->editor.AddSample(stack_, {}, TicksOf(sample),
-                           sample.charge.weight.count());
+  const uint32_t index = batch_->editor.AddSample(stack_, {}, TicksOf(sample),
+                                                  sample.charge.weight.count());
   if (IsOffCpu(sample.charge.state))
     batch_->off_cpu_weight += sample.charge.weight;
-  return true;
+  return index;
 }
 
 Holder Aggregator::LabelWait(const SampleTaken& sample, const AddressMap& map,
@@ -387,7 +389,8 @@ void Aggregator::PlaceLocations(std::vector<SymbolSource>& sources) {
   }
 }
 
-RawProfile Aggregator::Take(TimePoint start, bool is_copy) {
+RawProfile Aggregator::Take(TimePoint start, bool is_copy,
+                            std::vector<ProfileData::OtherValue> other_values) {
   ProfileData& data = *batch_->data;
   if (batch_->lost_samples != 0) {
     stack_.assign(1, batch_->editor.LocationNamed(ProfileData::kLostName));
@@ -411,6 +414,9 @@ RawProfile Aggregator::Take(TimePoint start, bool is_copy) {
   }
   std::unique_ptr<Batch> next = is_copy ? nullptr : NewBatch();
   if (is_copy) raw.data = std::make_shared<ProfileData>(data);
+  for (ProfileData::OtherValue& value : other_values)
+    value.weights.resize(data.samples.size());
+  raw.data->other_values = std::move(other_values);
   if (plan_.is_wall) batch_->blame.Write(*raw.data);
 
   // Nothing after this line can throw.

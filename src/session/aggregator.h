@@ -61,6 +61,7 @@ struct AggregationPlan {
   bool may_lose_counts = false;
   // Whether missed CPU time goes into the profile, under a frame that says so.
   bool shows_unsampled = false;
+  uint64_t heap_interval = 0;  // As in SamplingOptions.
 };
 
 // Sums samples by stack. Memory grows with distinct stacks alone.
@@ -70,10 +71,10 @@ class Aggregator {
       : plan_(plan), target_(target) {}
 
   // Each of these has added nothing if it throws.
-  // Past the memory limit a sample keeps only its weight. False if there is
+  // Past the memory limit a sample keeps only its weight. Both return its
+  // index, which holds until the next Take. The first is unset if there is
   // room.
-  bool AddIfOverLimit(const SampleTaken& sample);
-  // Returns its index, which holds until the next Take.
+  std::optional<uint32_t> AddIfOverLimit(const SampleTaken& sample);
   uint32_t AddSample(const SampleTaken& sample, AddressMap& map,
                      const std::string& command, Thread& thread);
   void AddEntry(const Ledger::Entry& entry);
@@ -83,6 +84,7 @@ class Aggregator {
   // From the last tick that went to the sample.
   void TakeBack(uint32_t sample, Nanos weight) noexcept;
   // Of all that has been added since the last Take.
+  size_t sample_count() const { return batch_->data->samples.size(); }
   Nanos off_cpu_weight() const { return batch_->off_cpu_weight; }
   Nanos on_cpu_weight() const {
     return Nanos(batch_->data->total_weight) + batch_->lost_weight -
@@ -95,7 +97,9 @@ class Aggregator {
   // Hands over the samples added since `start`, and starts afresh. If it
   // throws, all of that is still here.
   // With `is_copy` they also stay here.
-  RawProfile Take(TimePoint start, bool is_copy = false);
+  // `other_values` are of the samples so far.
+  RawProfile Take(TimePoint start, bool is_copy,
+                  std::vector<ProfileData::OtherValue> other_values);
 
  private:
   struct Batch {

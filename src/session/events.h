@@ -11,6 +11,7 @@
 #include <variant>
 
 #include "base/awaited.h"
+#include "base/heap_block.h"
 #include "base/holder.h"
 #include "ledger/charge.h"
 #include "model/memory_mapping.h"
@@ -49,6 +50,24 @@ struct SampleTaken {
 struct SamplesLost {
   uint64_t count = 0;
   Nanos weight{};
+};
+
+struct BlockAllocated {
+  const SampleTaken* sample = nullptr;  // Its stack and time. It has no weight.
+  HeapBlock block;
+};
+struct HeapChanged {
+  uint64_t process = 0;
+  uint32_t exec = 0;
+  TimePoint time;
+  HeapNews news = HeapNews::kFreed;
+  uint64_t id = 0;  // These two are of what was freed.
+  uint64_t bytes = 0;
+};
+// It comes after all that was written before the loss.
+struct HeapRecordsLost {
+  uint64_t allocations = 0;
+  uint64_t frees = 0;
 };
 
 // A source follows the thread from now until its ThreadEnded.
@@ -129,10 +148,11 @@ struct TroubleMet {
 };
 
 using Event =
-    std::variant<SampleTaken, SamplesLost, ThreadStarted, ThreadRenamed,
-                 ThreadCounted, TicksRequested, ThreadEnded, ProcessSeen,
-                 ExecCalled, ArgumentsRead, CodeMapped, CommandDescribed,
-                 ModuleDescribed, CodeDescribed, TroubleMet>;
+    std::variant<SampleTaken, SamplesLost, BlockAllocated, HeapChanged,
+                 HeapRecordsLost, ThreadStarted, ThreadRenamed, ThreadCounted,
+                 TicksRequested, ThreadEnded, ProcessSeen, ExecCalled,
+                 ArgumentsRead, CodeMapped, CommandDescribed, ModuleDescribed,
+                 CodeDescribed, TroubleMet>;
 
 class EventSink {
  public:

@@ -56,6 +56,9 @@ class FlightRecorder::Impl {
     if (window_ < std::chrono::milliseconds(100) ||
         window_ > std::chrono::hours(1))
       return Refusal("the window is out of range: use 100 ms to an hour");
+    if (options_.heap)
+      return Refusal(
+          "a flight recorder cannot sample the heap: use a Profiler beside it");
     State& state = state_.Get();
     const std::lock_guard lock(state.mutex);
     if (state.run)

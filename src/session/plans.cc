@@ -24,6 +24,12 @@ Status MakePlans(const ProfilerOptions& options, SamplingPlan* sampling,
   if (options.clock > ProfileClock::kWall ||
       static_cast<size_t>(options.source) > TickDrivers().size())
     return Refusal("no such clock or source");
+  constexpr uint64_t kMaxHeapInterval = 1 << 30;
+  if (options.heap &&
+      (options.heap_interval < 1 || options.heap_interval > kMaxHeapInterval))
+    return Refusal(
+        fmt::format("the heap interval {} is out of range: use 1 to {} bytes",
+                    options.heap_interval, kMaxHeapInterval));
   CheckSandbox(/*wants_perf_events=*/options.source == TickSource::kPerf);
   const Nanos period = Nanos(std::chrono::seconds(1)) / options.rate_hz;
   *sampling = {
@@ -38,6 +44,8 @@ Status MakePlans(const ProfilerOptions& options, SamplingPlan* sampling,
                   options.memory_limit,
                   options.fetch_debug_data,
                   options.symbol_cache_limit};
+  aggregation->heap_interval = sampling->heap_interval =
+      options.heap ? options.heap_interval : 0;
   aggregation->is_wall = sampling->is_wall();
   aggregation->knows_cpu_time = !sampling->interrupts_waits();
   return {};

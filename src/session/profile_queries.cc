@@ -3,6 +3,7 @@
 #include "analysis/comparison.h"
 #include "analysis/filter.h"
 #include "analysis/timeline.h"
+#include "analysis/values.h"
 #include "base/guarded_call.h"
 #include "formats/read_profile.h"
 #include "model/merge.h"
@@ -112,6 +113,17 @@ Status Profile::Filter(
     });
     *out = ProfileData::Wrap(std::move(kept));
     return Status();
+  });
+}
+
+Status Profile::WithValue(std::string_view name, Profile* out) const noexcept {
+  return GuardedCall([&] {
+    if (out == nullptr) return NullArgument();
+    if (is_out_of_memory_) return status();
+    ProfileData data = ProfileData::Of(*this);
+    Status shown = ShowValue(data, std::string(name));
+    if (shown.ok()) *out = ProfileData::Wrap(std::move(data));
+    return shown;
   });
 }
 

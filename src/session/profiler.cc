@@ -32,6 +32,7 @@ class Profiler::Impl {
   }
 
   Profile Take(bool stop) {
+    const HeapIgnored not_the_hosts;
     State* state = state_.Peek();
     if (state == nullptr) return {};
     std::unique_lock lock(state->mutex);

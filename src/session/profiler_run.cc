@@ -5,6 +5,7 @@
 #include "base/guarded_call.h"
 #include "guests/own_guest.h"
 #include "sampling/helper_threads.h"
+#include "sampling/record_allocation.h"
 
 namespace tickwalk::internal {
 
@@ -21,27 +22,39 @@ ProfilerRun::ProfilerRun(const SamplingPlan& sampling,
 
 Status ProfilerRun::Start() {
   FindOwnGuests();
+  // Threads that start after this know to leave their own allocations out.
+  const HeapLink* heap =
+      ring_.plan().heap_interval != 0 ? &ChooseHeapLink() : nullptr;
   ring_.plan().wake_reader = [](void* finder) {
     static_cast<ThreadFinder*>(finder)->Wake();
   };
   ring_.plan().wake_argument = finder_.get();
   ring_.plan().welcome_interval = ring_.plan().period / 2;
-  if (Status status = StartProcessSampler(ring_.plan(), buffer_, &sampler_);
-      !status.ok())
-    return status;
+  Status status = StartProcessSampler(ring_.plan(), buffer_, &sampler_);
+  if (!status.ok()) return status;
   ring_.plan() = sampler_->plan();
   session_.StartWindow(Clock::now(), HostCpuTime());
   // A system's first perf event takes long to open, so only wait if it matters.
   const bool must_wait = ring_.plan().is_source_required;
   thread_ = StartUnsampledThread("tickwalk-gather", [this] { Run(); });
-  if (!must_wait) return {};
+  if (heap != nullptr) status = StartHeapSampler(*heap);
+  if (!must_wait || !status.ok()) return status;
   std::unique_lock lock(mutex_);
   has_tried_source_.wait(lock, [this] { return source_status_.has_value(); });
   return *source_status_;
 }
 
+Status ProfilerRun::StartHeapSampler(const HeapLink& link) {
+  const bool sees_malloc = link.sees_malloc != nullptr && link.sees_malloc();
+  std::unique_lock lock(mutex_);
+  heap_.emplace(link, ring_.plan(), buffer_);
+  lock.unlock();
+  return heap_->Start(sees_malloc);
+}
+
 void ProfilerRun::Stop() noexcept {
   const CancellationDisabled no_cancellation;
+  if (heap_) heap_->Stop();
   if (thread_.joinable()) {
     {
       const std::lock_guard lock(mutex_);

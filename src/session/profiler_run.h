@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "platform/pages.h"
+#include "sampling/heap_sampler.h"
 #include "sampling/process_sampler.h"
 #include "sampling/thread_finder.h"
 #include "session/own_process.h"
@@ -42,6 +43,7 @@ class ProfilerRun {
   std::vector<RawProfile> RecentWindows();
 
  private:
+  Status StartHeapSampler(const HeapLink& link);
   void Run();
   TimePoint Poll();
   void MoveToFreeSignal();
@@ -59,6 +61,7 @@ class ProfilerRun {
   bool is_stopping_ = false;
   std::optional<Status> source_status_;  // Unset until the thread has tried.
   std::unique_ptr<ProcessSampler> sampler_;
+  std::optional<HeapSampler> heap_;
   OwnProcess process_;
   Session session_;
   RingSource ring_;

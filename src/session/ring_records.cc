@@ -56,15 +56,13 @@ void DecodeSample(std::span<const std::byte> record, EventSink& sink) {
       header.time_ns < 0 || header.time_ns > INT64_MAX / 2 ||
       header.weight_ns < 0 || header.weight_ns > kMaxWeight.count())
     return;
+  const std::span<const std::byte> trailer = record.subspan(
+      guest_offset + static_cast<size_t>(header.guest_frames_size));
   Awaited awaited;
   Holder holder;
   const bool has_awaited =
-      header.has_awaited != 0 &&
-      DecodeAwaited(
-          record.subspan(guest_offset +
-                         static_cast<size_t>(header.guest_frames_size)),
-          &awaited, &holder);
-  sink.Add(SampleTaken{
+      header.has_awaited != 0 && DecodeAwaited(trailer, &awaited, &holder);
+  const SampleTaken sample = {
       .process = header.record.process,
       .exec = header.record.exec,
       .thread = header.thread,
@@ -89,7 +87,24 @@ void DecodeSample(std::span<const std::byte> record, EventSink& sink) {
                                                      guest_offset),
                        static_cast<size_t>(header.guest_frames_size)},
       .awaited = has_awaited ? &awaited : nullptr,
-      .holder = holder});
+      .holder = holder};
+  if (header.is_allocation == 0) return sink.Add(sample);
+  constexpr uint64_t kMaxSize = uint64_t{1} << 48;
+  HeapBlock block;
+  if (trailer.size() < sizeof block) return;
+  std::memcpy(&block, trailer.data(), sizeof block);
+  if (block.size <= kMaxSize && block.interval != 0 &&
+      block.interval <= kMaxSize && block.kind <= BlockKind::kArena)
+    sink.Add(BlockAllocated{&sample, block});
+}
+
+void DecodeHeapNote(std::span<const std::byte> record, EventSink& sink) {
+  HeapNote note = {};
+  std::memcpy(&note, record.data(), std::min(record.size(), sizeof note));
+  if (note.news <= HeapNews::kAbandoned)
+    sink.Add(HeapChanged{note.record.process, note.record.exec,
+                         ToTimePoint(note.time_ns), note.news, note.id,
+                         note.bytes});
 }
 
 void DecodeThread(std::span<const std::byte> record, EventSink& sink) {
@@ -125,6 +140,8 @@ void DecodeModule(std::span<const std::byte> record, EventSink& sink) {
 }  // namespace
 
 void DecodeRecords(const SampleBuffer& buffer, EventSink& sink) {
+  const HeapRecordsLost heap_loss = {buffer.TakeHeapLoss(/*is_of_free=*/false),
+                                     buffer.TakeHeapLoss(/*is_of_free=*/true)};
   buffer.Drain([&sink](std::span<const std::byte> record) {
     RecordHeader header;
     if (record.size() < sizeof header) return;
@@ -152,7 +169,9 @@ void DecodeRecords(const SampleBuffer& buffer, EventSink& sink) {
     if (kind == RecordHeader::kSample) DecodeSample(record, sink);
     if (kind == RecordHeader::kModule) DecodeModule(record, sink);
     if (kind == RecordHeader::kThread) DecodeThread(record, sink);
+    if (kind == RecordHeader::kHeap) DecodeHeapNote(record, sink);
   });
+  if (heap_loss.allocations + heap_loss.frees != 0) sink.Add(heap_loss);
   if (const Ring::Loss loss = buffer.TakeLoss(); loss.records != 0)
     sink.Add(SamplesLost{loss.records,
                          std::chrono::microseconds(loss.microseconds)});

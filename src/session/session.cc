@@ -13,12 +13,19 @@ Session::Session(const AggregationPlan& plan, Target& target)
       target_(target),
       table_(target.table()),
       aggregator_(plan, target),
-      ledger_(std::max(plan.period, KernelTickLength())) {}
+      ledger_(std::max(plan.period, KernelTickLength())) {
+  if (plan.heap_interval != 0)
+    heap_.emplace(
+        target, plan.heap_interval, plan.memory_limit / 2,
+        [this](const SampleTaken& sample) { return AddSample(sample); });
+}
 
 TimePoint Session::Poll() {
   target_.StartRound();
+  const TimePoint start = Clock::now();
   TimePoint next = TimePoint::max();
   for (Source* source : sources_) next = std::min(next, source->Poll());
+  if (heap_) heap_->Poll(start);
   return next;
 }
 
@@ -57,8 +64,9 @@ void Session::RefreshNames(const SampleTaken& sample, Thread& thread,
   thread.read_name_at = sample.time + kMaxAge;
 }
 
-void Session::Handle(const SampleTaken& sample) {
-  if (aggregator_.AddIfOverLimit(sample)) return;
+uint32_t Session::AddSample(const SampleTaken& sample) {
+  if (const std::optional<uint32_t> index = aggregator_.AddIfOverLimit(sample))
+    return *index;
   const std::shared_ptr<const Program> program =
       sample.program != nullptr
           ? *sample.program
@@ -69,8 +77,9 @@ void Session::Handle(const SampleTaken& sample) {
   // Nothing after this may throw, since the sample would then be added again.
   const uint32_t index =
       aggregator_.AddSample(sample, map, program->command, thread);
-  if (!IsOffCpu(sample.charge.state))
+  if (!IsOffCpu(sample.charge.state) && sample.charge.weight > Nanos())
     thread.balance.Add(index, sample.charge.weight);
+  return index;
 }
 
 void Session::Handle(const ThreadStarted& start) {
@@ -91,6 +100,8 @@ void Session::Handle(const ThreadCounted& count) {
   Thread& thread = table_.threads[count.thread];
   if (!count.name.empty()) thread.name = count.name;
   aggregator_.NoteParent(count.process);
+  if (heap_ && count.thread == count.process)
+    heap_->NoteExit(count.process, count.time);
   aggregator_.NameContexts(thread);
   if (count.cpu_time && plan_.knows_cpu_time) {
     const std::string command =
@@ -131,6 +142,7 @@ RawProfile Session::TakeWindow(std::optional<Nanos> cpu_time) {
   RawProfile raw = MakeProfile(cpu_time, end, /*is_copy=*/false);
   StartWindow(end, cpu_time);
   warnings_.clear();
+  if (heap_) heap_->StartWindow();
   // Not every thread says that it ends, so one that had no sample is forgotten.
   // If it does end later, that only moves unsampled time from one thread to
   // another.
@@ -180,9 +192,20 @@ RawProfile Session::MakeProfile(std::optional<Nanos> cpu_time, TimePoint end,
   }
   warnings.insert(warnings.end(), warnings_.begin(), warnings_.end());
 
+  HeapBook::Columns heap;
+  if (heap_) {
+    heap_->PlaceSites();
+    heap = heap_->MakeColumns(
+        aggregator_.sample_count(),
+        plan_.keep_times ? std::optional(window_start_) : std::nullopt,
+        &warnings);
+  }
+
   const Nanos off_cpu = aggregator_.off_cpu_weight();
-  RawProfile raw = aggregator_.Take(window_start_, is_copy);
+  RawProfile raw =
+      aggregator_.Take(window_start_, is_copy, std::move(heap.values));
   ProfileData& data = *raw.data;
+  data.heap = std::move(heap.facts);
   data.source = std::move(description);
   data.warnings = std::move(warnings);
   data.stats.duration = end - window_start_;

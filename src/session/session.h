@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "session/aggregator.h"
+#include "session/heap_book.h"
 #include "session/source.h"
 
 namespace tickwalk::internal {
@@ -35,7 +36,10 @@ class Session final : public EventSink {
   RawProfile PeekWindow(std::optional<Nanos> cpu_time);
 
  private:
-  void Handle(const SampleTaken& sample);
+  void Handle(const SampleTaken& sample) { AddSample(sample); }
+  void Handle(const BlockAllocated& allocation) { AddToHeap(allocation); }
+  void Handle(const HeapChanged& change) { AddToHeap(change); }
+  void Handle(const HeapRecordsLost& loss) { AddToHeap(loss); }
   void Handle(const SamplesLost& loss) {
     aggregator_.AddLost(loss.count, loss.weight);
   }
@@ -46,6 +50,11 @@ class Session final : public EventSink {
   void Handle(const TroubleMet& trouble) { warnings_.insert(trouble.warning); }
   void Handle(const auto& /*only_for_the_target*/) {}
 
+  // Returns its index in the profile.
+  uint32_t AddSample(const SampleTaken& sample);
+  void AddToHeap(const auto& event) {
+    if (heap_) heap_->Add(event);
+  }
   void RefreshNames(const SampleTaken& sample, Thread& thread,
                     const Program& program);
   void Settle(std::optional<Nanos> used);
@@ -58,6 +67,7 @@ class Session final : public EventSink {
   std::vector<Source*> sources_;
   Aggregator aggregator_;
   Ledger ledger_;
+  std::optional<HeapBook> heap_;
   std::vector<Ledger::Entry> unbooked_;  // Settled, but not yet in the profile.
   std::set<std::string> warnings_;
   TimePoint window_start_;

@@ -32,6 +32,7 @@ class Target : public EventSink {
   // Who holds what a sample waits for, if that is among the processes that are
   // profiled.
   virtual Holder HolderOf(const SampleTaken& sample) = 0;
+  virtual bool HasEnded(uint64_t /*process*/) noexcept { return false; }
   // 0 if it is not known.
   virtual uint64_t ParentOf(uint64_t /*process*/) { return 0; }
 

@@ -67,6 +67,11 @@ class PageWriter {
       json_.Key("others").Array([&] {
         if (base == nullptr) WriteOtherValues(data);
       });
+      json_.Key("live").Array([&] {
+        for (const auto& [time, bytes] : data.heap.live_bytes)
+          json_.Value(
+              std::array{Seconds(time.count()), static_cast<double>(bytes)});
+      });
       json_.Key("path").Objects(
           data.critical_path, [&](const ProfileData::Step& step) {
             json_.Key("begin").Value(Seconds(step.begin.count()));

@@ -6,6 +6,7 @@
 #include "analysis/blame.h"
 #include "analysis/call_tree.h"
 #include "analysis/groups.h"
+#include "analysis/heap.h"
 #include "analysis/locks.h"
 #include "formats/json_writer.h"
 #include "views/summary.h"
@@ -51,6 +52,25 @@ void WriteWaits(JsonWriter& json, const ProfileData& data) {
     write_uses("roots", lock.roots.empty() ? lock.holders : lock.roots);
   });
   write_uses("waits_without_holder", costs.without_holder);
+}
+
+void WriteHeap(JsonWriter& json, const ProfileData& data) {
+  json.Key("interval").Value(data.heap.interval);
+  json.Key("resident").Value(data.heap.resident);
+  json.Key("live_at_resident").Value(data.heap.live_at_resident);
+  json.Key("unseen").Value(ListUnseenHeaps(data));
+  for (const char* value : {kInuseSpace, kPeakSpace, kAllocSpace}) {
+    const HeapTable table = WeighHeap(data, value);
+    json.Key(value).Object([&] {
+      json.Key("total").Value(table.total.bytes);
+      json.Key("error").Value(table.total.error);
+      json.Key("uses").Objects(table.uses, [&](const HeapUse& use) {
+        json.Key("functions").Value(use.functions);
+        json.Key("total").Value(use.bytes);
+        json.Key("error").Value(use.error);
+      });
+    });
+  }
 }
 
 void WriteCriticalPath(JsonWriter& json, const ProfileData& data) {
@@ -105,6 +125,8 @@ std::string WriteJsonReport(const ProfileData& data, const std::string& by,
     json.Key("warnings").Value(Warnings(data));
     WriteFunctions(json, data);
     if (HasValue(data, kBlockingValue)) WriteWaits(json, data);
+    if (data.heap.interval != 0)
+      json.Key("heap").Object([&] { WriteHeap(json, data); });
     if (!data.critical_path.empty()) WriteCriticalPath(json, data);
     if (!by.empty()) {
       json.Key("groups").Objects(

@@ -9,6 +9,7 @@
 #include "base/guarded_call.h"
 #include "formats/read_profile.h"
 #include "formats/replace_file.h"
+#include "model/heap_values.h"
 #include "model/merge.h"
 #include "symbols/symbolize.h"
 #include "views/flame_graph.h"
@@ -98,8 +99,8 @@ class Report {
     return {};
   }
 
-  // These are worked out from the wall clock's times, so those are selected
-  // before another value is shown.
+  // Blame and the path are worked out from the wall clock's times, so those are
+  // selected before another value is shown.
   bool shows_value_late() const {
     return request_.selection.is_critical_path || IsBlameValue(request_.value);
   }
@@ -146,6 +147,14 @@ class Report {
               std::vector<SymbolSource>(data->mappings.size(), symbols_));
     if (data->failure != nullptr)
       return {StatusCode::kSystemError, data->failure};
+    const SelectionRequest& selected = request_.selection;
+    if ((selected.from || selected.to || selected.is_critical_path) &&
+        data->heap.interval != 0 &&
+        (ShowsHeap(*data) || IsHeapValue(request_.value)))
+      return Refusal(
+          "the heap's values have no times, so --from, --to and "
+          "--critical-path cannot select them. Record with --every, and "
+          "compare its files with --base");
     if (shows_value_late()) {
       Status status = selection_.ApplyTimes(*data);
       if (status.ok()) status = Show(paths.back(), *data);

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "analysis/short_name.h"
+#include "model/heap_values.h"
 #include "model/text.h"
 
 namespace tickwalk::internal {
@@ -33,6 +34,9 @@ std::string Headline(const ProfileData& data) {
   if (stats.duration > Nanos())
     line += fmt::format(" in {:.3f} s",
                         std::chrono::duration<double>(stats.duration).count());
+  if (ShowsHeap(data))
+    return line + fmt::format(". Source: a sample every {} bytes on average",
+                              data.heap.interval);
   if (data.has_loss_counts || stats.samples != 0)
     line += fmt::format(": {} samples", stats.samples);
   line += ". Source: " + Printable(data.source);

@@ -12,6 +12,7 @@
 #include "analysis/groups.h"
 #include "analysis/named_stacks.h"
 #include "analysis/short_name.h"
+#include "views/heap_report.h"
 #include "views/summary.h"
 #include "views/wait_report.h"
 
@@ -19,6 +20,7 @@ namespace tickwalk::internal {
 namespace {
 
 constexpr size_t kMaxGroups = 5;
+constexpr size_t kMaxHeapRows = 8;
 constexpr size_t kMaxFunctions = 20;
 constexpr size_t kMaxTreeLines = 45;
 constexpr size_t kMaxWidth = 110;  // Of a name or title.
@@ -39,6 +41,7 @@ class Report {
 
   std::string WriteBrief(size_t functions) && {
     Print("{}\n", fmt::join(Summarize(data_), "\n"));
+    out_ += WriteHeap(data_, 3);
     if (!data_.samples.empty()) WriteTopFunctions(functions);
     out_ += WriteWorstLocks(data_);
     return std::move(out_);
@@ -47,7 +50,9 @@ class Report {
   std::string Write() && {
     Print("{}\n", fmt::join(Summarize(data_), "\n"));
     if (data_.samples.empty()) return std::move(out_);
-    out_ += WriteCriticalPath(data_, is_full_) + WriteWaits(data_, is_full_);
+    out_ += WriteCriticalPath(data_, is_full_) +
+            WriteHeap(data_, is_full_ ? SIZE_MAX : kMaxHeapRows) +
+            WriteWaits(data_, is_full_);
     WriteContexts();
     WriteTopFunctions(is_full_ ? SIZE_MAX : kMaxFunctions);
     WriteTree();
@@ -147,7 +152,9 @@ class Report {
              std::tie(functions_[a].self, names[b].text);
     });
     order.resize(std::min(order.size(), limit));
-    Print("\nTop functions\n    self   total {:>8}  function\n",
+    Print("\nTop functions{}\n    self   total {:>8}  function\n",
+          data_.heap.interval != 0 ? ", by " + Printable(data_.quantity.type)
+                                   : "",
           UnitOf(data_.quantity));
     for (const uint32_t id : order) {
       const SelfAndTotal& weights = functions_[id];

@@ -10,6 +10,7 @@
 
 #include "analysis/call_tree.h"
 #include "analysis/short_name.h"
+#include "views/heap_report.h"
 #include "views/summary.h"
 
 namespace tickwalk::internal {
@@ -36,6 +37,10 @@ std::string WriteComparison(const Comparison& comparison, bool is_full) {
   std::string out = fmt::format(
       "Base: {}\nNow:  {}\n", fmt::join(Summarize(comparison.base), "\n      "),
       fmt::join(Summarize(data), "\n      "));
+  if (const std::string growth = WriteHeapGrowth(
+          data, comparison.base, is_full ? SIZE_MAX : kMaxRows / 3);
+      !growth.empty())
+    out += growth + '\n';
   const int digits = AmountDecimals(data);
   const auto amount = [&](Nanos weight) {
     return Amount(data, weight.count());

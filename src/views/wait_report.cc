@@ -74,7 +74,8 @@ std::string WriteLocks(const std::vector<LockCost>& locks, size_t max_locks,
     out += fmt::format("{:10}and {} more\n", "", count - max_locks);
   if (out.find(Blame::kBriefName) != std::string::npos)
     out += fmt::format(
-        "{} is for holds so short that only one look saw them. The functions "
+        "{} is for holds so short that no tick fell between two looks at one. "
+        "The functions "
         "that waited take the same lock.\n",
         Blame::kBriefName);
   return out;

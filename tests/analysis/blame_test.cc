@@ -85,9 +85,14 @@ TEST(HolderLog, CutsAWaitHalfwayBetweenLooks) {
   };
   log.Split(start + 2ms, 2ms, take);
   log.Split(start + 10ms, 8ms, take);
-  EXPECT_EQ(pieces,
-            (decltype(pieces){
-                {2, 7, false}, {2, 7, false}, {2, 8, true}, {4, 9, false}}));
+  EXPECT_EQ(pieces, (decltype(pieces){{1, 7, true},
+                                      {1, 7, false},
+                                      {1, 7, false},
+                                      {1, 7, true},
+                                      {2, 8, true},
+                                      {1, 9, true},
+                                      {2, 9, false},
+                                      {1, 9, true}}));
 }
 
 TEST(Blame, GoesToWhatTheHolderDidMeanwhileAndNotToItsUnlock) {
@@ -125,7 +130,7 @@ TEST(Blame, NamesNoStackThatItHasNotSeenInsideTheHold) {
   Scene scene;
   scene.Run(11, 0, 10, "other");
   scene.Wait(12, 4, 5, "wait", "m", {11, Holder::Kind::kBriefThread});
-  scene.Wait(12, 20, 30, "wait", "m", Holder::Thread(11));
+  scene.Wait(12, 20, 30, "wait", "n", Holder::Thread(11));
   scene.Run(20, 0, 10, "one");
   scene.Run(21, 0, 10, "another");
   scene.Wait(13, 0, 7, "read", "pipe", {20, Holder::Kind::kProcess});

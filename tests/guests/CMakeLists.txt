@@ -4,7 +4,7 @@ add_executable(python_host python_host.cc)
 tickwalk_set_options(python_host)
 target_link_libraries(python_host PRIVATE tickwalk::tickwalk PkgConfig::PYTHON)
 
-foreach(check split running mixed lines waits churn real_program embedded naps unnoticed moving holders)
+foreach(check split running mixed lines waits churn real_program embedded naps unnoticed moving holders heap)
   add_test(NAME python.${check} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_python.sh ${check} ${PROJECT_BINARY_DIR})
   set_tests_properties(python.${check} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
 endforeach()

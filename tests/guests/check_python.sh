@@ -36,6 +36,14 @@ case $check in
     expect '^Deadlock' "${as_user[@]}" tickwalk dump -p $!
     grep -A4 ^Deadlock output | tr -d '\n' | grep -Eq 'in deadlocks \(work.py\).*for GIL, held by.*has_the_gil \(work.py\).*for 0x'
     ;;
+  heap)
+    cp "$build/libtickwalk-heap.so" .
+    record --heap -- "$python" work.py allocates
+    expect "^Python's objects of up to 512 bytes" ./tickwalk report out.pb.gz
+    grep -A2 '^Still live' output | tail -1 | grep -Eq ' [2-5][0-9]\.[0-9] MiB .* keeps_lists'
+    ./tickwalk report out.pb.gz --value inuse_space -o out.folded 2>/dev/null
+    expect_time "$(chain drops_lists)" 0 0
+    ;;
   unnoticed)
     sample_in attach 1000 "$python" work.py writes > >(wc -c >bytes)
     await test -s bytes

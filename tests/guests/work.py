@@ -224,6 +224,21 @@ def deadlocks() -> None:
     time.sleep(0.1)
 
 
+def keeps_lists() -> list[list[int]]:
+    return [[0] * 10_000 for _ in range(500)]
+
+
+def drops_lists() -> None:
+    for _ in range(500):
+        [0] * 10_000
+
+
+def allocates() -> None:
+    kept = keeps_lists()
+    drops_lists()
+    os._exit(len(kept) - 500)
+
+
 def churn_once(serial: int) -> None:
     """Makes code at the addresses of the last, whose names must agree with each other."""
     name = f"{serial % 50:02}"

@@ -1,5 +1,5 @@
 // Runs a Profiler around the whole of the program that links this file. Its
-// options are the defaults, unless WALL, RATE or SOURCE is set.
+// options are the defaults, unless WALL, HEAP, RATE or SOURCE is set.
 #include <tickwalk/tickwalk.h>
 
 #include <cstdlib>
@@ -11,6 +11,10 @@ tickwalk::ProfilerOptions ReadOptions() {
   tickwalk::ProfilerOptions options;
   options.keep_times = std::getenv("WALL") != nullptr;
   if (options.keep_times) options.clock = tickwalk::ProfileClock::kWall;
+  if (const char* interval = std::getenv("HEAP")) {
+    options.heap = true;
+    options.heap_interval = std::strtoul(interval, nullptr, 10);
+  }
   if (const char* rate = std::getenv("RATE")) options.rate_hz = std::atoi(rate);
   if (const char* source = std::getenv("SOURCE")) {
     const std::string_view name = source;

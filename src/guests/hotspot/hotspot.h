@@ -6,11 +6,16 @@
 namespace tickwalk::internal {
 
 inline constexpr GuestLanguage kJava = {
-    "Java", "[java]", 95, /*names_file=*/false,
+    "Java",
+    "[java]",
+    95,
+    /*names_file=*/false,
     [](std::string_view function, std::string_view /*file*/) {
       return function.starts_with("java.") || function.starts_with("jdk.") ||
              function.starts_with("sun.");
-    }};
+    },
+    "Java's objects are not seen. Its managed heap counts only as the mappings "
+    "that the JVM makes for it."};
 
 }  // namespace tickwalk::internal
 

@@ -6,11 +6,15 @@
 namespace tickwalk::internal {
 
 inline constexpr GuestLanguage kJavaScript = {
-    "JavaScript", "[javascript]", 56,
+    "JavaScript",
+    "[javascript]",
+    56,
     /*names_file=*/true,
     [](std::string_view /*function*/, std::string_view file) {
       return file.starts_with("node:");
-    }};
+    },
+    "JavaScript's objects are not seen, since V8 manages their heap itself. "
+    "Buffers are."};
 
 }  // namespace tickwalk::internal
 

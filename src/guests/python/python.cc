@@ -175,8 +175,10 @@ bool IsOfStandardLibrary(std::string_view /*function*/, std::string_view file) {
 
 constinit const GuestRuntime kPython = {
     .name = "Python",
-    .language = {"Python", "[python]", 175, /*names_file=*/true,
-                 IsOfStandardLibrary},
+    .language =
+        {"Python", "[python]", 175, /*names_file=*/true, IsOfStandardLibrary,
+         "Python's objects of up to 512 bytes count only as whole arenas, for "
+         "the function that needed a new one. PYTHONMALLOC=malloc shows each."},
     .symbol = "_PyEval_EvalFrameDefault",
     .open = OpenGuest<Python>};
 }  // namespace tickwalk::internal

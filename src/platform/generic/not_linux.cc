@@ -3,6 +3,7 @@
 #include <cerrno>
 
 #include "platform/context.h"
+#include "platform/memory.h"
 #include "platform/perf_events.h"
 #include "platform/perf_file.h"
 #include "platform/sandbox.h"
@@ -71,6 +72,7 @@ std::optional<Nanos> ThreadRunnableTime(ThreadId /*thread*/) {
 }
 Nanos ThreadAge(ThreadId /*thread*/) { return {}; }
 bool AnyProcessHasThread(ThreadId /*thread*/) { return false; }
+uint64_t ResidentBytes(uint64_t /*process*/) { return 0; }
 size_t CountThreads() noexcept { return 0; }
 size_t CopyReadablePart(uintptr_t /*from*/, void* /*to*/,
                         size_t /*size*/) noexcept {

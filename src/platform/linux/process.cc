@@ -5,10 +5,12 @@
 #include <cinttypes>
 #include <climits>
 #include <cstdio>
+#include <cstdlib>
 #include <string_view>
 
 #include "platform/elf/loader.h"
 #include "platform/linux/proc_file.h"
+#include "platform/memory.h"
 #include "platform/posix/errno_saver.h"
 
 // The loader's `struct r_debug`, under glibc's name and musl's. Its second word
@@ -66,6 +68,14 @@ std::string MappedFilePath(uintptr_t address) {
     }
   }
   return {};
+}
+
+uint64_t ResidentBytes(uint64_t process) {
+  const std::string status =
+      ProcFile("/proc/" + std::to_string(process) + "/status").ReadText();
+  return std::strtoull(std::string(StatusField(status, "RssAnon")).c_str(),
+                       nullptr, 10)
+         << 10;
 }
 
 }  // namespace tickwalk::internal

@@ -3,7 +3,7 @@ list(APPEND TICKWALK_PLATFORM_SOURCES
   platform/posix/cancellation.cc
   platform/posix/dynamic_library.cc
   platform/posix/interrupt.cc
-  platform/posix/pages.cc
+  platform/posix/map_pages.cc
   platform/posix/sanitizer.cc
   platform/posix/signal_stack.cc
   platform/posix/thread.cc)

@@ -4,7 +4,7 @@ list(APPEND TICKWALK_PLATFORM_SOURCES
   platform/generic/no_cancellation.cc
   platform/generic/no_fibers.cc
   platform/generic/not_linux.cc
-  platform/generic/pages.cc
+  platform/generic/map_pages.cc
   platform/generic/shared_descriptors.cc
   platform/unsupported/system.cc)
 list(APPEND TICKWALK_PLATFORM_DEFINITIONS

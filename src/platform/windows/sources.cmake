@@ -3,7 +3,7 @@ list(APPEND TICKWALK_PLATFORM_SOURCES
   platform/generic/no_cancellation.cc
   platform/generic/no_fibers.cc
   platform/generic/not_linux.cc
-  platform/generic/pages.cc
+  platform/generic/map_pages.cc
   platform/generic/shared_descriptors.cc
   platform/windows/context_${TICKWALK_CPU}.cc
   platform/windows/deadline_timer.cc

@@ -25,6 +25,7 @@
 #include "record/agent/host_limits.h"
 #include "record/recording_header.h"
 #include "runtime/own_thread.h"
+#include "sampling/heap_sampler.h"
 #include "sampling/linked_runtime.h"
 #include "sampling/process_sampler.h"
 #include "sampling/sample_record.h"
@@ -41,6 +42,8 @@ constinit uint32_t parent_id = 0;
 constinit std::optional<SampleBuffer> descriptions;
 constinit PostedRules posted_rules;
 constinit ProcessSampler* sampler = nullptr;
+constinit HeapSampler* heap_sampler = nullptr;
+constinit bool sees_malloc = false;
 constinit std::atomic<pid_t> sampled_process{0};
 constinit HostLimits limits;
 constinit std::atomic<bool> has_stepped_aside{false};
@@ -55,6 +58,7 @@ void CountThreadEnd() {
   static constinit std::atomic<void (*)(ThreadRecord&)> retire{nullptr};
   constexpr auto kAtExit = +[](ThreadRecord& ending) {
     if (has_stepped_aside.load()) return;
+    const HeapIgnored not_the_hosts;
     retire.load()(ending);
     if (host_threads.fetch_sub(1) == 1 && IsAgentsOwnProcess() &&
         SenderThreadId() != 0) {
@@ -169,7 +173,21 @@ AsideReason CheckLimits(int threads) {
                       (has_sender ? 1 : 0));
 }
 
+void StartHeapSampling() {
+  const HeapLink* link = current_heap_link.load();
+  if (link == nullptr) {
+    WriteHeapRecord(recording->layout.SamplesIn(recording), OwnPlan(),
+                    HeapNews::kStartedWithoutWrappers);
+    return;
+  }
+  heap_sampler =
+      new HeapSampler(*link, OwnPlan(), recording->layout.SamplesIn(recording));
+  // It fails only if the program has many profilers of its own.
+  if (!heap_sampler->Start(sees_malloc).ok()) heap_sampler->Abandon();
+}
+
 AsideReason StartSampling() {
+  const HeapIgnored not_the_hosts;
   posted_rules = {&recording->layout.RulesIn(recording),
                   static_cast<uintptr_t>(getpid())};
   own_posted_rules.store(&posted_rules, std::memory_order_release);
@@ -189,6 +207,7 @@ AsideReason StartSampling() {
   sampled_process.store(getpid());
   WriteThreadRecord(*descriptions, OwnPlan(), /*is_ending=*/false);
   UnblockTicks();
+  if (recording->options.heap_interval != 0) StartHeapSampling();
   return AsideReason::kNone;
 }
 
@@ -244,6 +263,9 @@ AsideReason Start() {
   DescribeModules();
   DescribeCommand();
   FindOwnGuests();
+  if (const HeapLink* link =
+          recording->options.heap_interval != 0 ? FindHeapWrappers() : nullptr)
+    sees_malloc = link->sees_malloc();
   reason = StartSampling();
   // Registered after the core's fork handlers, so it runs once they have undone
   // the parent's sampling.
@@ -287,6 +309,7 @@ void StepAside(AsideReason reason) noexcept {
   const std::lock_guard lock(*stopping.value.Peek());
   if (!IsAgentActive()) return;
   StayAside(reason);
+  if (heap_sampler != nullptr) heap_sampler->Abandon();
   // The command's perf events must end before the handler is removed. By then
   // it has also attached from outside, so no time goes unsampled.
   if (IsRecordingOpen()) {
@@ -313,6 +336,7 @@ bool ExpectThread(uintptr_t routine) noexcept {
     return false;
   }
   const ErrnoSaver errno_saver;
+  const HeapIgnored not_the_hosts;
   // Nearly every stack passes through a runtime's library, and a permanent
   // module is far cheaper to walk.
   Report(GuardedCall([routine] {
@@ -330,6 +354,7 @@ void ForgetExpectedThread() noexcept { host_threads.fetch_sub(1); }
 void AdoptThread() noexcept {
   if (has_stepped_aside.load()) return;
   const ErrnoSaver errno_saver;
+  const HeapIgnored not_the_hosts;
   RegisterThread();
   CountThreadEnd();
   if (!sampler->IsTicking(CurrentThreadId()))
@@ -346,6 +371,7 @@ void AnnounceLibrary(uintptr_t address) noexcept {
       AddressSpace::Own().permanent_modules.Find(address) != nullptr)
     return;
   const ErrnoSaver errno_saver;
+  const HeapIgnored not_the_hosts;
   RefreshModules();
   Module module;
   if (!FindUnloadableModule(address, &module)) return;

@@ -152,7 +152,7 @@ element('program').textContent = profile.title || 'tickwalk';
 element('headline').textContent = `Whole profile: ${profile.summary[0]}`;
 element('notes').textContent = profile.summary.slice(1).join('\n');
 element('summary').toggleAttribute('open', profile.summary.length > 2 && innerWidth > 700);
-element('timeline').hidden = timeline.tracks.length === 0 || base !== undefined;
+element('timeline').hidden = timeline.tracks.length + profile.live.length === 0 || base !== undefined;
 setUpControls();
 followView(showView);
 new ResizeObserver(() => {

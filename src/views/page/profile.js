@@ -19,6 +19,7 @@ import {view} from './view.js';
  * @property {string} value The name of the value that those two hold.
  * @property {(WrittenSamples & {name: string, unit: string})[]} others The other values, with the contexts of `now`.
  * @property {{begin: number, end: number, context: number}[]} path The critical path's steps, if only those are kept.
+ * @property {[number, number][]} live The heap's live bytes from each time on, in seconds.
  * @property {string} title
  * @property {string} unit
  * @property {number} duration In seconds.
@@ -74,7 +75,12 @@ export const moduleOf = name => name < 0 ? '' : profile.texts[profile.names[name
 
 /** @param {number} part @param {number} whole */
 export const percent = (part, whole) => `${(whole ? 100 * part / whole : 0).toFixed(1)}%`;
+/** @param {number} bytes */
+export function inBytes(bytes) {
+  const power = Math.min(Math.max(Math.floor(Math.log2(Math.abs(bytes) * 1.024) / 10), 0), 4);
+  return `${(bytes / 1024 ** power).toFixed(power ? 1 : 0)} ${['B', 'KiB', 'MiB', 'GiB', 'TiB'][power]}`;
+}
 /** @param {number} weight */
-export const figure = weight => shown().unit === 'seconds' ? weight.toFixed(3) : weight.toLocaleString('en');
+export const figure = weight => shown().unit === 'seconds' ? weight.toFixed(3) : shown().unit === 'bytes' ? inBytes(weight) : weight.toLocaleString('en');
 /** @param {number} weight */
-export const amount = weight => figure(weight) + ({seconds: ' s', count: ''}[shown().unit] ?? ` ${shown().unit}`);
+export const amount = weight => figure(weight) + ({seconds: ' s', count: '', bytes: ''}[shown().unit] ?? ` ${shown().unit}`);

@@ -1,7 +1,7 @@
 // A track for each process and thread, coloured by state. Dragging over it selects a stretch.
 import {makeKey, STATES, stateColour} from './colours.js';
 import {element, fit, penFor} from './dom.js';
-import {now, profile} from './profile.js';
+import {inBytes, now, profile} from './profile.js';
 import {hasChosenKind, hasChosenThread} from './selection.js';
 import {changeView, view} from './view.js';
 
@@ -164,6 +164,23 @@ export class Timeline {
     pen.strokeRect(from, Timeline.ROW - 0.5, to - from, clientHeight - Timeline.ROW);
   }
 
+  /** @param {CSSStyleDeclaration} style */
+  #drawLiveBytes(style) {
+    const canvas = /** @type {HTMLCanvasElement} */ (element('live')), height = 44;
+    canvas.hidden = profile.live.length === 0;
+    if (canvas.hidden) return;
+    canvas.style.width = `${this.canvas.clientWidth}px`;
+    const pen = penFor(canvas, height), most = Math.max(...profile.live.map(([, bytes]) => bytes), 1);
+    pen.fillStyle = style.color;
+    pen.fillText(fit(`Live bytes, up to ${inBytes(most)}`, Math.floor((this.gutter - 8) / pen.measureText('m').width)), 0, height / 2);
+    pen.fillStyle = style.getPropertyValue('--accent');
+    profile.live.forEach(([time, bytes], index) => {
+      const [from, to] = [time, profile.live[index + 1]?.[0] ?? this.duration].map(at => this.gutter + (at - this.left) / this.secondsAPixel);
+      const start = Math.max(Math.floor(from), this.gutter);
+      if (to >= start) pen.fillRect(start, height, Math.max(Math.ceil(to) - start, 1), -(height - 4) * bytes / most);
+    });
+  }
+
   draw() {
     if (element('timeline').hidden || !(this.secondsAPixel > 0)) return;
     const {ROW} = Timeline, {scrollTop, clientHeight} = this.scroller, style = getComputedStyle(document.body);
@@ -177,6 +194,7 @@ export class Timeline {
       this.#drawTrack(pen, this.#measure(track, isWanted), top + ROW - 1);
     });
     pen.globalAlpha = 1;
+    this.#drawLiveBytes(style);
     this.#drawPath(pen, style);
     this.#drawAxis(pen, style);
     this.#drawStretch(pen, style);
