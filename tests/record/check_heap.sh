@@ -81,7 +81,7 @@ case $check in
     expect_total $((64 * mib)) $((64 * mib)) inuse_space --focus Steady
     expect 'heap of allocations had to stop' record -- allocations sandboxed
     expect_total 0 0 inuse_space
-    expect 'frees were lost' record --heap-interval 1 -- allocations unread 200000
+    expect 'frees were lost' record --heap-interval 1 -- allocations unread 600000
     expect_total 0 0 inuse_space --focus 'Steady|Churns|Leaks'
     [[ -v MANY_BLOCKS ]] || exit 0  # It takes a quarter of a minute.
     expect 'limit of 2097152 sampled blocks' record --heap-interval 1 -- allocations many 2200000
