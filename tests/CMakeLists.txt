@@ -94,6 +94,8 @@ tickwalk_add_test(unit_tests
   guests/python_test.cc
   guests/versions_test.cc
   guests/guest_frames_test.cc
+  heap/live_blocks_test.cc
+  ledger/heap_account_test.cc
   ledger/ledger_test.cc
   ledger/run_account_test.cc
   ledger/stop_account_test.cc
@@ -147,7 +149,7 @@ if(NOT TICKWALK_SANITIZER)
   add_executable(soak soak/soak.cc)
   tickwalk_set_options(soak)
   target_compile_definitions(soak PRIVATE FIXTURES="${CMAKE_CURRENT_BINARY_DIR}/fixtures")
-  target_link_libraries(soak PRIVATE tickwalk::tickwalk test_workloads ${CMAKE_DL_LIBS})
+  target_link_libraries(soak PRIVATE tickwalk::tickwalk tickwalk::heap test_workloads ${CMAKE_DL_LIBS})
   add_dependencies(soak fixtures)
   add_test(NAME soak COMMAND soak 12)
   set_tests_properties(soak PROPERTIES PROCESSORS 2)

@@ -88,6 +88,32 @@ TEST(CApi, BuildsLoadsMergesFiltersReadsAndComparesProfiles) {
     tw_profile_destroy(profile);
 }
 
+TEST(CApi, SamplesAnArena) {
+  tw_profiler_options options = {};
+  options.struct_size = sizeof options;
+  options.symbolize_later = 1;
+  options.heap = 1;
+  options.heap_interval = 1;
+  tw_profiler* profiler = tw_profiler_create(&options);
+  ASSERT_EQ(tw_profiler_start(profiler), TW_OK);
+  static char arena[300];
+  tw_record_allocation(arena, 100);
+  tw_record_allocation(arena + 100, 200);
+  tw_record_free(arena);
+  tw_profile* profile = tw_profiler_stop(profiler);
+  tw_profile* live = nullptr;
+  ASSERT_EQ(tw_profile_with_value(profile, "inuse_space", &live), TW_OK);
+  int64_t bytes = 0;
+  const auto add = [](const tw_profile_sample* sample, void* data) {
+    *static_cast<int64_t*>(data) += sample->weight_ns;
+  };
+  ASSERT_EQ(tw_profile_for_each_sample(live, add, &bytes), TW_OK);
+  EXPECT_EQ(bytes, 200);
+  tw_profile_destroy(live);
+  tw_profile_destroy(profile);
+  tw_profiler_destroy(profiler);
+}
+
 TEST(CApi, RunsAlwaysOnBesideAFlightRecorder) {
   tw_profiler_options unnamed = {};
   unnamed.struct_size = sizeof unnamed;

@@ -42,6 +42,10 @@ def main(build: str, seconds: float, max_error: float) -> None:
                 ) as pprof:
                     send_requests(address, seconds, server.pid)
                     top = pprof.communicate()[0]
+                    heap = subprocess.check_output(
+                        ["env", f"PPROF_TMPDIR={cache}", "go", "tool", "pprof", "-top", "-cum", "-sample_index=alloc_space",
+                         f"{address}/debug/pprof/heap"], text=True)
+                assert "SortNumbers" in heap, heap
                 assert "SortNumbers" in top and "CountWords" not in top, top
             finally:
                 server.terminate()

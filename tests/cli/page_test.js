@@ -167,6 +167,15 @@ async function leadsFromAWaitToItsHolder() {
   assert.ok(hasLine, 'the timeline marks the path');
 }
 
+async function showsTheHeap() {
+  await open('heap.html');
+  await page.selectOption('#value', 'inuse_space');
+  assert.match((await rows('top')).slice(0, 2).join(), /^55\.\d% .* Creeps,44\.\d% .* Steady$/);
+  const [early, late] = await page.$eval('#live', canvas => [0.3, 0.9].map(across =>
+    canvas.getContext('2d').getImageData(across * canvas.width, 0, 1, canvas.height).data.filter((alpha, at) => at % 4 === 3 && alpha > 0).length));
+  assert.ok(early > 0 && late > 1.3 * early, `the live bytes rise: ${early}, ${late}`);
+}
+
 async function fitsAPhone() {
   await page.setViewportSize({width: 390, height: 800});
   await open('narrow.html');
@@ -181,7 +190,7 @@ async function fitsAPhone() {
     const errors = [];
     page.on('pageerror', error => errors.push(error));
     page.on('request', request => assert.match(request.url(), /^file:.*\.html/));
-    for (const test of [zoomsAndSearches, keepsTheViewInTheAddress, showsWhatChanged, reachesNarrowFrames, agreesWithTheReport, leadsFromAWaitToItsHolder, fitsAPhone]) {
+    for (const test of [zoomsAndSearches, keepsTheViewInTheAddress, showsWhatChanged, reachesNarrowFrames, agreesWithTheReport, leadsFromAWaitToItsHolder, showsTheHeap, fitsAPhone]) {
       await test();
       assert.deepEqual(errors, []);
     }

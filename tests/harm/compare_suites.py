@@ -1,4 +1,4 @@
-"""Runs a suite that another project wrote in four ways, and fails if a test's result differs.
+"""Runs a suite that another project wrote in five ways, and fails if a test's result differs.
 
 Usage: compare_suites.py BUILD python|stress-ng
 Each run has a network namespace with only a loopback device, so nothing leaves the machine.
@@ -69,7 +69,7 @@ def main(build: Path, suite: str) -> int:
     record = [str(build.resolve() / "tickwalk"), "record", "-q"]
     ways: dict[str, list[str]] = {
         "bare": [], "record": [*record, "--"], "wall": [*record, "--clock", "wall", "--"],
-        "attached": ["sh", "-c", ATTACH, record[0]]}
+        "heap": [*record, "--heap", "--"], "attached": ["sh", "-c", ATTACH, record[0]]}
     run_one, names = (run_python, PYTHON_TESTS) if suite == "python" else (run_stressor, STRESSORS)
 
     def run_in(way: str, name: str) -> Results:
@@ -82,7 +82,7 @@ def main(build: Path, suite: str) -> int:
 
     passed = differing = 0
     for name in os.environ.get("ONLY", "").split() or names:
-        # Python's tests mostly sleep, so the four ways can run at once.
+        # Python's tests mostly sleep, so all the ways can run at once.
         with ThreadPoolExecutor(len(ways) if suite == "python" else 1) as pool:
             results = dict(zip(ways, pool.map(run_in, ways, [name] * len(ways))))
         for test in sorted(set().union(*results.values())):
@@ -92,8 +92,8 @@ def main(build: Path, suite: str) -> int:
                 print(f"{test}: {outcomes} {EXCUSED.get(test, '')}", flush=True)
                 differing += test not in EXCUSED
             elif suite != "python" and outcomes["bare"] != "ok":
-                print(f"{test}: {outcomes['bare']} in all four ways", flush=True)
-    print(f"{suite}: {passed} tests pass in all four ways, and {differing} differ")
+                print(f"{test}: {outcomes['bare']} in all five ways", flush=True)
+    print(f"{suite}: {passed} tests pass in all five ways, and {differing} differ")
     return 1 if differing or not passed else 0
 
 

@@ -103,6 +103,7 @@ case $check in
     ;;
   critical_path)
     for step in first slow quick queued last; do cp /bin/sleep $step; done
+    # shellcheck disable=SC2016
     printf 'all: slow.o quick.o queued.o\n\t@./last 0.2\nslow.o quick.o queued.o: %%.o: first.done\n\t@./$* $($*)\nfirst.done:\n\t@./first 0.2\nslow=0.7\nquick=0.2\nqueued=0.2\n' >Makefile
     for mode in record record-timer; do
       sample_in $mode 1000 sh -c 'date +%s.%N; make -rs -j2; date +%s.%N' >elapsed

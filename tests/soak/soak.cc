@@ -1,7 +1,7 @@
 // `soak SECONDS` samples at 10 kHz, with each tick source and clock in turn,
-// while threads do all that profilers have crashed or hung on. It fails if one
-// of them stalls, or if memory, descriptors or timers grow. `soak SECONDS bare`
-// only does the work, for a command to attach to.
+// and the heap, while threads do all that profilers have crashed or hung on. It
+// fails if one of them stalls, or if memory, descriptors or timers grow. `soak
+// SECONDS bare` only does the work, for a command to attach to.
 #include <dlfcn.h>
 #include <malloc.h>
 #include <sys/wait.h>
@@ -104,8 +104,9 @@ void LoadLibraries(size_t round) {
 
 void StartProfilers(size_t round) {
   static TickSample tick;
-  Profiler profiler(
-      {.rate_hz = 10'000, .source = static_cast<TickSource>(round % 3)});
+  Profiler profiler({.rate_hz = 10'000,
+                     .source = static_cast<TickSource>(round % 3),
+                     .heap = round % 2 == 0});
   Sampler sampler([](const RegisterState& registers) { tick.Init(registers); },
                   {.interval = 100us});
   Require(profiler.Start().ok() && sampler.Start().ok(),
@@ -173,7 +174,9 @@ uint64_t Soak(TickSource source, ProfileClock clock, Clock::duration length) {
   Profiler profiler({.rate_hz = 10'000,
                      .symbolize = false,
                      .clock = clock,
-                     .source = source});
+                     .source = source,
+                     .heap = source != TickSource::kSignal,
+                     .heap_interval = 16 << 10});
   if (const Status status = profiler.Start(); !status.ok()) {
     Require(source == TickSource::kPerf, status.message());
     std::printf("Skipped: %s\n", status.message().c_str());
