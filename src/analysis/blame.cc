@@ -28,8 +28,12 @@ class Blame::Pass {
         Follow({wait.begin, wait.end, 1}, wait);
       }
     }
-    for (auto& [key, hold] : holds_)
-      Repay(hold, hold.tick.value_or(hold.sleep.value_or(hold.marker)));
+    for (auto& [key, hold] : holds_) {
+      Repay(hold, hold.tick.value_or(hold.sleep.value_or(hold.marker)),
+            hold.credit);
+      double unlimited = HUGE_VAL;
+      Repay(hold, hold.marker, unlimited);
+    }
   }
 
  private:
@@ -50,9 +54,13 @@ class Blame::Pass {
   struct Hold {
     std::optional<Culprit> tick;  // The last one.
     std::optional<Culprit> sleep;
-    Culprit marker;                  // For when it has neither.
-    std::map<uint32_t, Total> owed;  // Time for which it has no stack yet, by
-                                     // the first lock of the chain.
+    Culprit marker;  // For when it has neither.
+    // Time for which it has no stack yet, by the first lock of the chain.
+    std::map<uint32_t, Total> owed;
+    // A tick can seem to be inside a lock that was released and taken again. So
+    // a tick stands in for no more than the two edges of its hold, and a sleep
+    // for its own length.
+    double credit = 0;
   };
 
   std::string_view LockOf(const Stretch& stretch) const {
@@ -81,15 +89,19 @@ class Blame::Pass {
     culprit.lock = lock_;
     return blame_.totals_[culprit];
   }
-  void Repay(Hold& hold, Culprit culprit) {
+  void Repay(Hold& hold, Culprit culprit, double& limit) {
     culprit.is_estimated = culprit.frame.empty();
-    for (const auto& [lock, owed] : hold.owed) {
+    for (auto& [lock, owed] : hold.owed) {
+      const double debt = std::max(owed.blocking, owed.root_blocking);
+      if (debt <= 0 || limit <= 0) continue;
+      const double part = std::min(limit / debt, 1.0);
+      limit -= part * debt;
       culprit.lock = lock;
       Total& total = blame_.totals_[culprit];
-      total = {total.blocking + owed.blocking,
-               total.root_blocking + owed.root_blocking};
+      total = {total.blocking + part * owed.blocking,
+               total.root_blocking + part * owed.root_blocking};
+      owed = {(1 - part) * owed.blocking, (1 - part) * owed.root_blocking};
     }
-    hold.owed.clear();
   }
 
   // NOLINTBEGIN(misc-no-recursion): kMaxChain bounds it.
@@ -201,7 +213,7 @@ class Blame::Pass {
           hold.tick = {stretch.stack, stretch.context};
         }
       } else if (overlap > Nanos() && CouldHold(stretch, wait) &&
-                 (!is_preempted || hold.tick)) {
+                 (!is_preempted || !ticks.empty())) {
         const Nanos begin = std::max(stretch.begin, claim.begin);
         ChargeOffCpu({begin, begin + overlap, claim.scale},
                      {stretch.begin, stretch.end,
@@ -209,8 +221,10 @@ class Blame::Pass {
                       stretch.context, stretch.holder},
                      id);
         rest -= overlap;
-        if (!is_preempted && overlap >= Nanos(data_.period))
+        if (!is_preempted && overlap >= Nanos(data_.period)) {
           hold.sleep = {stretch.stack, stretch.context};
+          hold.credit += claim.scale * static_cast<double>(overlap.count());
+        }
       }
       if (stretch.begin >= claim.end) break;
     }
@@ -221,22 +235,25 @@ class Blame::Pass {
   void ChargeTicks(const Claim& claim, Nanos time,
                    const std::vector<const Stretch*>& ticks, ThreadId id,
                    Hold& hold) {
-    const auto part_of = [time](Nanos whole) {
-      return static_cast<double>(time.count()) /
-             static_cast<double>(whole.count());
-    };
-    if (ticks.empty())
-      Charge(hold.owed[lock_], id,
-             {claim.begin, claim.end,
-              claim.scale * part_of(claim.end - claim.begin)});
     Nanos weight{};
     for (const Stretch* tick : ticks)
-      weight = std::min(weight + (tick->end - tick->begin), Nanos::max() / 2);
-    for (const Stretch* tick : ticks) {
+      weight = std::min(weight + (tick->end - tick->begin), Nanos::max() / 4);
+    // The ticks also cover the time since the last of them.
+    const Nanos seen = std::min(time, 2 * weight);
+    const auto scale_for = [&claim](Nanos part, Nanos whole) {
+      return claim.scale * static_cast<double>(part.count()) /
+             static_cast<double>(whole.count());
+    };
+    if (seen < time)
+      Charge(hold.owed[lock_], id,
+             {claim.begin, claim.end,
+              scale_for(time - seen, claim.end - claim.begin)});
+    if (seen == Nanos()) return;
+    for (const Stretch* tick : ticks)
       Charge(TotalOf({tick->stack, tick->context}), id,
-             {tick->begin, tick->end, claim.scale * part_of(weight)});
-    }
-    if (hold.tick) Repay(hold, *hold.tick);
+             {tick->begin, tick->end, scale_for(seen, weight)});
+    hold.credit += 2 * claim.scale * static_cast<double>(weight.count());
+    Repay(hold, {ticks.back()->stack, ticks.back()->context}, hold.credit);
   }
 
   Blame& blame_;

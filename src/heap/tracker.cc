@@ -32,10 +32,10 @@ struct ListenerSlot {
 constinit std::atomic<bool> is_locked{false};
 constinit ListenerSlot slots[kMaxListeners];
 constinit MappingTable sampled_mappings;
-constinit std::atomic<uint64_t> shortest_interval{
+constinit std::atomic<uintptr_t> shortest_interval{
     0};  // 0 while nobody listens.
 constinit uint64_t next_id = 1;
-constinit std::atomic<uint64_t> own_process{0};
+constinit std::atomic<uintptr_t> own_process{0};
 
 // It sleeps, so that a thread of lower priority can finish.
 void Pause() {
@@ -183,10 +183,10 @@ void Sample(uintptr_t address, size_t size, BlockKind kind, uintptr_t caller,
 }
 
 void ChooseInterval() {
-  uint64_t shortest = 0;
+  uintptr_t shortest = 0;
   for (const ListenerSlot& slot : slots) {
     if (slot.listener != nullptr && (shortest == 0 || slot.interval < shortest))
-      shortest = slot.interval;
+      shortest = static_cast<uintptr_t>(slot.interval);
   }
   shortest_interval.store(shortest, std::memory_order_relaxed);
 }
@@ -205,7 +205,7 @@ bool ListenToHeap(const HeapListener* listener, uint64_t interval) noexcept {
   }
   const uint64_t process = CurrentProcessId();
   const Lock lock;
-  own_process.store(process);
+  own_process.store(static_cast<uintptr_t>(process));
   for (ListenerSlot& slot : slots) {
     if (slot.listener != nullptr || slot.users.load() != 0) continue;
     slot.listener = listener;
