@@ -85,8 +85,7 @@ class BlockTable {
 
   // Neighbours share a cache line, as they do in the allocator.
   static size_t FilterIndex(uintptr_t address) {
-    return ((address >> 4) ^ (address >> (4 + kFilterBits))) &
-           ((size_t{1} << kFilterBits) - 1);
+    return (address >> 4) & ((size_t{1} << kFilterBits) - 1);
   }
   static size_t HomeOf(uintptr_t address) {
     return static_cast<size_t>(MixHash(0, address));
