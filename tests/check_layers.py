@@ -17,7 +17,7 @@ FORBIDDEN: list[tuple[str, set[str], str]] = [
     (r"std::(cout|cerr)", set(LAYERS) - {"cli"}, "prints, which only cli may do"),
     (r"Clock::now|<(unistd|sys/\w+)\.h>", {"ledger"}, "reads a clock or calls the system"),
     (r"[Aa]gent[A-Z(_]|_agent|AGENT", set(LAYERS[LAYERS.index("model"):]) - {"record"}, "asks about the agent"),
-    (r"[Pp]ython|[Jj]ava|HotSpot|jvm|kNode\b|\bGo[A-Z]|[a-z]Go[A-Z(]|\bkGo\b", set(LAYERS) - {"guests"}, "names a language"),
+    (r"[Pp]ython|[Jj]ava|HotSpot|jvm|Lua|lua_|P[Hh][Pp]|[Rr]uby|Perl|kNode\b|\bGo[A-Z]|[a-z]Go[A-Z(]|\bkGo\b", set(LAYERS) - {"guests"}, "names a language"),
 ]
 
 

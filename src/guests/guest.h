@@ -17,29 +17,12 @@
 #include "base/holder.h"
 #include "guests/guest_frames.h"
 #include "guests/guest_memory.h"
+#include "guests/guest_symbols.h"
 #include "guests/runtimes.h"
 #include "tickwalk/registration.h"
 #include "unwind/runtime_code.h"
 
 namespace tickwalk::internal {
-
-// Where a runtime is looked for.
-class GuestSymbols {
- public:
-  // The address of an exported function or variable, or 0.
-  virtual uintptr_t Find(const char* name) = 0;
-  // The code of the module that has this function.
-  virtual AddressRange CodeAround(uintptr_t function) = 0;
-  // The longest part of that code for which there is no unwind table.
-  virtual AddressRange UncoveredCodeAround(uintptr_t /*function*/) {
-    return {};
-  }
-  // Whether the runtime with this number is among the symbols.
-  bool HasRuntime(size_t number);
-
- protected:
-  ~GuestSymbols() = default;
-};
 
 // The result of a walk, innermost first.
 struct NativeStack {
@@ -48,11 +31,34 @@ struct NativeStack {
   std::span<void*> frames;
   const FramePlace* places = nullptr;       // One for each frame.
   const RegisterFile* registers = nullptr;  // The first frame's, if known.
+  bool is_whole = false;  // The walk reached the outermost frame.
 
   bool PassesThrough(AddressRange code) const {
     return std::ranges::any_of(frames, [code](void* frame) {
       return code.Contains(ToAddress(frame));
     });
+  }
+  // The first frame in that code from `index` on, or else the number of frames.
+  size_t Find(AddressRange code, size_t index = 0) const {
+    while (index < frames.size() && !code.Contains(ToAddress(frames[index])))
+      ++index;
+    return index;
+  }
+  // The stack memory of `count` frames. That of the last frame is not known.
+  AddressRange MemoryOf(size_t index, size_t count = 1) const {
+    return {places[index].sp,
+            places[std::min(index + count, frames.size() - 1)].sp};
+  }
+  // An interpreter may keep its place in a register. This is one that points
+  // into `bytecode`, or 0.
+  uintptr_t FindRegisterIn(AddressRange bytecode) const {
+    for (unsigned number = 0;
+         registers != nullptr && number < Cpu::kRegisterCount; ++number) {
+      if (const uintptr_t value = registers->Get(number).value_or(0);
+          bytecode.Contains(value))
+        return value;
+    }
+    return 0;
   }
 };
 
@@ -110,10 +116,9 @@ class Guest {
 
  protected:
   // For a constructor. An empty cause is no problem.
-  void NoteProblem(const std::string& cause, const char* known_versions) {
+  void NoteProblem(const std::string& cause, const char* advice) {
     if (!cause.empty())
-      problem_ = "only native frames are shown, since " + cause +
-                 ". tickwalk reads " + known_versions;
+      problem_ = "only native frames are shown, since " + cause + ". " + advice;
   }
 
  private:
@@ -126,7 +131,18 @@ std::unique_ptr<Guest> OpenGuest(GuestSymbols& symbols, GuestMemory& memory) {
 }
 
 // The runtimes in one process. All is signal-safe and thread-safe.
-struct GuestList {
+class GuestList {
+ public:
+  static constexpr size_t kCapacity = 8;
+  struct Entry {
+    size_t runtime;
+    Guest* guest;
+  };
+
+  // Each copy of a runtime has its own. They are kept in the list's order.
+  void Add(Entry entry) noexcept;
+  std::span<const Entry> entries() const { return {entries_, count_}; }
+
   bool Holds(GuestMemory& memory, uintptr_t address,
              bool is_in_file) const noexcept;
   // For a frame that one of them holds.
@@ -137,7 +153,9 @@ struct GuestList {
   size_t ReadFrames(GuestMemory& memory, const NativeStack& stack,
                     std::span<char> room) const noexcept;
 
-  Guest* by_runtime[kRuntimeCount] = {};  // Null for those that it lacks.
+ private:
+  Entry entries_[kCapacity] = {};
+  size_t count_ = 0;
 };
 
 }  // namespace tickwalk::internal

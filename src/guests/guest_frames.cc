@@ -1,6 +1,7 @@
 #include "guests/guest_frames.h"
 
 #include <algorithm>
+#include <charconv>
 #include <cstring>
 
 #include "base/byte_cursor.h"
@@ -15,6 +16,7 @@ constexpr char kFrame = 'f';
 constexpr char kStub = 's';
 constexpr char kPlace = 'p';
 constexpr char kReplace = 'r';
+constexpr char kHide = 'h';
 constexpr char kCut = 'c';
 constexpr char kProblem = 'e';
 
@@ -64,6 +66,28 @@ void GuestFrameWriter::AddUtf8(std::string_view text) noexcept {
                                   kMaxText - (size_ - text_start_)}));
 }
 
+void GuestFrameWriter::AddUtf8(GuestReader reader, uintptr_t address,
+                               size_t size) noexcept {
+  size =
+      std::min({size, kMaxText - (size_ - text_start_), room_.size() - size_});
+  while (size != 0) {
+    // What lies past the text's end may not be readable.
+    const size_t count =
+        std::min({size, size_t{64}, kMinPageSize - address % kMinPageSize});
+    if (!reader.Copy(address, room_.data() + size_, count)) return;
+    const size_t end = std::string_view(room_.data() + size_, count).find('\0');
+    size_ += std::min(end, count);
+    if (end < count) return;
+    address += count;
+    size -= count;
+  }
+}
+
+void GuestFrameWriter::AddNumber(uint32_t number) noexcept {
+  char digits[10];
+  AddUtf8({digits, std::to_chars(digits, std::end(digits), number).ptr});
+}
+
 void GuestFrameWriter::EndText() noexcept {
   AddBytes("", 1);
   text_start_ = size_;
@@ -90,6 +114,10 @@ void GuestFrameWriter::Place(size_t native_index) noexcept {
 
 void GuestFrameWriter::Replace(size_t native_index) noexcept {
   AddIndex(kReplace, native_index);
+}
+
+void GuestFrameWriter::Hide(size_t native_index) noexcept {
+  AddIndex(kHide, native_index);
 }
 
 void GuestFrameWriter::Cut() noexcept { AddBytes(&kCut, 1); }
@@ -134,6 +162,8 @@ void GuestStack::Read(std::string_view bytes) {
       while (placed < frames.size()) frames[placed++].native_index = index;
       least_index = index;
       if (tag == kReplace) replaced.push_back(least_index++);
+    } else if (tag == kHide) {
+      replaced.push_back(in.Read<uint32_t>());
     } else if (tag == kProblem) {
       runtime = in.ReadTerminated();
       problem = in.ReadTerminated();

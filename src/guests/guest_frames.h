@@ -4,6 +4,7 @@
 #ifndef TICKWALK_GUESTS_GUEST_FRAMES_H_
 #define TICKWALK_GUESTS_GUEST_FRAMES_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -12,10 +13,14 @@
 #include <vector>
 
 #include "base/compiler.h"
+#include "guests/guest_memory.h"
 
 namespace tickwalk::internal {
 
-inline constexpr size_t kMaxGuestFramesSize = 20 << 10;
+// The room for one stack's names.
+constexpr size_t GuestFramesSize(size_t max_frames = 0) {
+  return 40 * std::max<size_t>(max_frames, 512);
+}
 
 // All of it is signal-safe. Frames are written innermost first.
 class GuestFrameWriter {
@@ -32,6 +37,10 @@ class GuestFrameWriter {
   void StartFrame(uint32_t line) noexcept;
   void AddCharacter(char32_t character) noexcept;
   void AddUtf8(std::string_view text) noexcept;
+  // Up to `size` bytes of it from the guest's memory, or to the first 0.
+  void AddUtf8(GuestReader reader, uintptr_t address,
+               size_t size = kMaxText) noexcept;
+  void AddNumber(uint32_t number) noexcept;
   void EndText() noexcept;
   // A whole frame of the runtime's own code. Its name is put in brackets.
   void AddStub(std::string_view name) noexcept;
@@ -41,6 +50,8 @@ class GuestFrameWriter {
   // The same, for frames that stand in place of that native one. There may be
   // none.
   void Replace(size_t native_index) noexcept;
+  // Leaves a native frame out. It may come at any time, in any order.
+  void Hide(size_t native_index) noexcept;
   // Says that frames are missing after those that have their place.
   void Cut() noexcept;
   // Says why there are no frames, and what to do.
@@ -51,6 +62,11 @@ class GuestFrameWriter {
   size_t size() const { return size_; }
   // Room to work in, which a handler's stack lacks, until the next write.
   std::span<char> scratch() const { return room_.subspan(size_); }
+  std::string_view WrittenSince(size_t size) const {
+    return {room_.data() + size, size_ - size};
+  }
+  // Forgets all since it had that size.
+  void Rewind(size_t size) { size_ = size; }
   // Forgets what this runtime has written.
   void Clear() { size_ = runtime_start_; }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 #include "base/address.h"
 
@@ -56,6 +57,22 @@ class GuestReader {
  private:
   GuestMemory* memory_;
   Access access_;
+};
+
+// Tables of offsets are for builds whose pointers and longs have 64 bits.
+inline constexpr bool kIsLp64 = sizeof(long) == 8;
+
+// The first bytes of one of a runtime's structures.
+template <size_t kSize>
+struct GuestRecord {
+  template <typename T = uintptr_t>
+  T At(size_t offset) const {
+    T value;
+    std::memcpy(&value, bytes + offset, sizeof value);
+    return value;
+  }
+
+  char bytes[kSize];
 };
 
 // The bytes of a range, in turn. Past its end, or a gap, they are all 0.

@@ -10,12 +10,13 @@
 
 namespace tickwalk::internal {
 
-// Looks for runtimes among the modules that are loaded now. One that is found
-// is kept for good. Thread-safe, not signal-safe.
+// Looks for runtimes among the modules that are loaded now, unless those are
+// the same as last time. These three are thread-safe, but not signal-safe.
 TICKWALK_CORE_PRIVATE void FindOwnGuests();
-
+// The same for one library, whose constructors have yet to run.
+void FindOwnGuestsInNewLibrary(uintptr_t code);
 // The same for the library whose function a new thread is about to run, if it
-// is some runtime's `late_library`. Any other library costs no lock. Returns
+// is some runtime's `lasting_library`. Any other library costs no lock. Returns
 // whether this one is a new runtime, which then stays loaded.
 bool FindOwnGuestAround(uintptr_t thread_routine);
 

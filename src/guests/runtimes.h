@@ -48,9 +48,12 @@ struct GuestRuntime {
   // A version that is not known gives a Guest that says so.
   std::unique_ptr<Guest> (*open)(GuestSymbols& symbols,
                                  GuestMemory& memory) = nullptr;
-  // How its library's path ends, if programs load it late and then start a
-  // thread in it.
-  const char* late_library = nullptr;
+  // A part of its library's path, if that is read in place and so must stay
+  // loaded. It is opened once it has started a thread.
+  const char* lasting_library = nullptr;
+  // It does not say where its generated code is, so `Holds` accepts others'
+  // too.
+  bool claims_any_code = false;
 
   // These two recognise its programs: by the file, or by a loaded segment that
   // holds notes or data. It has its own rules for signals and stacks, so they

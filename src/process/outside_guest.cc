@@ -10,7 +10,7 @@
 namespace tickwalk::internal {
 namespace {
 
-class FileSymbols final : public GuestSymbols {
+class FileSymbols final : public ModuleSymbols {
  public:
   // `modules` may be null, if no code is asked for.
   FileSymbols(const ElfFile& file, uintptr_t bias, const ModuleTable* modules)
@@ -20,16 +20,12 @@ class FileSymbols final : public GuestSymbols {
     const uint64_t address = FindSymbol(file_, name);
     return address != 0 ? static_cast<uintptr_t>(address + bias_) : 0;
   }
-  AddressRange CodeAround(uintptr_t function) override {
-    const IndexedModule* module = modules_->Find(function);
-    return module != nullptr ? module->code : AddressRange();
-  }
-  AddressRange UncoveredCodeAround(uintptr_t function) override {
-    const IndexedModule* module = modules_->Find(function);
-    return module != nullptr ? module->LongestUncoveredCode() : AddressRange();
-  }
 
  private:
+  const IndexedModule* ModuleAround(uintptr_t address) override {
+    return modules_->Find(address);
+  }
+
   const ElfFile& file_;
   const uintptr_t bias_;
   const ModuleTable* const modules_;
@@ -41,7 +37,7 @@ std::vector<size_t> RuntimesIn(const ElfFile& file) {
   FileSymbols symbols(file, 0, nullptr);
   std::vector<size_t> numbers;
   for (size_t number = 0; number < kRuntimeCount; ++number) {
-    if (symbols.HasRuntime(number)) numbers.push_back(number);
+    if (symbols.FindRuntime(number) != 0) numbers.push_back(number);
   }
   return numbers;
 }
@@ -49,17 +45,21 @@ std::vector<size_t> RuntimesIn(const ElfFile& file) {
 // A runtime may map a part of its own file a second time, so the largest
 // mapping is taken to be the real one.
 void OutsideGuests::Add(const PlacedModule& module) {
+  std::erase_if(found_, [&module](const auto& entry) {
+    const PlacedModule& old = entry.second->module;
+    return old.stored != module.stored &&
+           old.code().Contains(module.code().begin);
+  });
   for (const size_t number : module.stored->runtimes) {
-    const auto known = found_.find(number);
-    if (known == found_.end() ||
-        module.code().size() >= known->second->module.code().size())
-      found_[number] = std::make_shared<Found>(Found{module});
+    std::shared_ptr<Found>& known = found_[{number, module.stored.get()}];
+    if (!known || module.code().size() >= known->module.code().size())
+      known = std::make_shared<Found>(Found{module});
   }
 }
 
 bool OutsideGuests::Open(const AddressSpace& space, const MemoryReader& read) {
   bool has_changed = false;
-  for (const auto& [number, found] : found_) {
+  for (const auto& [key, found] : found_) {
     // A runtime that is still being loaded cannot be read yet, so one that has
     // a problem is opened again, ever more rarely.
     if (found->is_readable() || !std::has_single_bit(++found->calls_of_open))
@@ -73,7 +73,7 @@ bool OutsideGuests::Open(const AddressSpace& space, const MemoryReader& read) {
     Visit visit(*this, {}, pages);
     FileSymbols symbols(*found->module.stored->elf, found->module.bias,
                         &space.permanent_modules);
-    found->guest = RuntimeAt(number).open(symbols, visit);
+    found->guest = RuntimeAt(key.first).open(symbols, visit);
     has_changed = true;
   }
   return has_changed;
@@ -90,7 +90,7 @@ bool OutsideGuests::has_readable() const {
 }
 
 void OutsideGuests::Unshare() {
-  for (auto& [number, found] : found_) found = std::make_shared<Found>(*found);
+  for (auto& [key, found] : found_) found = std::make_shared<Found>(*found);
 }
 
 OutsideGuests::Visit::Visit(const OutsideGuests& owner,
@@ -99,8 +99,8 @@ OutsideGuests::Visit::Visit(const OutsideGuests& owner,
 
 GuestList OutsideGuests::List() const {
   GuestList list;
-  for (const auto& [number, found] : found_)
-    list.by_runtime[number] = found->guest.get();
+  for (const auto& [key, found] : found_)
+    if (found->guest) list.Add({key.first, found->guest.get()});
   return list;
 }
 
@@ -123,18 +123,18 @@ std::optional<RuntimeStep> OutsideGuests::Visit::StepOut(
   return guests_.StepOut(*this, frame, is_innermost, stack);
 }
 
-std::string OutsideGuests::Visit::ReadFrames(const NativeStack& stack) {
-  char room[kMaxGuestFramesSize];
-  return {room, guests_.ReadFrames(*this, stack, room)};
+std::string OutsideGuests::Visit::ReadFrames(const NativeStack& stack,
+                                             std::span<char> room) {
+  return {room.data(), guests_.ReadFrames(*this, stack, room)};
 }
 
 std::string OutsideGuests::MarkMissingFrames(const NativeStack& stack) const {
-  std::string room(kMaxGuestFramesSize, '\0');
+  std::string room(GuestFramesSize(stack.frames.size()), '\0');
   GuestFrameWriter out(room);
   const std::span<const FramePlace> places(stack.places, stack.frames.size());
-  for (const auto& [number, found] : found_) {
+  for (const auto& [key, found] : found_) {
     if (!stack.PassesThrough(found->module.span)) continue;
-    const std::string name = RuntimeAt(number).name;
+    const std::string name = RuntimeAt(key.first).name;
     if (found->is_hidden) {
       out.Explain(name,
                   "only native frames are shown, since reading the others "
@@ -145,7 +145,7 @@ std::string OutsideGuests::MarkMissingFrames(const NativeStack& stack) const {
       if (found->guest) out.Explain(name, found->guest->problem());
     } else if (found->guest->HasFramesElsewhere(stack) ||
                std::ranges::any_of(places, &FramePlace::is_runtimes)) {
-      out.StartRuntime(number);
+      out.StartRuntime(key.first);
       for (size_t i = 0; i < places.size() && !out.is_full(); ++i) {
         if (places[i].is_runtimes) out.Replace(i);
       }

@@ -30,7 +30,7 @@ class OutsideGuests {
           PageCopies& pages);
 
     // Only for a thread that stands still.
-    std::string ReadFrames(const NativeStack& stack);
+    std::string ReadFrames(const NativeStack& stack, std::span<char> room);
     bool Holds(uintptr_t address, bool is_in_file) noexcept override;
     std::optional<RuntimeStep> StepOut(const Frame& frame, bool is_innermost,
                                        StackReader& stack) noexcept override;
@@ -72,7 +72,9 @@ class OutsideGuests {
     bool is_hidden = false;  // This user may not read the process's memory.
   };
 
-  std::map<size_t, std::shared_ptr<Found>> found_;  // By the runtime's number.
+  // By the runtime's number and its file.
+  std::map<std::pair<size_t, const StoredModule*>, std::shared_ptr<Found>>
+      found_;
 };
 
 }  // namespace tickwalk::internal

@@ -116,14 +116,19 @@ WalkedStack OutsideWalker::Walk(ProcessCode& code, ThreadId thread,
     snapshot.runtime_code =
         &visit.emplace(code.guests(), snapshot.stack, pages_);
   }
-  WalkedStack stack;
-  if (!snapshot.stack.range.empty() || !snapshot.is_still)
-    stack = Pass(*this, code, snapshot).Run();
-  if (snapshot.is_still && stack.end > WalkEnd::kFrameLimit)
-    stack = CopyAndWalk(code, snapshot);
+  StackCopy copy(
+      AlignDown(snapshot.registers.Get(Cpu::kSp).value_or(0), kWordSize),
+      snapshot.read_memory);
+  if (snapshot.is_still && snapshot.stack.range.empty())
+    snapshot.stack = copy.Top();
+  if (snapshot.is_still) snapshot.stack.rest = &copy;
+  WalkedStack stack = Pass(*this, code, snapshot).Run();
   if (visit && snapshot.is_still) {
-    stack.guest_frames = visit->ReadFrames(
-        {thread, stack.frames, stack.places.data(), &snapshot.registers});
+    guest_room_.resize(GuestFramesSize(frames_.size()));
+    stack.guest_frames =
+        visit->ReadFrames({thread, stack.frames, stack.places.data(),
+                           &snapshot.registers, stack.end <= WalkEnd::kGuessed},
+                          guest_room_);
   } else {
     stack.MarkGuestFramesMissing(code);
   }
@@ -137,18 +142,6 @@ bool OutsideWalker::HasSameTop(const CopiedStack& copy, size_t bytes_used) {
   const size_t size = std::min({sizeof top, bytes_used, copy.range.size()});
   return pages_.Copy(copy.range.begin, top, size) &&
          std::memcmp(top, copy.bytes, size) == 0;
-}
-
-WalkedStack OutsideWalker::CopyAndWalk(ProcessCode& code, Snapshot snapshot) {
-  const uintptr_t sp =
-      AlignDown(snapshot.registers.Get(Cpu::kSp).value_or(0), kWordSize);
-  WalkedStack walked;
-  WalkGrowingCopies(sp, snapshot.read_memory, [&](const CopiedStack& copy) {
-    snapshot.stack = copy;
-    walked = Pass(*this, code, snapshot).Run();
-    return walked.end;
-  });
-  return walked;
 }
 
 }  // namespace tickwalk::internal

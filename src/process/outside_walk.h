@@ -48,12 +48,11 @@ class OutsideWalker {
  private:
   class Pass;
 
-  WalkedStack CopyAndWalk(ProcessCode& code, Snapshot snapshot);
-
   const bool use_tables_;
   std::vector<void*> frames_;
   std::vector<FrameKind> kinds_;
   std::vector<FramePlace> places_;
+  std::string guest_room_;
   PageCopies pages_;
 };
 

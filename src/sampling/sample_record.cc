@@ -30,8 +30,9 @@ size_t GuestOffset(size_t max_frames) {
 // A guest needs room for its frames, and for the native ones' places.
 size_t MaxSampleSize(size_t max_frames, bool has_guest) {
   return GuestOffset(max_frames) +
-         (has_guest ? kMaxGuestFramesSize + max_frames * sizeof(FramePlace)
-                    : 0);
+         (has_guest
+              ? GuestFramesSize(max_frames) + max_frames * sizeof(FramePlace)
+              : 0);
 }
 
 // Who knows more about a thread's stack than the walker does.
@@ -114,9 +115,11 @@ TICKWALK_HOT TICKWALK_NOINLINE size_t FinishSample(
   const size_t guest_size =
       !runtimes.has_guests
           ? 0
-          : ReadOwnGuestFrames({runtimes.thread, frames, output.places},
-                               runtimes.interrupted,
-                               {guest_frames, kMaxGuestFramesSize});
+          : ReadOwnGuestFrames(
+                {runtimes.thread, frames, output.places, nullptr,
+                 info.end <= WalkEnd::kGuessed},
+                runtimes.interrupted,
+                {guest_frames, GuestFramesSize(plan.max_frames)});
   if (runtimes.linked != nullptr && plan.descriptions != nullptr)
     DescribeCode(*plan.descriptions, plan, *runtimes.linked, frames, kinds);
   for (size_t i = 0; i < met.count; ++i)
@@ -158,7 +161,7 @@ TICKWALK_ALWAYS_INLINE size_t FillSample(std::byte* record,
   auto* labels = new (marks + met.room.size()) SampleLabels;
   auto* places = runtimes.has_guests
                      ? reinterpret_cast<FramePlace*>(
-                           record + GuestOffset(limit) + kMaxGuestFramesSize)
+                           record + GuestOffset(limit) + GuestFramesSize(limit))
                      : nullptr;
   SampleInfo info;
   const WalkOutput output = {frames, limit, info, met, nullptr, labels, places};

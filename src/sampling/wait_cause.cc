@@ -34,17 +34,15 @@ void WaitCause::IdentifyFutex(WaitScene& scene, const WaitCall& call,
   const GuestList guests =
       stack.places != nullptr ? scene.Guests() : GuestList();
   const char* name = nullptr;
-  for (size_t number = 0; number < kRuntimeCount && !runtime_; ++number) {
-    Guest* guest = guests.by_runtime[number];
-    const GuestLock lock =
-        guest != nullptr ? guest->FindAwaitedLock(scene, stack, call.futex)
-                         : GuestLock();
+  for (const auto& [runtime, guest] : guests.entries()) {
+    const GuestLock lock = guest->FindAwaitedLock(scene, stack, call.futex);
     if (lock.address == 0) continue;
-    runtime_ = number;
+    guest_ = guest;
     lock_.address = lock.address;
     name = lock.global_name;
+    break;
   }
-  if (!runtime_) {
+  if (guest_ == nullptr) {
     const LockFunctions* functions =
         stack.frames.empty()
             ? nullptr
@@ -61,11 +59,16 @@ void WaitCause::IdentifyFutex(WaitScene& scene, const WaitCall& call,
 }
 
 HolderSighting WaitCause::LookForHolder(WaitScene& scene) const noexcept {
-  if (!runtime_ && lock_.kind == LibraryLock::Kind::kOwnerless) return {child_};
+  if (guest_ == nullptr && lock_.kind == LibraryLock::Kind::kOwnerless)
+    return {child_};
   return ValueOrEmpty([&] {
-    Guest* guest = runtime_ ? scene.Guests().by_runtime[*runtime_] : nullptr;
-    Holder holder = guest != nullptr ? guest->ReadHolder(scene, lock_.address)
-                                     : lock_.ReadHolder(ReaderOf(scene));
+    // The process may have lost its runtime since, as by exec.
+    const GuestList guests = guest_ != nullptr ? scene.Guests() : GuestList();
+    Holder holder;
+    if (guest_ == nullptr) holder = lock_.ReadHolder(ReaderOf(scene));
+    if (std::ranges::count(guests.entries(), guest_,
+                           &GuestList::Entry::guest) != 0)
+      holder = guest_->ReadHolder(scene, lock_.address);
     if (holder.is_thread()) {
       const ThreadId id = scene.FindThread(holder.id, is_shared_);
       holder =

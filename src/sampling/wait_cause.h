@@ -1,8 +1,6 @@
 #ifndef TICKWALK_SAMPLING_WAIT_CAUSE_H_
 #define TICKWALK_SAMPLING_WAIT_CAUSE_H_
 
-#include <optional>
-
 #include "base/awaited.h"
 #include "guests/guest.h"
 #include "ledger/thread_view.h"
@@ -52,8 +50,8 @@ class WaitCause {
   Awaited awaited_;
   Holder child_;
   LibraryLock lock_;
-  std::optional<size_t>
-      runtime_;  // Set if `lock_` is only the address of that runtime's lock.
+  // Set if `lock_` is only the address of that runtime's lock.
+  Guest* guest_ = nullptr;
   bool is_shared_ = false;
 };
 

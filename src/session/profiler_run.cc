@@ -102,6 +102,7 @@ TimePoint ProfilerRun::Poll() {
   // Births can wake this thread far more often than libraries are loaded.
   if (const TimePoint now = Clock::now(); now >= next_refresh_) {
     RefreshModules();
+    FindOwnGuests();
     next_refresh_ = now + std::chrono::milliseconds(5);
   }
   const TimePoint next_poll = session_.Poll();

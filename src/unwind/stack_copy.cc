@@ -1,29 +1,31 @@
 #include "unwind/stack_copy.h"
 
-#include <vector>
-
-#include "platform/pages.h"
+#include "base/guarded_call.h"
 
 namespace tickwalk::internal {
 
-void WalkGrowingCopies(uintptr_t sp, const MemoryReader& read,
-                       const std::function<WalkEnd(const CopiedStack&)>& walk) {
-  const auto needs_more_than = [&](void* room, size_t size) {
-    const size_t copied = read(sp, room, size);
-    bool is_too_short = false;
-    const WalkEnd end = walk({{sp, sp + copied}, room, &is_too_short});
-    return is_too_short && copied == size && end != WalkEnd::kComplete &&
-           end != WalkEnd::kFrameLimit;
-  };
-  constexpr size_t kLargestOnHeap = 32 << 10;
-  constexpr size_t kLargest = 8 << 20;
-  size_t size = 8 << 10;
-  for (; size <= kLargestOnHeap; size *= 4) {
-    if (!needs_more_than(std::vector<uintptr_t>(size / kWordSize).data(), size))
-      return;
-  }
-  while (size <= kLargest && needs_more_than(Pages(size).data(), size))
-    size *= 4;
+CopiedStack StackCopy::Around(uintptr_t address) noexcept {
+  constexpr uintptr_t kPartSize = 8 << 10;
+  constexpr uintptr_t kLargest = 8 << 20;
+  CopiedStack part = {{sp_, sp_}, nullptr, this};
+  if (address - sp_ >= kLargest) return part;
+  const uintptr_t end = sp_ + AlignDown(address - sp_, kPartSize) + kPartSize;
+  const uintptr_t begin =
+      end - kPartSize == sp_ ? sp_ : end - kPartSize - kMinPageSize;
+  // Without memory the walk ends here, and says so.
+  static_cast<void>(GuardedCall([&] {
+    auto known = parts_.find(begin);
+    if (known == parts_.end()) {
+      std::vector<uintptr_t> words((end - begin) / kWordSize);
+      words.resize(read_(begin, words.data(), end - begin) / kWordSize);
+      known = parts_.emplace(begin, std::move(words)).first;
+    }
+    part = {{begin, begin + known->second.size() * kWordSize},
+            known->second.data(),
+            this};
+    return Status();
+  }));
+  return part;
 }
 
 }  // namespace tickwalk::internal

@@ -32,10 +32,16 @@ void StackReader::NoteMappedFrom(uintptr_t address) {
 }
 
 bool StackReader::Prove(uintptr_t address) noexcept {
-  if (is_copy_ && is_too_short_ != nullptr && address > proved_.begin)
-    *is_too_short_ = true;
-  if (is_copy_ || !bounds_.Contains(address, kWordSize) || !IsReadable(address))
-    return false;
+  if (!bounds_.Contains(address, kWordSize)) return false;
+  if (is_copy_) {
+    const CopiedStack part =
+        rest_ != nullptr ? rest_->Around(address) : CopiedStack();
+    if (!part.range.Contains(address, kWordSize)) return false;
+    proved_ = part.range;
+    to_copy_ = ToAddress(part.bytes) - part.range.begin;
+    return true;
+  }
+  if (!IsReadable(address)) return false;
   if (is_threads_own_) {
     // Extend the part that is known to be mapped, so that later walks need not
     // ask.

@@ -10,11 +10,23 @@
 
 namespace tickwalk::internal {
 
+struct CopiedStack;
+
+class StackParts {
+ public:
+  // A copy of what lies around `address`, with at least a page before it. It is
+  // empty if that cannot be read.
+  virtual CopiedStack Around(uintptr_t address) noexcept = 0;
+
+ protected:
+  ~StackParts() = default;
+};
+
 // A part of a stack that was copied while its thread stood still.
 struct CopiedStack {
-  AddressRange range;            // Where it was.
-  const void* bytes;             // Aligned for a word, as the range is.
-  bool* is_too_short = nullptr;  // Set by a read beyond its end.
+  AddressRange range;          // Where it was.
+  const void* bytes;           // Aligned for a word, as the range is.
+  StackParts* rest = nullptr;  // Set if the thread still stands still.
 };
 
 // Reads a sampled stack. A live one is read only where it has been proved
@@ -26,8 +38,8 @@ class StackReader {
   // `thread` is the sampled thread's record, if it has one.
   explicit StackReader(ThreadRecord* thread) : thread_(thread) {}
   explicit StackReader(const CopiedStack& copy)
-      : is_too_short_(copy.is_too_short),
-        bounds_(kAllAddresses),
+      : rest_(copy.rest),
+        bounds_{copy.range.begin, kAllAddresses.end},
         proved_(copy.range),
         to_copy_(ToAddress(copy.bytes) - copy.range.begin),
         is_copy_(true) {}
@@ -35,7 +47,7 @@ class StackReader {
   bool is_copy() const { return is_copy_; }
   // The kernel's copies begin at sp, so they lack the red zone below it.
   bool IsBelowCopy(uintptr_t address) const {
-    return is_copy_ && address < proved_.begin;
+    return is_copy_ && address < bounds_.begin;
   }
   // Where the content of a readable address really lies.
   const void* BytesAt(uintptr_t address) const {
@@ -77,6 +89,7 @@ class StackReader {
     return true;
   }
 
+  bool has_known_bounds() const { return is_known_; }
   // Whether only a thread's first few frames could lie above `sp`.
   bool IsNearEnd(uintptr_t sp) const {
     return is_known_ && bounds_.end - sp <= 2 * kMinPageSize;
@@ -96,7 +109,7 @@ class StackReader {
   // They share a word, since a reader lives on the handler's small stack.
   union {
     ThreadRecord* thread_;  // For a live stack.
-    bool* is_too_short_;    // For a copy.
+    StackParts* rest_;      // For a copy.
   };
   AddressRange bounds_;
   AddressRange proved_;

@@ -134,10 +134,8 @@ class WaitingWalk {
 
 void WalkFrames(const ThreadWait& wait, FrameKind* kinds,
                 const WalkOutput& output) {
-  WalkGrowingCopies(wait.sp, CopyReadablePart, [&](const CopiedStack& copy) {
-    WalkFromStackPointer(AddressSpace::Own(), copy, wait.pc, kinds, output);
-    return output.info.end;
-  });
+  StackCopy copy(wait.sp, CopyReadablePart);
+  WalkFromStackPointer(AddressSpace::Own(), copy.Top(), wait.pc, kinds, output);
 }
 
 template <typename T>

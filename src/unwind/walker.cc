@@ -168,9 +168,12 @@ bool Walker::StepByOffsets(const UnwindRule& rule) {
 
   const bool is_guess = rule.trust != Trust::kExact;  // MoveTo replaces `rule`.
 
+  // Many libraries start a coroutine with a null return address, on a stack
+  // that nobody has registered.
+  const bool may_be_coroutine = !is_guess && !stack_.has_known_bounds();
   if (pc == 0 && rule.return_slot != 0 && !frame_.interrupted &&
-      stack_.IsNearEnd(cfa)) {
-    return Fail(guessed_ || is_guess || !ThreadsEndInNull()
+      (may_be_coroutine || stack_.IsNearEnd(cfa))) {
+    return Fail(guessed_ || is_guess || may_be_coroutine || !ThreadsEndInNull()
                     ? WalkEnd::kGuessed
                     : WalkEnd::kComplete);
   }

@@ -15,6 +15,6 @@ void tickwalk::internal::Fuzz(std::string_view bytes) {
       std::memcpy(&offset, rest.data(), sizeof offset);
       rest.copy(&python.bytes[offset % (python.bytes.size() - 3)], 3, 2);
     }
-    Check(python.ReadStack().frames.size() <= kMaxGuestFramesSize);
+    Check(python.ReadStack().frames.size() <= GuestFramesSize());
   }
 }

@@ -10,7 +10,7 @@ namespace {
 // Each frame is a letter, and the digit of the native frame that runs it. A `|`
 // goes on to the next runtime, and a `!` is a cut.
 std::string MergeRuntimes(std::string_view frames) {
-  std::string room(kMaxGuestFramesSize, '\0');
+  std::string room(GuestFramesSize(), '\0');
   GuestFrameWriter out(room);
   size_t runtime = 0;
   for (const char letter : frames) {

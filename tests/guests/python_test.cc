@@ -34,9 +34,6 @@ TEST(Python, NeverGuessesAtABuildThatItDoesNotKnow) {
   FakePython beta(13);
   beta.Set(FakePython::kVersion, 0x030d00b1);
   EXPECT_THAT(ProblemOf(beta), HasSubstr("beta"));
-  FakePython free_threaded(13);
-  free_threaded.Set(FakePython::kRuntime + 16, 1);
-  EXPECT_THAT(ProblemOf(free_threaded), HasSubstr("free-threaded"));
   FakePython unusual(13);
   unusual.Set(FakePython::kCodeType + 32, 216);
   EXPECT_THAT(ProblemOf(unusual), HasSubstr("unusual layout"));

@@ -33,7 +33,7 @@ class FakeRuntime final : public GuestMemory, public GuestSymbols {
   }
   std::unique_ptr<Guest> Open() {
     size_t number = 0;
-    while (!HasRuntime(number)) ++number;
+    while (FindRuntime(number) == 0) ++number;
     return RuntimeAt(number).open(*this, *this);
   }
 
@@ -69,7 +69,7 @@ std::string ProblemOf(FakeRuntime& runtime) {
   EXPECT_FALSE(guest->Holds(runtime, 20 << 20, /*is_in_file=*/false));
   void* frames[] = {ToPointer(FakeRuntime::kCode.begin)};
   const FramePlace places[1] = {};
-  std::string room(kMaxGuestFramesSize, '\0');
+  std::string room(GuestFramesSize(), '\0');
   GuestFrameWriter out(room);
   guest->ReadFrames(runtime, {1, frames, places}, out);
   GuestStack stack;
@@ -121,7 +121,7 @@ TEST(Node, ComesToAnEndInAHeapOfLoops) {
       frames[i] = ToPointer(address());
       places[i] = {FakeRuntime::kBase, address(), i == 0, true};
     }
-    std::string room(kMaxGuestFramesSize, '\0');
+    std::string room(GuestFramesSize(), '\0');
     GuestFrameWriter out(room);
     guest->ReadFrames(node, {1, frames, places}, out);
     GuestStack stack;

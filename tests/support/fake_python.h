@@ -78,7 +78,7 @@ class FakePython final : public GuestMemory, public GuestSymbols {
     bytes.replace(address + 40, text.size(), text);
   }
 
-  char room_[kMaxGuestFramesSize] = {};
+  char room_[GuestFramesSize()] = {};
   int reads_left_ = 50'000;
 };
 

@@ -153,7 +153,9 @@ class HotSpot final : public Guest {
  public:
   HotSpot(GuestSymbols& symbols, GuestMemory& memory) {
     NoteProblem(FindHotSpotLayout(symbols, memory, &layout_),
-                "HotSpot 17, 21 and 25");
+                "tickwalk reads HotSpot 17, 21 and 25. Try java "
+                "-XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions "
+                "-XX:+DumpPerfMapAtExit");
   }
 
   // Without this flag the compilers note what is inlined only at safepoints. It
@@ -202,5 +204,5 @@ constinit const GuestRuntime kHotSpot = {.name = "Java",
                                          .language = kJava,
                                          .symbol = "gHotSpotVMStructs",
                                          .open = OpenGuest<HotSpot>,
-                                         .late_library = "/libjvm.so"};
+                                         .lasting_library = "/libjvm.so"};
 }  // namespace tickwalk::internal

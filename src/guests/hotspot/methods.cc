@@ -77,6 +77,10 @@ void JavaMethod::WriteSymbol(uintptr_t symbol, GuestFrameWriter& out) const {
   std::string_view text(room.data(), size);
   // The name of a lambda's class ends in an address, which differs in each run.
   text = text.substr(0, text.find("+0x"));
+  // In 17 it also has a number, which counts the lambdas that have been made.
+  constexpr std::string_view kLambda = "$$Lambda";
+  if (const size_t at = text.find(kLambda); at != std::string_view::npos)
+    text = text.substr(0, at + kLambda.size());
   constexpr size_t kPairSize = 6;
   for (size_t at = 0; at + kPairSize <= text.size();) {
     const auto byte = [&](size_t i) {

@@ -220,7 +220,9 @@ class Node final : public Guest {
             .emplace(layout_, memory, symbols.UncoveredCodeAround(function))
             .empty())
       cause = "V8's builtins cannot be told from its other code";
-    NoteProblem(cause, "Node 18, 20, 22, 24 and 26. Try node --perf-prof");
+    NoteProblem(
+        cause,
+        "tickwalk reads Node 18, 20, 22, 24 and 26. Try node --perf-prof");
   }
 
   // V8 does not say where it puts code, so all that is in no file counts.
@@ -270,5 +272,7 @@ class Node final : public Guest {
 constinit const GuestRuntime kNode = {.name = "Node",
                                       .language = kJavaScript,
                                       .symbol = "v8dbg_SmiTag",
-                                      .open = OpenGuest<Node>};
+                                      .open = OpenGuest<Node>,
+                                      .lasting_library = "/libnode.so",
+                                      .claims_any_code = true};
 }  // namespace tickwalk::internal

@@ -17,14 +17,16 @@ class PythonFrameChain {
   struct Link {
     uintptr_t code = 0;  // 0 for one that only ends a run.
     uintptr_t instruction = 0;
+    uint32_t copy_index = 0;
     uintptr_t run_record = 0;  // Set if a run ends here.
   };
 
   PythonFrameChain(const PythonLayout& layout, GuestMemory& memory,
-                   uintptr_t thread_state)
+                   uintptr_t thread_state, int max_steps = 4000)
       : layout_(layout),
         memory_(memory),
-        frame_(memory.ReadWord(thread_state + layout.thread_frame)) {
+        frame_(memory.ReadWord(thread_state + layout.thread_frame)),
+        steps_left_(max_steps) {
     if (layout.minor_version == 11) StartRun(frame_);
     if (layout.minor_version == 12) frame_ = memory.ReadWord(frame_);
   }
@@ -34,7 +36,10 @@ class PythonFrameChain {
     const size_t start = frame_ - window_range_.begin;
     // From 3.14 the low bits say how the reference is counted.
     *link = {window_.At(start + layout_.frame_code) & ~uintptr_t{3},
-             window_.At(start + PythonLayout::kFrameInstruction)};
+             window_.At(start + layout_.frame_instruction),
+             layout_.frame_copy_index != 0
+                 ? window_.At<uint32_t>(start + layout_.frame_copy_index)
+                 : 0};
     const uintptr_t address =
         std::exchange(frame_, window_.At(start + layout_.frame_previous));
     const auto owner = window_.At<uint8_t>(start + layout_.frame_owner);
@@ -47,6 +52,7 @@ class PythonFrameChain {
     }
     return true;
   }
+  bool is_out_of_steps() const { return steps_left_ < 0; }
   // Whether Next has failed only since there are no more.
   bool is_at_end() const { return frame_ == 0; }
 
@@ -56,7 +62,8 @@ class PythonFrameChain {
   bool CopyFrame() {
     const size_t size = layout_.frame_owner + 1;
     if (window_range_.Contains(frame_, size)) return true;
-    const size_t below = std::min(frame_ % kMinPageSize, sizeof window_ - size);
+    const size_t below =
+        std::min<size_t>(frame_ % kMinPageSize, sizeof window_ - size);
     if (!memory_.Copy(frame_ - below, window_.bytes, below + size))
       return false;
     window_range_ = {frame_ - below, frame_ + size};
@@ -74,9 +81,9 @@ class PythonFrameChain {
   GuestMemory& memory_;
   uintptr_t frame_;
   uintptr_t run_record_ = 0;
-  int steps_left_ = 4000;
+  int steps_left_;
   AddressRange window_range_;
-  PythonRecord<1024> window_;
+  GuestRecord<1024> window_;
 };
 
 }  // namespace tickwalk::internal

@@ -1,7 +1,6 @@
 #ifndef TICKWALK_GUESTS_PYTHON_LAYOUT_H_
 #define TICKWALK_GUESTS_PYTHON_LAYOUT_H_
 
-#include <cstddef>
 #include <cstdint>
 #include <string>
 
@@ -9,41 +8,32 @@
 
 namespace tickwalk::internal {
 
-// Offsets in bytes, for a 64-bit build with the GIL.
-// They are from each version's own headers.
+// Offsets in bytes and constants, for a 64-bit build. fields.txt says what each
+// is.
 struct PythonLayout {
-  // These are the same in every version.
-  static constexpr size_t kObjectType = 8;
-  static constexpr size_t kObjectSize = 16;  // Of bytes, and of a string.
-  static constexpr size_t kTypeBasicSize = 32;
-  static constexpr size_t kBytesData = 32;
-  static constexpr size_t kStringState = 32;
-  static constexpr size_t kThreadNext = 8;
-  static constexpr size_t kFrameInstruction = 56;
-  static constexpr size_t kCodeFile = 112;
-  static constexpr size_t kCodeName = 128;  // The qualified one.
-  static constexpr size_t kCodeLineTable = 136;
-  static constexpr size_t kGilHolder = 8;
-  static constexpr size_t kGilIsLocked = 16;
-  static constexpr size_t kGilSize = 208;  // On x86-64, and more on some CPUs.
-
-  int minor_version = 0;
-  size_t first_interpreter = 0;  // In _PyRuntime.
-  size_t interpreter_next = 0;
-  size_t interpreter_threads = 0;
-  size_t thread_id = 0;
-  // Before 3.13 this leads to a _PyCFrame, which leads to the frame.
-  size_t thread_frame = 0;
-  size_t frame_code = 0;
-  size_t frame_previous = 0;
-  size_t frame_owner = 0;  // In 3.11 `is_entry`.
-  size_t code_first_line = 0;
-  size_t code_instructions = 0;
-  size_t ascii_data = 0;
-  size_t wide_data = 0;
+  uint32_t minor_version, is_free_threaded;
+  uint32_t object_type, object_size, type_basic_size, bytes_data;
+  // The three after the length are in bits.
+  uint32_t string_length, string_width, string_is_compact, string_is_ascii,
+      ascii_data, wide_data;
+  // From 3.13 the first three may change within a version, so each is where the
+  // runtime's own table of offsets has it.
+  uint32_t first_interpreter, interpreter_next, interpreter_threads,
+      says_free_threaded;
+  // Before 3.13 the thread's frame is a _PyCFrame, which leads to the frame.
+  // In 3.11 the owner is `is_entry`.
+  uint32_t thread_next, thread_id, thread_frame, frame_code, frame_previous,
+      frame_instruction, frame_owner, frame_copy_index;
+  // Without the GIL, each thread may run its own copy of the instructions.
+  uint32_t code_file, code_name, code_line_table, code_first_line,
+      code_instructions, code_copies, copies_entries;
   // In 3.11 the GIL is at this place in _PyRuntime. Later each interpreter has
   // a pointer to one here.
-  size_t gil = 0;
+  uint32_t gil, gil_holder, gil_is_locked, gil_size;
+};
+
+inline constexpr PythonLayout kPythonLayouts[] = {
+#include "guests/python/layouts.inc"
 };
 
 // Returns why the Python is not known, or nothing.

@@ -5,8 +5,6 @@
 namespace tickwalk::internal {
 namespace {
 
-using Layout = PythonLayout;
-
 // Reads `co_linetable` a byte at a time. Only an entry's first byte has its top
 // bit set. It holds the entry's form, and how many instructions that covers.
 class LineTableReader {
@@ -58,7 +56,7 @@ class LineTableReader {
 bool PythonObjects::IsCodeType(uintptr_t type) {
   uintptr_t size = 0;
   if (type != code_type_ &&
-      memory_.CopyHeld(type + Layout::kTypeBasicSize, &size, sizeof size) &&
+      memory_.CopyHeld(type + layout_.type_basic_size, &size, sizeof size) &&
       size == layout_.code_instructions)
     code_type_ = type;
   return type != 0 && type == code_type_;
@@ -68,14 +66,14 @@ int64_t PythonObjects::LineAt(uintptr_t table, int64_t first_line,
                               uintptr_t index) {
   constexpr size_t kMaxTable = 64 << 10;
   size_t size = 0;
-  if (!memory_.CopyHeld(table + Layout::kObjectSize, &size, sizeof size))
+  if (!memory_.CopyHeld(table + layout_.object_size, &size, sizeof size))
     return 0;
   LineTableReader reader(first_line, index);
   uint8_t piece[256];
   for (size_t done = 0; done < size; done += sizeof piece) {
     const size_t count = std::min(sizeof piece, size - done);
     if (done == kMaxTable ||
-        !memory_.CopyHeld(table + Layout::kBytesData + done, piece, count))
+        !memory_.CopyHeld(table + layout_.bytes_data + done, piece, count))
       return 0;
     for (size_t i = 0; i < count; ++i) {
       if (!reader.Take(piece[i])) return reader.line();
@@ -85,23 +83,23 @@ int64_t PythonObjects::LineAt(uintptr_t table, int64_t first_line,
 }
 
 void PythonObjects::WriteString(uintptr_t string) {
-  // The bits of PyASCIIObject's `state`.
-  constexpr uint8_t kIsCompact = 0x20;
-  constexpr uint8_t kIsAscii = 0x40;
-  PythonRecord<Layout::kStringState + 1> head = {};
-  memory_.CopyHeld(string, head.bytes, sizeof head.bytes);
-  const auto state = head.At<uint8_t>(Layout::kStringState);
-  const bool is_ascii = (state & kIsAscii) != 0;
-  const size_t width = state >> 2 & 7U;
+  GuestRecord<64> head = {};
+  memory_.CopyHeld(string, head.bytes, layout_.ascii_data);
+  const auto bits = [&head](uint32_t place) {
+    return size_t{head.At<uint16_t>(place / 8)} >> place % 8;
+  };
+  const bool is_ascii = (bits(layout_.string_is_ascii) & 1) != 0;
+  const size_t width = bits(layout_.string_width) & 7;
   const size_t size =
-      (state & kIsCompact) != 0 && (width == 1 || width == 2 || width == 4)
-          ? width * std::min<size_t>(head.At(Layout::kObjectSize),
+      (bits(layout_.string_is_compact) & 1) != 0 &&
+              (width == 1 || width == 2 || width == 4)
+          ? width * std::min<size_t>(head.At(layout_.string_length),
                                      GuestFrameWriter::kMaxText)
           : 0;
   const uintptr_t data =
       string + (is_ascii ? layout_.ascii_data : layout_.wide_data);
   if (size == 0) out_.AddUtf8("?");
-  PythonRecord<128> piece;
+  GuestRecord<128> piece;
   for (size_t done = 0; done < size; done += sizeof piece) {
     const size_t count = std::min(sizeof piece, size - done);
     if (!memory_.CopyHeld(data + done, piece.bytes, count)) break;
@@ -115,22 +113,28 @@ void PythonObjects::WriteString(uintptr_t string) {
   out_.EndText();
 }
 
-bool PythonObjects::WriteFrame(uintptr_t code, uintptr_t instruction) noexcept {
-  PythonRecord<Layout::kCodeLineTable + kWordSize> head;
-  if (!memory_.CopyHeld(code, head.bytes, sizeof head.bytes) ||
-      !IsCodeType(head.At(Layout::kObjectType)))
+bool PythonObjects::WriteFrame(uintptr_t code, uintptr_t instruction,
+                               uint32_t copy_index) noexcept {
+  GuestRecord<256> head;
+  if (!memory_.CopyHeld(code, head.bytes, layout_.code_instructions) ||
+      !IsCodeType(head.At(layout_.object_type)))
     return false;
-  const uintptr_t name = head.At(Layout::kCodeName);
-  const uintptr_t file = head.At(Layout::kCodeFile);
+  const uintptr_t name = head.At(layout_.code_name);
+  const uintptr_t file = head.At(layout_.code_file);
   // From 3.13 a hidden frame checks what `__init__` returns. Its file is its
   // name.
   if (name == file && layout_.minor_version >= 13) return true;
 
+  const uintptr_t start =
+      copy_index == 0
+          ? code + layout_.code_instructions
+          : memory_.ReadWord(head.At(layout_.code_copies) +
+                             layout_.copies_entries + copy_index * kWordSize);
   // A frame that has yet to start points before its first instruction.
-  const uintptr_t index = (instruction - code - layout_.code_instructions) / 2;
+  const uintptr_t index = (instruction - start) / 2;
   int64_t line = head.At<int32_t>(layout_.code_first_line);
-  if (index < head.At(Layout::kObjectSize))
-    line = LineAt(head.At(Layout::kCodeLineTable), line, index);
+  if (index < head.At(layout_.object_size))
+    line = LineAt(head.At(layout_.code_line_table), line, index);
   out_.StartFrame(static_cast<uint32_t>(std::max<int64_t>(line, 0)));
   WriteString(name);
   file == last_file_ ? out_.EndText() : WriteString(file);

@@ -3,25 +3,11 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 
 #include "guests/guest.h"
 #include "guests/python/layout.h"
 
 namespace tickwalk::internal {
-
-// The first bytes of one of Python's structures.
-template <size_t kSize>
-struct PythonRecord {
-  template <typename T = uintptr_t>
-  T At(size_t offset) const {
-    T value;
-    std::memcpy(&value, bytes + offset, sizeof value);
-    return value;
-  }
-
-  char bytes[kSize];
-};
 
 // Turns code objects into names and lines, for one stack. Signal-safe.
 class PythonObjects {
@@ -31,7 +17,8 @@ class PythonObjects {
       : layout_(layout), memory_(memory), out_(out) {}
 
   // False if `code` is no code object.
-  bool WriteFrame(uintptr_t code, uintptr_t instruction) noexcept;
+  bool WriteFrame(uintptr_t code, uintptr_t instruction,
+                  uint32_t copy_index) noexcept;
 
  private:
   bool IsCodeType(uintptr_t type);

@@ -14,8 +14,13 @@ namespace {
 class ThreadReader {
  public:
   ThreadReader(const PythonLayout& layout, GuestMemory& memory,
-               const NativeStack& stack, GuestFrameWriter& out)
-      : layout_(layout), memory_(memory), stack_(stack), out_(out) {}
+               const NativeStack& stack, AddressRange interpreter,
+               GuestFrameWriter& out)
+      : layout_(layout),
+        memory_(memory),
+        stack_(stack),
+        interpreter_(interpreter),
+        out_(out) {}
 
   // `hint` is the state that this thread, or another, was last found to have.
   void Read(uintptr_t runtime, std::atomic<uintptr_t>& hint) {
@@ -54,7 +59,7 @@ class ThreadReader {
       for (uintptr_t state =
                memory_.ReadWord(interpreter + layout_.interpreter_threads);
            state != 0 && --limit > 0;
-           state = memory_.ReadWord(state + PythonLayout::kThreadNext))
+           state = memory_.ReadWord(state + layout_.thread_next))
         visit(state);
     }
   }
@@ -83,7 +88,10 @@ class ThreadReader {
 
   // Returns whether the state had any frames that could be read.
   bool Write(uintptr_t state) {
-    PythonFrameChain chain(layout_, memory_, state);
+    // It is enough for more frames than can be written.
+    PythonFrameChain chain(layout_, memory_, state,
+                           static_cast<int>(out_.scratch().size() / 6));
+    size_t next_place = 0;
     PythonObjects objects(layout_, memory_, out_);
     size_t placed_size = out_.size();
     bool has_placed = false;
@@ -92,17 +100,24 @@ class ThreadReader {
       if (link.code != 0 && out_.is_full()) {
         has_skipped = true;
       } else if (link.code != 0 &&
-                 !objects.WriteFrame(link.code, link.instruction)) {
+                 !objects.WriteFrame(link.code, link.instruction,
+                                     link.copy_index)) {
         out_.Cut();
         return has_placed;
       }
       if (link.run_record == 0) continue;
       if (out_.size() != placed_size) {
         out_.Place(OwnerOf(link.run_record));
+        next_place = OwnerOf(link.run_record) + 1;
         placed_size = out_.size();
         has_placed = true;
       }
       if (has_skipped) break;
+    }
+    // This run's record is too far away, so its frame is found by its function.
+    if (has_skipped && chain.is_out_of_steps()) {
+      out_.Place(stack_.Find(interpreter_, next_place));
+      has_placed = true;
     }
     if (has_skipped || !chain.is_at_end()) out_.Cut();
     return has_placed;
@@ -111,6 +126,7 @@ class ThreadReader {
   const PythonLayout& layout_;
   GuestMemory& memory_;
   const NativeStack& stack_;
+  const AddressRange interpreter_;
   GuestFrameWriter& out_;
 };
 
@@ -118,16 +134,18 @@ class Python final : public Guest {
  public:
   Python(GuestSymbols& symbols, GuestMemory& memory)
       : runtime_(symbols.Find("_PyRuntime")),
-        code_(symbols.CodeAround(symbols.Find("_PyEval_EvalFrameDefault"))) {
+        code_(symbols.CodeAround(symbols.Find("_PyEval_EvalFrameDefault"))),
+        interpreter_(symbols.FindFunction("_PyEval_EvalFrameDefault")) {
     NoteProblem(FindPythonLayout(symbols, memory, &layout_),
-                "64-bit CPython 3.11 to 3.15, with the GIL");
+                "tickwalk reads 64-bit CPython 3.11 to 3.15. From 3.12, try "
+                "python -X perf");
   }
 
   void ReadFrames(GuestMemory& memory, const NativeStack& stack,
                   GuestFrameWriter& out) noexcept override {
     if (!stack.PassesThrough(code_)) return;
     if (!problem().empty()) return out.Explain(kPython.name, problem());
-    ThreadReader(layout_, memory, stack, out)
+    ThreadReader(layout_, memory, stack, interpreter_, out)
         .Read(runtime_, hints_[stack.thread % std::size(hints_)]);
   }
   bool HasFramesElsewhere(const NativeStack& stack) noexcept override {
@@ -144,24 +162,24 @@ class Python final : public Guest {
       const uintptr_t gil = layout_.minor_version == 11
                                 ? runtime_ + layout_.gil
                                 : memory.ReadWord(interpreter + layout_.gil);
-      if (futex - gil < PythonLayout::kGilSize) return {gil, "GIL"};
+      if (futex - gil < layout_.gil_size) return {gil, "GIL"};
       interpreter = memory.ReadWord(interpreter + layout_.interpreter_next);
     }
     return {};
   }
   Holder ReadHolder(GuestMemory& memory, uintptr_t lock) override {
-    PythonRecord<PythonLayout::kGilIsLocked + sizeof(int32_t)> gil = {};
+    GuestRecord<32> gil = {};
     if (!memory.Copy(lock, gil.bytes, sizeof gil.bytes)) return {};
-    if (gil.At<int32_t>(PythonLayout::kGilIsLocked) != 1)
-      return Holder::Nobody();
+    if (gil.At<int32_t>(layout_.gil_is_locked) != 1) return Holder::Nobody();
     return Holder::Thread(
-        memory.ReadWord(gil.At(PythonLayout::kGilHolder) + layout_.thread_id));
+        memory.ReadWord(gil.At(layout_.gil_holder) + layout_.thread_id));
   }
 
  private:
   const uintptr_t runtime_;
   const AddressRange code_;
-  PythonLayout layout_;
+  const AddressRange interpreter_;
+  PythonLayout layout_ = {};
   std::atomic<uintptr_t> hints_[512] = {};
 };
 

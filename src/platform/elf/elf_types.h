@@ -15,6 +15,7 @@ using ElfType = std::conditional_t<sizeof(void*) == 8, Wide, Narrow>;
 using ElfHeader = ElfType<Elf32_Ehdr, Elf64_Ehdr>;
 using ElfSegment = ElfType<Elf32_Phdr, Elf64_Phdr>;
 using ElfSection = ElfType<Elf32_Shdr, Elf64_Shdr>;
+using ElfExport = ElfType<Elf32_Sym, Elf64_Sym>;
 using ElfDynamic = ElfType<Elf32_Dyn, Elf64_Dyn>;
 
 }  // namespace tickwalk::internal

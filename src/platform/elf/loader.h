@@ -7,6 +7,7 @@
 #include <string>
 
 #include "platform/elf/elf_image.h"
+#include "platform/exports.h"
 
 namespace tickwalk::internal {
 
@@ -14,9 +15,6 @@ namespace tickwalk::internal {
 // visit. `name` is as the loader has it: empty or relative at times.
 void ForEachLoadedImage(
     const std::function<void(const ElfImage&, const char* name)>& visit);
-
-// Changes whenever a module is loaded or unloaded. Never 0.
-uint64_t LoaderVersion();
 
 // Each system's own folder defines these. A field is 0 if it is not known, or
 // not needed there.

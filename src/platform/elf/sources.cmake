@@ -1,5 +1,6 @@
 list(APPEND TICKWALK_PLATFORM_SOURCES
   platform/elf/elf_image.cc
+  platform/elf/exports.cc
   platform/elf/late_modules.cc
   platform/elf/loader.cc
   platform/elf/module_files.cc

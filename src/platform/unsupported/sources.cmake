@@ -1,5 +1,6 @@
 list(APPEND TICKWALK_PLATFORM_SOURCES
   platform/generic/deadline_timer.cc
+  platform/generic/exports.cc
   platform/generic/not_posix.cc
   platform/generic/no_cancellation.cc
   platform/generic/no_fibers.cc

@@ -1,4 +1,5 @@
 list(APPEND TICKWALK_PLATFORM_SOURCES
+  platform/generic/exports.cc
   platform/generic/not_posix.cc
   platform/generic/no_cancellation.cc
   platform/generic/no_fibers.cc

@@ -375,6 +375,10 @@ void AnnounceLibrary(uintptr_t address) noexcept {
   RefreshModules();
   Module module;
   if (!FindUnloadableModule(address, &module)) return;
+  Report(GuardedCall([address] {
+    FindOwnGuestsInNewLibrary(address);
+    return Status();
+  }));
   // The shared buffer remembers only those with a build id. The loader's lock
   // guards this.
   static constinit uintptr_t announced[64] = {};
