@@ -91,6 +91,7 @@ tickwalk_add_test(unit_tests
   c_api/profiles_test.cc
   formats/reading_test.cc
   formats/text_formats_test.cc
+  guests/damaged_memory_test.cc
   guests/python_test.cc
   guests/versions_test.cc
   guests/guest_frames_test.cc

@@ -44,6 +44,11 @@ struct NativeStack {
       ++index;
     return index;
   }
+  // Whether the frame seems to be of generated code that `callers` has called.
+  bool IsGeneratedFor(AddressRange callers, size_t index) const {
+    return places[index].lacks_table && index + 1 < frames.size() &&
+           callers.Contains(ToAddress(frames[index + 1]));
+  }
   // The stack memory of `count` frames. That of the last frame is not known.
   AddressRange MemoryOf(size_t index, size_t count = 1) const {
     return {places[index].sp,

@@ -134,6 +134,7 @@ void GuestFrameWriter::Explain(std::string_view runtime,
 void GuestStack::Read(std::string_view bytes) {
   frames.clear();
   replaced.clear();
+  hidden.clear();
   is_cut = false;
   problem = {};
   size_t placed = 0;
@@ -163,7 +164,7 @@ void GuestStack::Read(std::string_view bytes) {
       least_index = index;
       if (tag == kReplace) replaced.push_back(least_index++);
     } else if (tag == kHide) {
-      replaced.push_back(in.Read<uint32_t>());
+      hidden.push_back(in.Read<uint32_t>());
     } else if (tag == kProblem) {
       runtime = in.ReadTerminated();
       problem = in.ReadTerminated();

@@ -50,7 +50,7 @@ class GuestFrameWriter {
   // The same, for frames that stand in place of that native one. There may be
   // none.
   void Replace(size_t native_index) noexcept;
-  // Leaves a native frame out. It may come at any time, in any order.
+  // Leaves a native frame out if it is in no module. It may come in any order.
   void Hide(size_t native_index) noexcept;
   // Says that frames are missing after those that have their place.
   void Cut() noexcept;
@@ -96,6 +96,7 @@ struct GuestStack {
 
   std::vector<Frame> frames;     // Of all runtimes, innermost first.
   std::vector<size_t> replaced;  // Indexes of native frames, rising.
+  std::vector<size_t> hidden;
   bool is_cut = false;
   std::string_view runtime;  // The one that has the problem.
   std::string_view problem;

@@ -6,10 +6,8 @@ namespace tickwalk::internal {
 
 void HideGeneratedFrames(const NativeStack& stack, AddressRange callers,
                          GuestFrameWriter& out) noexcept {
-  for (size_t i = 0; i + 1 < stack.frames.size() && !out.is_full(); ++i) {
-    if (stack.places[i].is_runtimes &&
-        callers.Contains(ToAddress(stack.frames[i + 1])))
-      out.Hide(i);
+  for (size_t i = 0; i < stack.frames.size() && !out.is_full(); ++i) {
+    if (stack.IsGeneratedFor(callers, i)) out.Hide(i);
   }
 }
 

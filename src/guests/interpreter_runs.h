@@ -31,6 +31,9 @@ struct RunPlaces {
   // Every run has its native frame among these. That is not so if the walk was
   // cut short, or the chain goes on in another stack.
   bool has_all = false;
+  // Set if generated code takes over the interpreter's frame. It is all that
+  // may call the interpreter.
+  AddressRange callers = {};
 };
 
 // Writes a chain, whose `Next(out)` gives each link from the innermost on.
@@ -39,7 +42,11 @@ template <typename Chain>
 bool WriteRuns(const Chain& start, const NativeStack& stack,
                const RunPlaces& places, GuestFrameWriter& out) {
   const auto find = [&](size_t index) {
-    return std::min(stack.Find(places.interpreter, index), places.end);
+    while (index < places.end &&
+           !places.interpreter.Contains(ToAddress(stack.frames[index])) &&
+           !stack.IsGeneratedFor(places.callers, index))
+      ++index;
+    return std::min(index, places.end);
   };
   const size_t start_size = out.size();
   size_t first_place = find(places.begin);

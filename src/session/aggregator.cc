@@ -152,7 +152,10 @@ void Aggregator::CollectStack(const SampleTaken& sample,
       if (std::ranges::binary_search(guest_stack_.replaced, native)) continue;
       const uintptr_t address = ToAddress(sample.frames[native]) -
                                 (IsReturnAddress(sample, native) ? 1 : 0);
-      stack_.push_back(LocationOf(sample, map, address, sample.kinds[native]));
+      if (std::ranges::count(guest_stack_.hidden, native) == 0 ||
+          map.FindModule(address, sample.time) != nullptr)
+        stack_.push_back(
+            LocationOf(sample, map, address, sample.kinds[native]));
     }
   };
   for (const GuestStack::Frame& frame : guest_stack_.frames) {

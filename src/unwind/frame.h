@@ -55,6 +55,7 @@ struct FramePlace {
   bool is_interrupted = false;
   bool is_runtimes = false;  // Its code is a RuntimeCode's.
   bool is_guessed = false;   // The runtime had to guess the step that led here.
+  bool lacks_table = false;  // As generated code does.
 };
 
 }  // namespace tickwalk::internal

@@ -63,6 +63,15 @@ class StackReader {
            (is_known_ || to - from <= kMaxFrameOnUnknownStack);
   }
 
+  // Moves from a coroutine's stack to the thread's own, if that holds `sp`.
+  bool ReturnToOwnStack(uintptr_t sp) {
+    if (is_copy_ || is_known_ || thread_ == nullptr || sp % kWordSize != 0 ||
+        !thread_->stack.Contains(sp))
+      return false;
+    Enter(sp);
+    return true;
+  }
+
   // The usual steps use this form, since GCC returns an optional through
   // memory.
   bool Read(uintptr_t address, uintptr_t* value) {

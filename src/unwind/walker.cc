@@ -139,7 +139,14 @@ bool Walker::StepByOffsets(const UnwindRule& rule) {
   if (base == 0 && !frame_.interrupted && rule == LinkedFrameRule(kWordSize))
     return Fail(WalkEnd::kGuessed);
   const uintptr_t cfa = base + rule.cfa_offset;
-  if (!frame_.MayHaveCallerAt(cfa) || !stack_.MayStep(frame_.sp, cfa) ||
+  // A runtime that C calls may switch stacks, and leave its frame pointer on
+  // the old one.
+  const auto crosses_back = [&] {
+    return rule.trust == Trust::kGuessed && rule.kind == Kind::kFromFp &&
+           stack_.ReturnToOwnStack(cfa);
+  };
+  if (!frame_.MayHaveCallerAt(cfa) ||
+      !(stack_.MayStep(frame_.sp, cfa) || crosses_back()) ||
       (rule.trust == Trust::kDoubtful && cfa % Cpu::kCallAlignment != 0)) {
     return Fail(WalkEnd::kBadStack);
   }

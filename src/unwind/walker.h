@@ -60,9 +60,13 @@ class Walker {
   const Frame& frame() const { return frame_; }
   FrameKind kind() const { return kind_; }
   FramePlace place() const {
-    return {frame_.sp, frame_.fp, frame_.interrupted,
+    return {frame_.sp,
+            frame_.fp,
+            frame_.interrupted,
             rule_.kind == UnwindRule::Kind::kByRuntime,
-            arrival_ == Arrival::kByRuntimesGuess};
+            arrival_ == Arrival::kByRuntimesGuess,
+            rule_.trust != UnwindRule::Trust::kExact ||
+                rule_.kind >= UnwindRule::Kind::kNone};
   }
   WalkEnd end() const { return end_; }
   std::optional<uintptr_t> TopOfStack() { return stack_.Read(frame_.sp); }

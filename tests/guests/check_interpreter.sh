@@ -30,6 +30,7 @@ case $check in
     record -- "${work[@]}" split 1.2 >truth
     expect_split
     expect_guest_frames
+    expect_time '^[^;]*\(work\.|\(work\..*\[unknown\]' 0 30
     ;;
   running)
     (await test -e ready && sleep 0.1 && "${as_user[@]}" tickwalk dump -p "$(<process)" >dumped) &
@@ -49,8 +50,9 @@ case $check in
     need go version
     go tool pprof -traces -lines out.pb.gz | awk -v file="work.$kind" '
       /^-/ { if (lines) print substr(lines, 2); lines = ""; is_probe = 0 }
-      is_probe && index($0, file) && match($0, /:[0-9]+$/) { lines = lines " " substr($0, RSTART + 1) }
-      / probe(:[0-9]+)? \(/ { is_probe = 1 }' | once_each >found
+      is_probe && !is_around_rescue && index($0, file) && match($0, /:[0-9]+$/) { lines = lines " " substr($0, RSTART + 1) }
+      { is_around_rescue = / rescue in / }
+      /  probe(:[0-9]+)? \(/ { is_probe = 1 }' | once_each >found
     (($(wc -l <truth) >= 6)) || fail "the script printed no backtraces"
     diff truth found
     # The callback lies inside the native function that calls it, and that inside its caller.
@@ -75,6 +77,44 @@ case $check in
     expect_right_names churn_once
     attach_to_churn "${work[@]}"
     expect_right_names churn_once
+    ;;
+  real_program)
+    case $kind in
+      lua)
+        cp "$here/redis_script.lua" .
+        port=$((20000 + $$ % 10000))
+        record --rate 5000 -- redis-server --bind 127.0.0.1 --port $port --save '' >/dev/null &
+        await redis-cli -p $port ping
+        expect '^20000$' redis-cli -p $port --eval redis_script.lua , 20000
+        redis-cli -p $port shutdown
+        wait $!
+        expect_time 'evalGenericCommand.*<main> \(user_script\);store:[0-9]+ \(user_script\);call \(C\).*;hsetCommand' 10 100000
+        ;;
+      php)
+        need test -e /usr/share/php/Twig/autoload.php
+        cp "$here/render.php" .
+        rate=2000 expect_usual "${interpreter[@]}" "$PWD/render.php"
+        for function in 'Twig\\Lexer::tokenize \(Lexer.php\)' 'Twig\\Parser::parse \(Parser.php\)' 'Twig\\Template::render \(Template.php\)'; do
+          expect_time "\{main\} \(render.php\).*;$function" 20 100000
+        done
+        ;;
+      rb)
+        expect_usual "${interpreter[@]}" -W0 -rrdoc -e 'puts RDoc::Markdown.parse("# Title\n\nSome *text* with `code`.\n\n" * 500).accept(RDoc::Markup::ToHtml.new(RDoc::Options.new))'
+        expect_time 'parse \(markdown.rb\).*;_Block \(markdown.rb\).*;_Inline \(markdown.rb\)' 20 100000
+        ;;
+    esac
+    expect_guest_frames
+    ;;
+  workers)
+    # php-fpm forks them, and speaks FastCGI.
+    need command -v cgi-fcgi
+    printf '[global]\nerror_log=log\ndaemonize=no\npid=master\n[pool]\nlisten=socket\npm=static\npm.max_children=2\n' >fpm.conf
+    record -- /usr/sbin/php-fpm* -p "$PWD" -y fpm.conf -d opcache.enable=1 &
+    await test -S socket
+    env -i SCRIPT_FILENAME="$PWD/work.php" REQUEST_METHOD=GET QUERY_STRING=seconds=1.2 cgi-fcgi -bind -connect socket | grep -E '^(ten|thirty|sixty) ' >truth
+    kill "$(<master)"
+    wait $!
+    expect_split
     ;;
   *) fail "no check '$check'" ;;
 esac

@@ -20,7 +20,7 @@ case $check in
       expect_split
     done
     ./tickwalk report out.pb.gz -o out.html
-    grep -q '"Work.sixty","",[0-9]*,5\]' out.html || fail "the page does not know the language"
+    grep -q '"Work.sixty","",[0-9]*,4\]' out.html || fail "the page does not know the language"
     ;;
   running)
     record_running "$java" Work running 2 >truth
@@ -41,7 +41,7 @@ case $check in
     for stack in "$(chain mixed compress);.*Deflater.deflateBytesBytes;Java_java_util_zip.*;deflate" \
       "$(chain mixed callBack);Java_Work_callBack;.*$(chain calledBack burn)" "$(chain mixed copy);" \
       "$(chain mixed trace);java.lang.Error.<init>;.*;JVM_FillInStackTrace" "$(chain mixed 𠮷ß burn)" \
-      "$(chain mixed recurse recurse)" "java.lang.Thread.run;.*Lambda[\$0-9]*.run$(chain inThread burn)"; do
+      "$(chain mixed recurse recurse)" "java.lang.Thread.run;.*Lambda\.run$(chain inThread burn)"; do
       expect_time "^[^[].*$stack" 15 5000
     done
     grep -E ';Work.recurse;Work.burn' out.folded | awk -F ';Work.recurse' 'NF != 102 { exit 1 }' || fail "the depth of a recursion"

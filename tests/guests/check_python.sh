@@ -14,6 +14,7 @@ case $check in
   split)
     record -- "$python" work.py split 1.5 >truth
     expect_split
+    expect_time 'work.py.*\[unknown\]' 0 15
     ./tickwalk report out.pb.gz --hide-runtime -o out.folded
     expect_time '<module> \(work.py\);split \(work.py\);sixty \(work.py\);spin \(work.py\)' 750 1100
     ./tickwalk report out.pb.gz -o out.html

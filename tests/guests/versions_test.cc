@@ -15,6 +15,12 @@ namespace {
 
 using testing::HasSubstr;
 
+bool IsOnlyChecked(const std::string& name) {
+  return testing::Value(
+      name, testing::ContainsRegex(
+                "off_fp|class_(Map|FixedArray|Script)|function_data"));
+}
+
 // A process whose memory is one block of words.
 class FakeRuntime final : public GuestMemory, public GuestSymbols {
  public:
@@ -47,7 +53,7 @@ class FakeRuntime final : public GuestMemory, public GuestSymbols {
   }
   uintptr_t Find(const char* name) override {
     if (has_every_constant && !symbols_.contains(name) &&
-        std::string_view(name).starts_with("v8dbg_"))
+        std::string_view(name).starts_with("v8dbg_") && !IsOnlyChecked(name))
       Export(name, 16);
     return symbols_[name];
   }
@@ -90,6 +96,14 @@ TEST(Node, NamesTheConstantThatIsMissing) {
   FakeRuntime node;
   node.ExportV8(14, 6);
   EXPECT_THAT(ProblemOf(node), HasSubstr("does not export type_ByteArray"));
+}
+
+TEST(Node, RefusesAConstantThatHasMoved) {
+  FakeRuntime node;
+  node.has_every_constant = true;
+  node.ExportV8(14, 6);
+  node.Export("v8dbg_class_Script__name__Object", 24);
+  EXPECT_THAT(ProblemOf(node), HasSubstr("has another class_Script__name"));
 }
 
 TEST(HotSpot, DoesNotGuessWithoutItsTables) {

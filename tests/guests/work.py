@@ -144,8 +144,8 @@ def recurse(depth: int) -> None:
 
 
 def too_deep() -> None:
-    sys.setrecursionlimit(5000)
-    recurse(3000)
+    sys.setrecursionlimit(10_000)
+    recurse(8000)
 
 
 def mixed() -> None:

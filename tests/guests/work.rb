@@ -38,7 +38,9 @@ def running
 end
 
 def probe
-  puts caller_locations.select { |place| place.path.end_with?("work.rb") }.map(&:lineno).join(" ")
+  places = caller_locations.select { |place| place.path.end_with?("work.rb") }
+  # From 3.4 Ruby leaves out the frame around a rescue clause.
+  puts places.reject.with_index { |_, i| i > 0 && places[i - 1].label.start_with?("rescue") }.map(&:lineno).join(" ")
   sleep 0.04
 end
 

@@ -143,27 +143,23 @@ TEST_F(Memory, StartTakesNoLargeBlockFromTheHostsHeap) {
   EXPECT_LT(largest_allocation, size_t{128} << 10);
 }
 
-// Gives the size of the last copy, where all memory is readable and a walk
-// reads one word, at `offset`, and then fails.
-size_t LastCopyForFailedWalk(size_t offset) {
+// Gives the bytes that are copied, where all memory is readable and a walk
+// reads one word.
+size_t BytesCopiedToRead(size_t offset) {
   constexpr uintptr_t kSp = 0x100000;
-  size_t last = 0;
-  internal::WalkGrowingCopies(
-      kSp, [&](uintptr_t, void*, size_t size) { return last = size; },
-      [offset](const internal::CopiedStack& copy) {
-        return internal::StackReader(copy).Read(kSp + offset)
-                   ? WalkEnd::kNoRule
-                   : WalkEnd::kBadStack;
-      });
-  return last;
+  size_t bytes = 0;
+  internal::StackCopy copy(
+      kSp, [&](uintptr_t, void*, size_t size) { return bytes += size, size; });
+  EXPECT_EQ(internal::StackReader(copy.Top()).Read(kSp + offset).has_value(),
+            offset < 8 << 20);
+  return bytes;
 }
 
 TEST_F(Memory, AStackIsCopiedOnlyAsFarAsItsWalkReadsAndNotIntoTheHostsHeap) {
   largest_allocation = 0;
-  EXPECT_EQ(LastCopyForFailedWalk(64), size_t{8} << 10);
-  EXPECT_EQ(LastCopyForFailedWalk(8 << 10), size_t{32} << 10);
-  EXPECT_EQ(LastCopyForFailedWalk(1 << 20), size_t{2} << 20);
-  EXPECT_EQ(LastCopyForFailedWalk(1 << 30), size_t{8} << 20);
+  EXPECT_EQ(BytesCopiedToRead(64), size_t{8} << 10);
+  EXPECT_EQ(BytesCopiedToRead(1 << 20), size_t{20} << 10);
+  EXPECT_EQ(BytesCopiedToRead(8 << 20), size_t{8} << 10);
   EXPECT_LT(largest_allocation, size_t{128} << 10);
 }
 

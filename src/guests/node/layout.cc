@@ -27,12 +27,20 @@ class DebugConstants {
     if (!otherwise && missing_.empty()) missing_ = *names.begin();
     return otherwise.value_or(0);
   }
+  // For one that tickwalk has built in, since not every version exports it.
+  void Check(const char* name, uintptr_t expected) {
+    if (static_cast<uint32_t>(Get({name}, expected)) !=
+        static_cast<uint32_t>(expected))
+      changed_ = name;
+  }
+  const std::string& changed() const { return changed_; }
   const std::string& missing() const { return missing_; }
 
  private:
   GuestSymbols& symbols_;
   const GuestReader reader_;
   std::string missing_;
+  std::string changed_;
 };
 
 void ReadTypes(DebugConstants& v8, V8Layout& out) {
@@ -79,6 +87,22 @@ void ReadOffsets(DebugConstants& v8, V8Layout& out) {
   out.deopt_inlining = v8.Get({"DeoptimizationDataInliningPositionsIndex"}, 7);
 }
 
+void CheckConstants(DebugConstants& v8) {
+  v8.Check("off_fp_context", 0 - V8Layout::kContextOrMarker);
+  v8.Check("off_fp_function", 0 - V8Layout::kFunction);
+  v8.Check("off_fp_bytecode_array", 0 - V8Layout::kBytecode);
+  v8.Check("off_fp_bytecode_offset", 0 - V8Layout::kBytecodeOffset);
+  v8.Check("class_Map__instance_type__uint16_t", V8Layout::kMapType);
+  v8.Check("class_FixedArrayBase__length__SMI", V8Layout::kArrayLength);
+  v8.Check("class_FixedArray__data__uintptr_t", V8Layout::kArrayData);
+  v8.Check("class_SharedFunctionInfo__function_data__Object",
+           V8Layout::kSharedData);
+  v8.Check("class_Script__source__Object", V8Layout::kScriptSource);
+  v8.Check("class_Script__name__Object", V8Layout::kScriptName);
+  v8.Check("class_Script__line_offset__SMI", V8Layout::kScriptLineOffset);
+  v8.Check("class_Script__id__SMI", V8Layout::kScriptId);
+}
+
 }  // namespace
 
 std::string FindV8Layout(GuestSymbols& symbols, GuestMemory& memory,
@@ -95,6 +119,8 @@ std::string FindV8Layout(GuestSymbols& symbols, GuestMemory& memory,
   if (v8.Get({"SmiShiftSize"}) != 31) return "this V8 compresses its pointers";
   ReadTypes(v8, *layout);
   ReadOffsets(v8, *layout);
+  CheckConstants(v8);
+  if (!v8.changed().empty()) return "this V8 has another " + v8.changed();
   return v8.missing().empty() ? "" : "this V8 does not export " + v8.missing();
 }
 

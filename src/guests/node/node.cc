@@ -101,14 +101,20 @@ class FrameNamer {
     return true;
   }
 
-  static bool IsRegExp(const Site& site) {
-    return site.code && !site.is_optimised() && !site.code->is_baseline();
+  // Such code starts with a jump. A function's own copy of the interpreter's
+  // entry does not.
+  bool IsRegExp(const Site& site) const {
+    if (!site.code || site.is_optimised() || site.code->is_baseline())
+      return false;
+    const auto first =
+        held_.With(Access::kAny).Read<uint8_t>(site.code->start());
+    return first == 0xe9 || first == 0xeb;
   }
 
   // `site` is a return address in the function of the frame at `place`.
   bool WriteCaller(const Site& site, V8Object shared, const FramePlace& place) {
     if (!site.is_optimised())
-      return functions_.Write(shared, site.code
+      return functions_.Write(shared, site.code && site.code->is_baseline()
                                           ? std::nullopt
                                           : InterpretedPosition(shared, place));
     if (site.code->shared().address != shared.address) return false;

@@ -19,7 +19,9 @@ class Unread final : public Guest {
 
   void ReadFrames(GuestMemory& /*memory*/, const NativeStack& stack,
                   GuestFrameWriter& out) noexcept override {
-    if (stack.PassesThrough(code_)) out.Explain(name_, problem());
+    // A walk often ends in generated code, before it has reached the runtime.
+    if (stack.PassesThrough(code_) || !stack.is_whole)
+      out.Explain(name_, problem());
   }
 
  private:

@@ -129,19 +129,21 @@ class Php final : public Guest {
     const PhpLayout* layout = layout_.load(std::memory_order_relaxed);
     if (layout == nullptr) layout = FindLayout(reader.With(Access::kAny), out);
     if (layout == nullptr) return;
+    HideGeneratedFrames(stack, code_, out);
     // A fiber has a native stack of its own, but its chain goes on into the
     // code that resumed it.
     const bool is_in_fiber = layout->active_fiber != 0 &&
                              reader.Read(globals_ + layout->active_fiber) != 0;
-    WriteRuns(
-        FrameChain(*layout, reader,
-                   reader.Read(globals_ + layout->current_frame), stack),
-        stack,
-        {interpreter_, 0, stack.frames.size(), stack.is_whole && !is_in_fiber},
-        out);
+    WriteRuns(FrameChain(*layout, reader,
+                         reader.Read(globals_ + layout->current_frame), stack),
+              stack,
+              {interpreter_, 0, stack.frames.size(),
+               stack.is_whole && !is_in_fiber, code_},
+              out);
   }
   bool HasFramesElsewhere(const NativeStack& stack) noexcept override {
-    return stack.PassesThrough(interpreter_);
+    return stack.PassesThrough(interpreter_) ||
+           (!stack.frames.empty() && stack.IsGeneratedFor(code_, 0));
   }
 
  private:

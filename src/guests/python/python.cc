@@ -86,6 +86,16 @@ class ThreadReader {
     return index + 1 < stack_.frames.size() ? index : stack_.frames.size();
   }
 
+  // The JIT's code only runs the frames that are named. The interpreter enters
+  // it through one more function, and a walk by frame pointers then skips the
+  // interpreter.
+  void HideJitFrames(size_t first, size_t owner) {
+    for (size_t index = std::max(first + 2, owner) - 2;
+         index <= owner && index < stack_.frames.size(); ++index) {
+      if (stack_.places[index].lacks_table) out_.Hide(index);
+    }
+  }
+
   // Returns whether the state had any frames that could be read.
   bool Write(uintptr_t state) {
     // It is enough for more frames than can be written.
@@ -107,8 +117,10 @@ class ThreadReader {
       }
       if (link.run_record == 0) continue;
       if (out_.size() != placed_size) {
-        out_.Place(OwnerOf(link.run_record));
-        next_place = OwnerOf(link.run_record) + 1;
+        const size_t owner = OwnerOf(link.run_record);
+        out_.Place(owner);
+        HideJitFrames(next_place, owner);
+        next_place = owner + 1;
         placed_size = out_.size();
         has_placed = true;
       }
