@@ -115,7 +115,7 @@ set(TICKWALK_SYMBOL_PACKAGE ${TICKWALK_SYMBOL_PACKAGE} PARENT_SCOPE)
 set(TICKWALK_SYMBOL_LIBRARY ${TICKWALK_SYMBOL_LIBRARY} PARENT_SCOPE)
 file(GLOB full_sources CONFIGURE_DEPENDS model/*.cc analysis/*.cc formats/*.cc views/*.cc session/*.cc)
 # These need libraries that only the command links.
-set(TICKWALK_REPORT_SOURCES analysis/selection.cc views/dump_report.cc views/instruction_listing.cc views/json_report.cc
+set(TICKWALK_REPORT_SOURCES analysis/name_pattern.cc analysis/selection.cc views/dump_report.cc views/live_table.cc views/instruction_listing.cc views/json_report.cc
                             views/report.cc views/source_listing.cc)
 list(TRANSFORM TICKWALK_REPORT_SOURCES PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 list(REMOVE_ITEM full_sources ${TICKWALK_REPORT_SOURCES})

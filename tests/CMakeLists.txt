@@ -35,7 +35,9 @@ add_subdirectory(fixtures)
 add_library(test_workloads STATIC support/workloads.cc)
 tickwalk_set_options(test_workloads)
 target_include_directories(test_workloads PUBLIC .)
-target_link_libraries(test_workloads PRIVATE SQLite::SQLite3 ZLIB::ZLIB PkgConfig::LUA)
+# Lua is linked statically and not exported. As a guest it would turn the fast walk off in every test.
+target_include_directories(test_workloads SYSTEM PRIVATE ${LUA_INCLUDE_DIRS})
+target_link_libraries(test_workloads PRIVATE SQLite::SQLite3 ZLIB::ZLIB -l:liblua5.4.a ${CMAKE_DL_LIBS})
 
 add_library(test_support STATIC support/helpers.cc support/profiles.cc support/single_stepper.cc
   $<TARGET_OBJECTS:tickwalk_core_objects> $<TARGET_OBJECTS:tickwalk_objects>
@@ -166,6 +168,10 @@ if(NOT TICKWALK_SANITIZER)
                 selects values perf_script merges gate listings server page_chromium page_firefox)
     add_test(NAME command.${check} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/check.sh ${check} ${PROJECT_BINARY_DIR})
     set_tests_properties(command.${check} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
+  endforeach()
+  foreach(check first_screen chores names words completions top)
+    add_test(NAME manners.${check} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/check_manners.sh ${check} ${PROJECT_BINARY_DIR})
+    set_tests_properties(manners.${check} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
   endforeach()
   add_executable(name_addresses symbols/name_addresses.cc)
   tickwalk_use_internals(name_addresses)

@@ -14,7 +14,6 @@
 #include "model/text.h"
 
 namespace tickwalk::internal {
-namespace {
 
 // A folded file counts ticks, so one unit of it is taken for one tick.
 double WeightOfTick(const ProfileData& data) {
@@ -33,8 +32,6 @@ double WeightOfTick(const ProfileData& data) {
                                        static_cast<double>(data.stats.samples)
                                  : static_cast<double>(data.quantity.scale);
 }
-
-}  // namespace
 
 Status Comparison::Check(const ProfileData& data, const ProfileData& base) {
   if (base.quantity.unit != data.quantity.unit) {

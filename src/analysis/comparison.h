@@ -36,6 +36,9 @@ inline double ScaleToUnit(const ProfileData& data, const ProfileData& base) {
   return ScaleToEqual(data.quantity.scale, base.quantity.scale);
 }
 
+// What one sample weighs on average, which sets the size of the noise.
+double WeightOfTick(const ProfileData& data);
+
 }  // namespace tickwalk::internal
 
 #endif  // TICKWALK_ANALYSIS_COMPARISON_H_

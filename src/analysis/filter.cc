@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
+#include <iterator>
 
+#include "analysis/own_code.h"
 #include "model/profile_editor.h"
 
 namespace tickwalk::internal {
@@ -92,30 +93,28 @@ bool HideRuntimeFrames(ProfileData& data) {
     return !lines.empty() && data.functions[lines[0].function].origin !=
                                  ProfileData::Origin::kNative;
   };
-  // A runtime's module is one that calls a guest's function directly.
-  std::set<uint32_t> runtimes;
-  for (const ProfileData::Sample& sample : data.samples) {
-    const SequenceTable::Sequence stack = data.stacks[sample.stack];
-    for (size_t i = 1; i < stack.size(); ++i) {
-      if (is_guest(stack[i - 1]) && !is_guest(stack[i]))
-        runtimes.insert(data.locations[stack[i]].mapping);
-    }
-  }
-  runtimes.erase(ProfileData::kNoMapping);
+  const std::vector<bool> is_runtime = FindRuntimeModules(data);
+  const auto is_of_runtime = [&](uint32_t location) {
+    const uint32_t mapping = data.locations[location].mapping;
+    return mapping != ProfileData::kNoMapping && is_runtime[mapping];
+  };
   SequenceTable stacks;
   std::vector<uint32_t> kept;
   for (ProfileData::Sample& sample : data.samples) {
     const SequenceTable::Sequence stack = data.stacks[sample.stack];
-    kept.assign(stack.begin(), stack.end());
-    if (std::ranges::any_of(stack, is_guest)) {
-      std::erase_if(kept, [&](uint32_t location) {
-        return runtimes.contains(data.locations[location].mapping);
-      });
-    }
+    const auto guest = std::ranges::find_if(stack, is_guest);
+    // Only the runtime's innermost frames say what kind of wait it is, such as
+    // one for a monitor.
+    const bool is_wait =
+        data.contexts[sample.context].thread_state == ThreadState::kWaiting;
+    kept.assign(stack.begin(),
+                is_wait || guest == stack.end() ? guest : stack.begin());
+    std::remove_copy_if(stack.begin() + std::ssize(kept), stack.end(),
+                        std::back_inserter(kept), is_of_runtime);
     sample.stack = stacks.Intern(kept);
   }
   data.stacks = std::move(stacks);
-  return !runtimes.empty();
+  return std::ranges::count(is_runtime, true) != 0;
 }
 
 }  // namespace tickwalk::internal

@@ -14,6 +14,8 @@ std::vector<std::string> TitlesOf(const ProfileData::Context& context,
                                   const std::string& by) {
   if (by == "thread" && context.thread != 0) return {ThreadTitle(context)};
   if (by == "process" && context.process != 0) return {ProcessTitle(context)};
+  if (by == "program" && !context.command.empty())
+    return {ProgramTitle(context)};
   if (by == "state" && context.thread_state != ThreadState::kUnknown)
     return {kThreadStateNames[static_cast<int>(context.thread_state)]};
   if (by == "vm_state" && context.state != VmState::kNone)
@@ -40,8 +42,8 @@ std::vector<std::string> TitlesOf(const ProfileData& data,
 }  // namespace
 
 bool IsGrouping(const std::string& by) {
-  constexpr const char* kNames[] = {"thread", "process", "state", "vm_state",
-                                    "labels", "module",  "file"};
+  constexpr const char* kNames[] = {"thread",   "process", "program", "state",
+                                    "vm_state", "labels",  "module",  "file"};
   return by.starts_with("label:") || std::ranges::count(kNames, by) != 0;
 }
 

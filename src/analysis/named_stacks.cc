@@ -6,6 +6,8 @@
 #include <iterator>
 #include <numeric>
 
+#include "analysis/short_name.h"
+
 namespace tickwalk::internal {
 
 std::string_view NameOf(VmState state) {
@@ -21,6 +23,11 @@ std::string ThreadTitle(const ProfileData::Context& context) {
                              : name;
 }
 
+std::string ProgramTitle(const ProfileData::Context& context) {
+  return Printable(
+      BaseName(context.command.substr(0, context.command.find(' '))));
+}
+
 std::string ProcessTitle(const ProfileData::Context& context) {
   const std::string name =
       context.command.empty() ? "process" : Printable(context.command);
@@ -28,21 +35,28 @@ std::string ProcessTitle(const ProfileData::Context& context) {
                               : name;
 }
 
-NamedStacks::NamedStacks(const ProfileData& data) : data_(data) {
-  // Sorted, so that no output depends on the order in which functions were met.
+NamedStacks::NamedStacks(const ProfileData& data, Naming naming) : data_(data) {
   const std::vector<ProfileData::Function>& functions = data.functions;
+  std::vector<std::string> short_names;
+  for (size_t i = 0; naming == Naming::kShort && i < functions.size(); ++i)
+    short_names.push_back(ShortenName(Printable(functions[i].name)));
+  const auto text = [&](uint32_t function) -> const std::string& {
+    return naming == Naming::kShort ? short_names[function]
+                                    : functions[function].name;
+  };
+  // Sorted, so that no output depends on the order in which functions were met.
   std::vector<uint32_t> order(functions.size());
   std::iota(order.begin(), order.end(), 0);
   std::sort(order.begin(), order.end(), [&](uint32_t a, uint32_t b) {
-    return std::tie(functions[a].name, functions[b].file) <
-           std::tie(functions[b].name, functions[a].file);
+    return std::tie(text(a), functions[b].file) <
+           std::tie(text(b), functions[a].file);
   });
   name_of_function_.resize(functions.size());
   for (size_t i = 0; i < order.size(); ++i) {
     const ProfileData::Function& function = functions[order[i]];
-    if (i == 0 || function.name != functions[order[i - 1]].name) {
+    if (i == 0 || text(order[i]) != text(order[i - 1])) {
       const bool is_guest = function.origin != ProfileData::Origin::kNative;
-      names_.push_back({Printable(function.name),
+      names_.push_back({Printable(text(order[i])),
                         is_guest ? Printable(BaseName(function.file)) : "",
                         Printable(function.file), function.origin});
     }

@@ -13,7 +13,8 @@
 namespace tickwalk::internal {
 
 std::string_view NameOf(VmState state);
-// Both are printable.
+// All three are printable.
+std::string ProgramTitle(const ProfileData::Context& context);
 std::string ThreadTitle(const ProfileData::Context& context);
 std::string ProcessTitle(const ProfileData::Context& context);
 
@@ -35,7 +36,9 @@ class NamedStacks {
     uint32_t names_passed = 0;  // Of the last location.
   };
 
-  explicit NamedStacks(const ProfileData& data);
+  // With `kShort`, functions that have one short name count as one.
+  enum class Naming : bool { kWhole, kShort };
+  explicit NamedStacks(const ProfileData& data, Naming naming = Naming::kWhole);
 
   const std::vector<Name>& names() const { return names_; }
   uint32_t NameOf(uint32_t function) const {

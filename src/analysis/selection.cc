@@ -1,66 +1,23 @@
 #include "analysis/selection.h"
 
 #include <fmt/format.h>
-#include <re2/re2.h>
 
 #include <algorithm>
-#include <memory>
 
+#include "analysis/name_pattern.h"
+#include "analysis/named_stacks.h"
 #include "analysis/time_filter.h"
 #include "base/guarded_call.h"
 #include "model/text.h"
 
 namespace tickwalk::internal {
 
-namespace {
-
-// RE2's own message does not say what these are, or that they are left out on
-// purpose.
-const char* NameUnsupportedConstruct(const RE2& expression) {
-  constexpr std::pair<std::string_view, const char*> kConstructs[] = {
-      {"(?=", "lookahead"},
-      {"(?!", "lookahead"},
-      {"(?<", "lookbehind"},
-      {"(?>", "an atomic group"},
-      {"\\k", "a backreference"}};
-  const std::string& text = expression.error_arg();
-  for (const auto& [start, name] : kConstructs) {
-    if (text.starts_with(start)) return name;
-  }
-  const bool is_numbered =
-      text.size() >= 2 && text[0] == '\\' && text[1] >= '1' && text[1] <= '9';
-  return is_numbered ? "a backreference" : nullptr;
-}
-
-}  // namespace
-
-Status CompilePattern(const std::string& pattern, NameFilter* filter) {
-  if (pattern.empty()) return {};
-  const auto expression = std::make_shared<const RE2>(pattern, RE2::Quiet);
-  if (const char* construct = NameUnsupportedConstruct(*expression)) {
-    return Refusal(Printable(fmt::format(
-        "'{}' uses {}, at '{}', which RE2's syntax does not have. To leave "
-        "functions out, use --ignore",
-        pattern, construct, expression->error_arg())));
-  }
-  if (!expression->ok()) {
-    return Refusal(Printable(fmt::format("'{}' is not a regular expression: {}",
-                                         pattern, expression->error())));
-  }
-  *filter = [expression](const std::string& name) {
-    return RE2::PartialMatch(name, *expression);
-  };
-  return {};
-}
-
 Status Selection::Prepare() {
   using Context = ProfileData::Context;
   NameFilter thread;
   NameFilter process;
-  for (const auto& [pattern, filter] : {std::pair(&request_.focus, &focus_),
-                                        {&request_.ignore, &ignore_},
-                                        {&request_.thread, &thread},
-                                        {&request_.process, &process}}) {
+  for (const auto& [pattern, filter] :
+       {std::pair(&request_.thread, &thread), {&request_.process, &process}}) {
     if (Status status = CompilePattern(*pattern, filter); !status.ok())
       return status;
   }
@@ -73,6 +30,7 @@ Status Selection::Prepare() {
     add("no thread matches --thread", request_.thread,
         [this, thread](const Context& context) {
           return thread(context.thread_name) ||
+                 request_.thread == ThreadTitle(context) ||
                  request_.thread == std::to_string(context.thread);
         });
   }
@@ -80,6 +38,7 @@ Status Selection::Prepare() {
     add("no process matches --process", request_.process,
         [this, process](const Context& context) {
           return process(context.command) ||
+                 request_.process == ProcessTitle(context) ||
                  request_.process == std::to_string(context.process);
         });
   }
@@ -103,6 +62,27 @@ Status Selection::Prepare() {
             const Context& context) {
           return std::ranges::count(context.labels, label) != 0;
         });
+  }
+  return {};
+}
+
+Status Selection::FindFunctions(
+    std::initializer_list<const ProfileData*> profiles) {
+  for (const auto& [pattern, filter] :
+       {std::pair(&request_.focus, &focus_), {&request_.ignore, &ignore_}}) {
+    // A tree of several programs has these at its roots.
+    if (pattern->starts_with("[program ")) {
+      tests_.push_back({fmt::format("no process is '{}'", Printable(*pattern)),
+                        [name = *pattern, keeps = filter == &focus_](
+                            const ProfileData::Context& context) {
+                          return (name == "[program " + ProgramTitle(context) +
+                                              "]") == keeps;
+                        }});
+    } else if (Status status =
+                   CompileFunctionPattern(*pattern, profiles, filter);
+               !status.ok()) {
+      return status;
+    }
   }
   return {};
 }

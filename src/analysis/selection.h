@@ -23,14 +23,13 @@ struct SelectionRequest {
   bool hides_runtime = false;
 };
 
-// Leaves `filter` unset if there is no pattern.
-Status CompilePattern(const std::string& pattern, NameFilter* filter);
-
 class Selection {
  public:
   explicit Selection(const SelectionRequest& request) : request_(request) {}
 
   Status Prepare();
+  // Call it once the profiles have their names, and before Apply.
+  Status FindFunctions(std::initializer_list<const ProfileData*> profiles);
   // The first applies `from`, `to` and the critical path, and the second the
   // rest.
   Status ApplyTimes(ProfileData& data) const;

@@ -6,9 +6,12 @@
 
 namespace tickwalk::internal {
 
-// A C++ name without its parameters, long template arguments and anonymous
-// namespaces. Other names come back as they are.
+// The name that views show, and that selects just those functions. A C++ name
+// loses its result's type, its parameters, long template arguments and
+// anonymous namespaces. Any name that is still long loses its middle.
 std::string ShortenName(std::string_view name);
+// Only the last of those steps.
+std::string ShortenText(std::string text);
 
 }  // namespace tickwalk::internal
 

@@ -7,7 +7,7 @@ if(NOT re2_FOUND)  # Debian's has no CMake package.
   pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
   add_library(re2::re2 ALIAS PkgConfig::RE2)
 endif()
-add_executable(tickwalk_command main.cc ${TICKWALK_REPORT_SOURCES})
+add_executable(tickwalk_command help.cc main.cc ${TICKWALK_REPORT_SOURCES})
 tickwalk_compile_in_batches(tickwalk_command "^src/cli")
 # It only parses arguments, and optimising CLI11 is the slowest step of the build.
 if(NOT CMAKE_CROSSCOMPILING)
@@ -20,6 +20,23 @@ set_target_properties(tickwalk_command PROPERTIES OUTPUT_NAME tickwalk
 target_compile_definitions(tickwalk_command PRIVATE TICKWALK_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tickwalk_command PRIVATE tickwalk_record tickwalk_objects tickwalk_core_objects CLI11::CLI11
                                                re2::re2 ${TICKWALK_capstone_LIBRARY})
+# Only a template of LLVM's is used, so nothing of that is linked.
+target_include_directories(tickwalk_command SYSTEM PRIVATE ${TICKWALK_SYMBOL_INCLUDE_DIR})
+target_compile_definitions(tickwalk_command PRIVATE LLVM_DISABLE_ABI_BREAKING_CHECKS_ENFORCING)
+
+option(TICKWALK_TOP "Build `tickwalk top`, which needs ncurses" ON)
+if(TICKWALK_TOP)
+  set(CURSES_NEED_WIDE ON)
+  find_package(Curses REQUIRED)
+  target_sources(tickwalk_command PRIVATE screen.cc top.cc)
+  target_include_directories(tickwalk_command SYSTEM PRIVATE ${CURSES_INCLUDE_DIRS})
+  target_link_libraries(tickwalk_command PRIVATE ${CURSES_CURSES_LIBRARY} ${CURSES_EXTRA_LIBRARY})
+else()
+  target_sources(tickwalk_command PRIVATE no_top.cc)
+endif()
+if(NOT CMAKE_CROSSCOMPILING)
+  add_custom_command(TARGET tickwalk_command POST_BUILD COMMAND tickwalk_command --manual > ${PROJECT_BINARY_DIR}/tickwalk.1)
+endif()
 if(TARGET tickwalk_agent)
   add_dependencies(tickwalk_command tickwalk_agent tickwalk_heap)
 endif()

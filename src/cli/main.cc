@@ -3,9 +3,12 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <map>
 
 #include "base/guarded_call.h"
+#include "cli/help.h"
 #include "cli/terminal.h"
+#include "cli/top.h"
 #include "record/dump.h"
 #include "record/record.h"
 #include "sampling/tick_driver.h"
@@ -19,13 +22,14 @@ constexpr char kRecordExamples[] = R"(Examples:
   tickwalk record -o cpu.html -- make -j8       a flame graph of all its processes
   tickwalk record --clock wall -- ./app         where threads wait, too
   tickwalk record --heap -- ./app               what it allocates and keeps, too
-  tickwalk record -p PID --duration 30          a process that is running
-  tickwalk record --every 60 -- ./server        a file a minute)";
+  tickwalk record -p PID --duration 30s         a process that is running
+  tickwalk record --every 1m -- ./server        a file a minute)";
 
 constexpr char kReportExamples[] = R"(Examples:
   tickwalk report cpu.pb.gz                     top functions and a call tree
   tickwalk report cpu.pb.gz -o cpu.html         a flame graph
   tickwalk report cpu.pb.gz --lines ParseRow    a function's hot lines
+  tickwalk report cpu.pb.gz --callers malloc    who calls a function
   tickwalk report *.pb.gz --label route=/a      one label's time in many files
   tickwalk report make.pb.gz --group-by process which process was slow
   tickwalk report make.pb.gz --critical-path    what the end had to wait for
@@ -36,6 +40,7 @@ constexpr char kReportExamples[] = R"(Examples:
 constexpr char kExamples[] = R"(Examples:
   tickwalk record -- ./app ARGS
   tickwalk report tickwalk.pb.gz -o cpu.html
+  tickwalk top -p PID
   tickwalk dump -p PID)";
 
 void AddOutputs(CLI::App& command, std::vector<std::string>& outputs) {
@@ -86,19 +91,42 @@ void AddSource(CLI::App& record, RecordRequest& request) {
       });
 }
 
-CLI::App* AddRecord(CLI::App& app, RecordRequest& request) {
-  CLI::App& record =
-      *app.add_subcommand("record", "Profile a program, or a running process");
-  record.footer(kRecordExamples);
+template <typename Seconds>
+CLI::Option* AddDuration(CLI::App& command, const char* flag, Seconds& seconds,
+                         const char* help) {
+  const std::map<std::string, double> units = {
+      {"us", 1e-6}, {"ms", 1e-3}, {"s", 1},     {"m", 60},
+      {"min", 60},  {"h", 3600},  {"d", 86'400}};
+  return command.add_option(flag, seconds, help)
+      ->type_name("TIME")
+      ->transform(CLI::AsNumberWithUnit(units, CLI::AsNumberWithUnit::DEFAULT,
+                                        "us|ms|s|m|h|d")
+                      .description(""));
+}
+
+void AddLimitedDuration(CLI::App& command, const char* flag, double& seconds,
+                        double least, const char* help) {
+  constexpr double kYear = 365 * 86'400;
+  AddDuration(command, flag, seconds, help)
+      ->check(CLI::Range(least, kYear).description(""));
+}
+
+CLI::Option* AddProcesses(CLI::App& command, std::vector<int>& processes,
+                          const char* help) {
+  return command.add_option("-p,--pid", processes, help)
+      ->type_name("PID[,PID]")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::Range(1, INT32_MAX).description(""));
+}
+
+// What `record` and `top` share.
+void AddSubject(CLI::App& record, RecordRequest& request) {
   record.positionals_at_end();
   record.add_option("PROGRAM", request.command,
                     "After --: the program and its arguments");
-  record
-      .add_option("-p,--pid", request.process,
-                  "Profile this running process instead")
-      ->type_name("PID")
-      ->check(CLI::Range(1, INT32_MAX).description(""));
-  AddOutputs(record, request.outputs);
+  AddProcesses(record, request.processes,
+               "Profile these running processes instead");
   ProfilerOptions& options = request.options;
   options.fetch_debug_data = true;
   record
@@ -109,6 +137,32 @@ CLI::App* AddRecord(CLI::App& app, RecordRequest& request) {
       ->check(CLI::Range(1, 10'000).description(""));
   AddChoice(record, "--clock", options.clock, {"cpu", "wall"},
             "wall also shows where threads wait, without waking them");
+  AddSource(record, request);
+  AddLimitedDuration(
+      record, "--duration", request.duration, 0.001,
+      "Stop after this long, such as 500ms or 2m; the program runs on");
+}
+
+CLI::App* AddTop(CLI::App& app, RecordRequest& request) {
+  CLI::App& top =
+      *app.add_subcommand("top", "Show a live table of functions and threads");
+  top.footer(
+      "Keys: q quit, s sort, a all functions, / filter, p pause, w save the "
+      "last minute");
+  AddSubject(top, request);
+  request.every = 0.5;
+  AddLimitedDuration(top, "--every", request.every, 0.1,
+                     "Show new figures this often; by default 500ms");
+  return &top;
+}
+
+CLI::App* AddRecord(CLI::App& app, RecordRequest& request) {
+  CLI::App& record =
+      *app.add_subcommand("record", "Profile a program, or a running process");
+  record.footer(kRecordExamples);
+  AddSubject(record, request);
+  AddOutputs(record, request.outputs);
+  ProfilerOptions& options = request.options;
   record.add_flag(
       "--heap", options.heap,
       "Also sample allocations: what is live, the peak and the churn");
@@ -121,21 +175,12 @@ CLI::App* AddRecord(CLI::App& app, RecordRequest& request) {
       ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false).description(""))
       ->each(
           [&options](const std::string& /*unused*/) { options.heap = true; });
-  AddSource(record, request);
   AddChoice(record, "--unwinder", options.unwinder, {"auto", "fp", "libunwind"},
             "How stacks are walked");
-  const auto add_seconds = [&](const char* flag, double& seconds, double least,
-                               const char* help) {
-    constexpr double kYear = 365 * 86'400;
-    record.add_option(flag, seconds, help)
-        ->type_name("SECONDS")
-        ->check(CLI::Range(least, kYear).description(""));
-  };
-  add_seconds("--delay", request.delay, 0, "Start sampling after this long");
-  add_seconds("--duration", request.duration, 0.001,
-              "Save after this long; the program runs on");
-  add_seconds("--every", request.every, 0.1,
-              "Save numbered files this often, each for its own time");
+  AddLimitedDuration(record, "--delay", request.delay, 0,
+                     "Start sampling after this long");
+  AddLimitedDuration(record, "--every", request.every, 0.1,
+                     "Save numbered files this often, each for its own time");
   record
       .add_option("--max-frames", options.max_frames,
                   "Deeper stacks lose their outer part")
@@ -185,13 +230,9 @@ void AddSelection(CLI::App& report, SelectionRequest& request) {
   AddChoice(report, "--state", request.state,
             {"any", "user", "system", "running", "runnable", "waiting"},
             "Keep only the time that threads spent in this state");
-  report
-      .add_option(
-          "--from", request.from,
-          "Keep only samples from this time on; needs record --keep-times")
-      ->type_name("SECONDS");
-  report.add_option("--to", request.to, "Keep only samples before this time")
-      ->type_name("SECONDS");
+  AddDuration(report, "--from", request.from,
+              "Keep only samples from this time on; needs record --keep-times");
+  AddDuration(report, "--to", request.to, "Keep only samples before this time");
   report.add_flag("--critical-path", request.is_critical_path,
                   "Keep only the time that the end of the run depended on");
 }
@@ -230,9 +271,10 @@ void AddReport(CLI::App& app, ReportRequest& request) {
   std::vector<CLI::Option*> views = {
       report.add_flag("--json", request.is_json, "Print JSON, for scripts"),
       report
-          .add_option("--group-by", request.grouping,
-                      "thread, process, state, vm_state, labels, label:KEY, "
-                      "module or file")
+          .add_option(
+              "--group-by", request.grouping,
+              "thread, process, program, state, vm_state, labels, label:KEY, "
+              "module or file")
           ->type_name("WHAT")
           ->excludes(base),
       base};
@@ -243,12 +285,17 @@ void AddReport(CLI::App& app, ReportRequest& request) {
     for (CLI::Option* other : views) listing->excludes(other);
     views.push_back(listing);
   };
+  add_listing("--callers", request.callers,
+              "Show who calls matching functions, as an inverted tree");
   add_listing("--lines", request.lines,
               "List the hot source lines of matching functions");
   add_listing("--annotate", request.source,
               "Show the source of matching functions");
   add_listing("--disassemble", request.instructions,
               "Show the instructions of matching functions");
+  report.add_flag(
+      "--plumbing", request.keeps_plumbing,
+      "Keep thread starts, libraries' inner frames and interpreters' own");
   report.add_flag("--full", request.is_full,
                   "Print whole names, every function and the whole call tree");
   report
@@ -259,14 +306,12 @@ void AddReport(CLI::App& app, ReportRequest& request) {
       ->check(CLI::ExistingDirectory.description(""));
 }
 
-CLI::App* AddDump(CLI::App& app, DumpRequest& request) {
+CLI::App* AddDump(CLI::App& app, DumpRequest& request,
+                  std::vector<int>& processes) {
   CLI::App& dump = *app.add_subcommand(
       "dump",
       "Show what each thread of a process does now, and find deadlocks");
-  dump.add_option("-p,--pid", request.process,
-                  "The process, which is not stopped")
-      ->type_name("PID")
-      ->check(CLI::Range(1, INT32_MAX).description(""))
+  AddProcesses(dump, processes, "The processes, which are not stopped")
       ->required();
   dump.add_flag("--json", request.is_json, "Print JSON, for scripts");
   dump.add_flag("--full", request.is_full,
@@ -279,38 +324,81 @@ int Finish(const Status& status, Terminal& terminal) {
   return status.ok() ? 0 : 1;
 }
 
+std::vector<CommandHelp> DescribeCommands(CLI::App& app) {
+  std::vector<CommandHelp> commands;
+  for (const CLI::App* command : app.get_subcommands({})) {
+    commands.push_back({command->get_name(),
+                        command->get_description(),
+                        command->get_footer(),
+                        {}});
+    for (const CLI::Option* option : command->get_options())
+      commands.back().options.push_back(
+          {option->get_name(/*positional=*/false, /*all_options=*/true),
+           option->get_expected() != 0 && option->nonpositional()
+               ? option->get_type_name()
+               : "",
+           option->get_description()});
+  }
+  return commands;
+}
+
 int Run(int argc, char** argv, Terminal& terminal) {
-  CLI::App app("Records, reads and converts CPU profiles.", "tickwalk");
+  CLI::App app("Shows where a program's time and memory go.", "tickwalk");
   app.set_version_flag("--version", "tickwalk " TICKWALK_VERSION);
+  app.add_flag_callback(
+      "--manual",
+      [&] {
+        terminal.Print(WriteManual(DescribeCommands(app)));
+        throw CLI::Success();
+      },
+      "Print the manual page, in roff");
   app.footer(kExamples);
   app.require_subcommand(1);
   RecordRequest recording;
+  RecordRequest watching;
   ReportRequest reporting;
   const CLI::App* record = AddRecord(app, recording);
   AddReport(app, reporting);
+  const CLI::App* top = AddTop(app, watching);
   DumpRequest dumping;
-  const CLI::App* dump = AddDump(app, dumping);
+  std::vector<int> dumped;
+  const CLI::App* dump = AddDump(app, dumping, dumped);
 
   // A program's arguments stay away from the parser, which would split "[a,b]".
   char** const end = argv + argc;
-  char** const dashes = argc > 1 && argv[1] == record->get_name()
-                            ? std::find(argv, end, std::string_view("--"))
-                            : end;
+  const bool has_subject =
+      argc > 1 && (argv[1] == record->get_name() || argv[1] == top->get_name());
+  RecordRequest& subject =
+      has_subject && argv[1] == top->get_name() ? watching : recording;
+  char** const dashes =
+      has_subject ? std::find(argv, end, std::string_view("--")) : end;
   try {
     app.parse(static_cast<int>(dashes - argv), argv);
     if (dashes != end)
-      recording.command.insert(recording.command.end(),
-                               dashes + (recording.command.empty() ? 1 : 0),
-                               end);
-    if (record->parsed() && recording.command.empty() && recording.process == 0)
+      subject.command.insert(subject.command.end(),
+                             dashes + (subject.command.empty() ? 1 : 0), end);
+    if (has_subject && subject.command.empty() && subject.processes.empty())
       throw CLI::RequiredError("-p PID or -- PROGRAM");
-    if (!recording.command.empty() && recording.process != 0)
+    if (!subject.command.empty() && !subject.processes.empty())
       throw CLI::ExcludesError("--pid", "PROGRAM");
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : 2;
+    if (app.exit(error) == 0) return 0;
+    if (const std::string word =
+            SuggestWord(DescribeCommands(app), {argv + 1, dashes});
+        !word.empty())
+      terminal.Note(fmt::format("Did you mean '{}'?\n", word));
+    return 2;
   }
   if (record->parsed()) return RunRecord(recording, terminal);
-  if (dump->parsed()) return Finish(RunDump(dumping, terminal), terminal);
+  if (top->parsed()) return RunTop(watching, terminal);
+  if (dump->parsed()) {
+    int status = 0;
+    for (const int process : dumped) {
+      dumping.process = process;
+      status |= Finish(RunDump(dumping, terminal), terminal);
+    }
+    return status;
+  }
   bool has_grown = false;
   const int status =
       Finish(RunReport(reporting, terminal, &has_grown), terminal);

@@ -33,8 +33,12 @@ struct GuestLanguage {
   // program's.
   bool (*is_of_library)(std::string_view function,
                         std::string_view file) = nullptr;
-  const char* unseen_heap =
-      nullptr;  // A sentence on what a heap profile lacks.
+  // A sentence on what a heap profile lacks.
+  const char* unseen_heap = nullptr;
+  // How the names of its collector's and its compiler's threads or functions
+  // start, with `|` between them.
+  std::string_view collector = {};
+  std::string_view compiler = {};
 };
 
 // A runtime that keeps its frames in memory sets `symbol` and `open`. One that

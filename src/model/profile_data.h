@@ -187,7 +187,8 @@ struct ProfileData {
   // In any order. It may hold only some of the ticks.
   std::vector<Tick> timeline;
   HeapFacts heap;
-  std::map<uint64_t, uint64_t> parents;  // Of processes, on the wall clock.
+  std::map<uint64_t, uint64_t>
+      parents;  // Of processes, on the wall clock or with times.
   // No file keeps these two.
   std::map<std::string, Variable> unnamed_locks;  // By their label.
   std::vector<Step> critical_path;  // Set if only its time has been kept.

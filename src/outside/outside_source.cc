@@ -44,8 +44,9 @@ Status OutsideSource::Attach(uint64_t process) {
 }
 
 Status OutsideSource::Follow(uint64_t process) {
-  follows_tree_ = true;
-  descendants_.emplace(process);
+  if (std::exchange(follows_tree_, true) && IsFollowed(process)) return {};
+  descendants_ ? descendants_->Add(process)
+               : void(descendants_.emplace(process));
   if (const Status status = Attach(process); !status.ok())
     return {status.code(), "cannot sample from outside: " + status.message()};
   AttachDescendants();

@@ -17,6 +17,11 @@ class Descendants {
  public:
   explicit Descendants(uint64_t root) : family_{root} {}
 
+  void Add(uint64_t root) {
+    family_.insert(root);
+    next_listing_ = next_search_ = {};
+    seen_.clear();
+  }
   void Update();
   // Updates, and visits each but the command itself, if it is time for that.
   void Search(const std::function<void(uint64_t process)>& visit);

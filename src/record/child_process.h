@@ -31,6 +31,8 @@ class ChildProcess final : public Subject {
   // still be read.
   bool WaitUntil(TimePoint deadline) override;
 
+  void Stop() override { kill(id_, SIGTERM); }
+
   // Returns its exit status, or dies of the signal that it died of.
   int PassOnEnd() override;
 

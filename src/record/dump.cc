@@ -40,7 +40,7 @@ Status RunDump(const DumpRequest& request, Console& console) {
                              .clock = ProfileClock::kWall,
                              .symbol_cache_limit = 0},
                             &sampling, &aggregation);
-  if (status.ok()) status = subject.Find(request.process);
+  if (status.ok()) status = subject.Find({request.process});
   if (!status.ok()) return status;
   const auto process = static_cast<uint64_t>(subject.id());
   RaiseDescriptorLimit();

@@ -58,6 +58,10 @@ bool ProfileWriter::Finish() {
 
 bool ProfileWriter::Save(RawProfile raw, int number) const {
   const Profile profile = std::move(raw).Name();
+  if (request_.viewer != nullptr) {
+    request_.viewer->Show(profile);
+    return true;
+  }
   std::string text =
       request_.is_quiet
           ? ""

@@ -60,25 +60,23 @@ class Recording {
       aggregation.max_times = 500'000;
     }
     sampling.signal = kAgentSignal;
-    subject_ =
-        request_.process != 0 ? static_cast<Subject*>(&running_) : &child_;
+    subject_ = is_attached() ? static_cast<Subject*>(&running_) : &child_;
     if (request_.starts_paused) subject_->TakeSwitchSignals();
     std::string program;
-    Status status = request_.process != 0
-                        ? running_.Find(request_.process)
-                        : FindProgram(request_.command[0], &program);
-    if (!status.ok() && request_.process == 0)
+    Status status = is_attached() ? running_.Find(request_.processes)
+                                  : FindProgram(request_.command[0], &program);
+    if (!status.ok() && !is_attached())
       *failure = status.code() == StatusCode::kIoError ? kNotFound : kCannotRun;
     if (!status.ok()) return status;
     aggregation.shows_unsampled = true;
     // A process that is not the command's child takes its count with it.
-    aggregation.may_lose_counts = request_.process != 0;
+    aggregation.may_lose_counts = is_attached();
     std::map<std::string, std::string> variables;
     if (status = Prepare(sampling, aggregation, program, &variables);
         !status.ok())
       return status;
 
-    if (request_.process != 0) return Attach();
+    if (is_attached()) return Attach();
     status = child_.Start(program, request_.command, variables,
                           [this] { return Attach(); });
     if (!status.ok()) *failure = kCannotRun;
@@ -98,7 +96,7 @@ class Recording {
       return Status();
     });
     session_->Close();
-    while (!has_exited_ && request_.process == 0) {
+    while (!has_exited_ && !is_attached()) {
       Wait(After(Clock::now(), 60));
       outside_->Poll();  // It may still have a thread to let go.
     }
@@ -107,6 +105,7 @@ class Recording {
       is_saved = writer_.Finish();
       return Status();
     });
+    if (request_.viewer != nullptr) request_.viewer->Close();
     for (const Status* result : {&status, &saved}) {
       if (!result->ok()) console_.Say(result->message());
     }
@@ -115,6 +114,7 @@ class Recording {
   }
 
  private:
+  bool is_attached() const { return !request_.processes.empty(); }
   static TimePoint After(TimePoint time, double seconds) {
     return time + std::chrono::duration_cast<Nanos>(
                       std::chrono::duration<double>(seconds));
@@ -143,8 +143,7 @@ class Recording {
     follow_ = [this](uint64_t process) { return outside_->Follow(process); };
     const bool is_asked_outside = request_.is_outside || request_.uses_ptrace ||
                                   request_.wants_kernel_frames;
-    if (request_.process == 0 && !is_asked_outside &&
-        !NeedsOutsideSampling(program)) {
+    if (!is_attached() && !is_asked_outside && !NeedsOutsideSampling(program)) {
       status = AddAgentSource(sampling, recording, variables);
     } else if (request_.options.heap) {
       status = Refusal(ExplainNoHeap(is_asked_outside));
@@ -156,7 +155,7 @@ class Recording {
   std::string ExplainNoHeap(bool is_asked_outside) const {
     return std::string(
                "--heap must load a library into the program as it starts, ") +
-           (request_.process != 0
+           (is_attached()
                 ? "so it cannot work with -p. Start the program under "
                   "`tickwalk record --heap`, or link tickwalk::heap into it"
             : is_asked_outside ? "so it cannot work with --outside, --kernel "
@@ -195,6 +194,10 @@ class Recording {
     AskForPromptWakeUps();  // A new thread waits for its ticks.
     session_->Add(ProcessSeen{subject_id()});
     if (Status status = follow_(subject_id()); !status.ok()) return status;
+    for (const uint64_t other : running_.other_ids()) {
+      session_->Add(ProcessSeen{other});
+      if (Status status = follow_(other); !status.ok()) return status;
+    }
     if (request_.wants_kernel_frames && !processes_->ReadKernelSymbols())
       return Refusal(
           "--kernel needs the addresses in /proc/kallsyms: run as root, with "
@@ -227,7 +230,17 @@ class Recording {
 
   void Poll() {
     next_poll_ = session_->Poll();
+    if (request_.viewer != nullptr && !request_.viewer->Poll())
+      subject_->Stop();
     if (Clock::now() < next_sweep_) return;
+    // A line of progress would get among a program's own output.
+    if (request_.viewer == nullptr && !request_.is_quiet &&
+        (is_attached() || isatty(STDOUT_FILENO) == 0) &&
+        Clock::now() > After(start_, 0.4))
+      console_.ShowStep(fmt::format(
+          "{}, {:.0f} s so far. Ctrl-C ends it",
+          is_sampling_ ? "Recording" : "Paused",
+          std::chrono::duration<double>(Clock::now() - start_).count()));
     next_sweep_ = After(Clock::now(), 0.5);
     processes_->Sweep();
   }
@@ -278,12 +291,15 @@ class Recording {
       // If the last file is still being saved, the next covers more time.
       if (!writer_.is_busy()) WriteWindow();
     }
-    if (!PollUntil(end) && request_.process == 0 && HasDescendants()) {
+    if (!PollUntil(end) && !is_attached() && HasDescendants()) {
       console_.Say(
           "the program has ended, but processes that it started still run, and "
           "are no longer sampled. --wait-for-descendants follows them");
     }
     session_->Close();
+    if (request_.viewer == nullptr && !request_.is_quiet &&
+        (has_exited_ || is_attached()))
+      console_.ShowStep("Naming functions");
     WriteWindow();
   }
 

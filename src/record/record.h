@@ -9,9 +9,24 @@
 
 namespace tickwalk::internal {
 
+// Takes a recording's profiles, in place of files.
+class RecordViewer {
+ public:
+  // On the thread that names them.
+  virtual void Show(const Profile& profile) = 0;
+  // At least every 50 ms. Returns whether to go on.
+  virtual bool Poll() = 0;
+  // After the last profile. The command may then die of its program's signal.
+  virtual void Close() = 0;
+
+ protected:
+  ~RecordViewer() = default;
+};
+
 struct RecordRequest {
   std::vector<std::string> command;
-  int process = 0;  // One that is running, in place of a command.
+  std::vector<int> processes;  // Those that are running, in place of a command.
+  RecordViewer* viewer = nullptr;
   std::vector<std::string> outputs = {"tickwalk.pb.gz"};
   ProfilerOptions options;
   // In seconds. The last two are 0 if not wanted.

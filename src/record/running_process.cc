@@ -8,7 +8,7 @@
 
 namespace tickwalk::internal {
 
-Status RunningProcess::Find(pid_t id) {
+Status RunningProcess::FindOne(pid_t id) {
   // A thread's id stands for its process.
   id_ = std::atoi(ReadStatusField(static_cast<uint64_t>(id), "Tgid").c_str());
   const auto process = static_cast<uint64_t>(id_);
@@ -21,8 +21,25 @@ Status RunningProcess::Find(pid_t id) {
         "kernel's, has changed its user, or is set-id. Run tickwalk as root",
         id));
   }
+  return {};
+}
+
+std::vector<uint64_t> RunningProcess::other_ids() const {
+  std::vector<uint64_t> ids(others_.size());
+  std::ranges::transform(others_, ids.begin(), &RunningProcess::id);
+  return ids;
+}
+
+Status RunningProcess::Find(const std::vector<int>& ids) {
+  others_.resize(ids.size() - 1);
+  for (size_t i = 0; i < ids.size(); ++i) {
+    if (Status status = (i == 0 ? *this : others_[i - 1]).FindOne(ids[i]);
+        !status.ok())
+      return status;
+  }
   sigemptyset(&taken_);
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGUSR1, SIGUSR2})
+  for (const int signal :
+       {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGCHLD, SIGUSR1, SIGUSR2})
     sigaddset(&taken_, signal);
   pthread_sigmask(SIG_BLOCK, &taken_, nullptr);
   std::signal(SIGCHLD,
@@ -35,7 +52,10 @@ bool RunningProcess::WaitUntil(TimePoint deadline) {
   if (!NoteSwitch(signal)) NoteStop(signal);
   if (const TimePoint now = Clock::now(); now >= next_look_ && !has_ended_) {
     next_look_ = now + std::chrono::milliseconds(10);
-    has_ended_ = !Look();
+    has_ended_ =
+        !Look() && std::ranges::none_of(others_, [](RunningProcess& other) {
+          return other.Look();
+        });
   }
   return has_ended_ || is_told_to_stop();
 }

@@ -29,6 +29,8 @@ class Subject {
     Look();
     return last_status_.cpu_time;
   }
+  // Has the recording end soon, as the user asked.
+  virtual void Stop() = 0;
   // Returns the command's exit status, or dies of a signal.
   virtual int PassOnEnd() = 0;
 
@@ -66,8 +68,8 @@ class Subject {
     return true;
   }
   void NoteStop(int signal) {
-    is_told_to_stop_ |=
-        signal == SIGINT || signal == SIGTERM || signal == SIGHUP;
+    is_told_to_stop_ |= signal == SIGINT || signal == SIGTERM ||
+                        signal == SIGHUP || signal == SIGQUIT;
   }
 
   pid_t id_ = 0;

@@ -169,7 +169,8 @@ void Aggregator::CollectStack(const SampleTaken& sample,
 
 void Aggregator::NoteParent(uint64_t process) {
   std::map<uint64_t, uint64_t>& parents = batch_->data->parents;
-  if (!plan_.is_wall || parents.contains(process)) return;
+  if ((!plan_.is_wall && !plan_.keep_times) || parents.contains(process))
+    return;
   if (const uint64_t parent = target_.ParentOf(process))
     parents[process] = parent;
 }

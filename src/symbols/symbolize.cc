@@ -13,12 +13,10 @@ namespace tickwalk::internal {
 namespace {
 
 constexpr char kNoFile[] =
-    "no file has the build id that was loaded, so addresses stand for names. "
-    "Put the module or its debug file in a folder for `tickwalk report "
-    "--symbols`";
+    "no file has the build id that was loaded. Give `tickwalk report "
+    "--symbols` its folder";
 constexpr char kNoSymbol[] =
-    "some functions have no symbol, so addresses stand for their names. "
-    "Install the debug package, set DEBUGINFOD_URLS, or use `tickwalk report "
+    "some functions have no symbol. Install the debug package, or use `report "
     "--symbols`";
 constexpr char kNoMemory[] =
     "memory ran out while names were read, so some are missing. The samples "

@@ -5,11 +5,11 @@
 #include <array>
 #include <unordered_map>
 
-#include "analysis/blame.h"
+#include "analysis/comparison.h"
 #include "analysis/named_stacks.h"
 #include "analysis/own_code.h"
-#include "analysis/short_name.h"
 #include "analysis/timeline.h"
+#include "analysis/values.h"
 #include "formats/json_writer.h"
 #include "model/origins.h"
 #include "model/profile_editor.h"
@@ -46,9 +46,7 @@ std::string TitleOf(const ProfileData& data) {
         (first == nullptr || context.process < first->process))
       first = &context;
   }
-  if (first != nullptr)
-    return Printable(
-        BaseName(first->command.substr(0, first->command.find(' '))));
+  if (first != nullptr) return ProgramTitle(*first);
   return data.mappings.empty() ? ""
                                : Printable(BaseName(data.mappings[0].path));
 }
@@ -100,7 +98,15 @@ class PageWriter {
   }
 
  private:
-  using Site = std::array<uint32_t, 3>;  // A name, a file and a line.
+  using Site = std::array<uint32_t, 3>;  // A function, a file and a line.
+  struct Name {
+    NamedStacks::Name name;
+    bool is_of_library;
+  };
+  struct Function {
+    std::string whole_name;
+    uint32_t name;
+  };
 
   // They have no times, and share the contexts of the value that is shown.
   void WriteOtherValues(const ProfileData& data) {
@@ -123,31 +129,52 @@ class PageWriter {
 
   void WriteNames() {
     json_.Key("names").Array([&] {
-      for (const NamedStacks::Name& name : names_) {
+      for (const Name& entry : names_) {
         json_.Array([&] {
-          const std::string short_name = ShortenName(name.text);
-          json_.Value(name.text);
-          json_.Value(short_name == name.text ? "" : short_name);
-          json_.Value(texts_.IdOf(name.module));
-          json_.Value(static_cast<int>(name.origin));
+          json_.Value(entry.name.text);
+          json_.Value(texts_.IdOf(entry.name.module));
+          json_.Value(static_cast<int>(entry.name.origin));
+          json_.Value(entry.is_of_library);
+        });
+      }
+    });
+    json_.Key("functions").Array([&] {
+      for (const Function& function : functions_) {
+        json_.Array([&] {
+          json_.Value(function.whole_name == names_[function.name].name.text
+                          ? ""
+                          : function.whole_name);
+          json_.Value(function.name);
         });
       }
     });
   }
 
   // Each location's sites, innermost first.
-  std::vector<std::vector<uint32_t>> SitesOf(const ProfileData& data) {
-    const NamedStacks stacks(data);
+  std::vector<std::vector<uint32_t>> SitesOf(const ProfileData& data,
+                                             const OwnCode& code) {
+    using Kind = OwnCode::Kind;
+    const NamedStacks stacks(data, NamedStacks::Naming::kShort);
+    std::vector<std::array<uint32_t, 2>> functions;  // With their files.
+    for (uint32_t i = 0; i < data.functions.size(); ++i) {
+      const NamedStacks::Name& name = stacks.names()[stacks.NameOf(i)];
+      const Kind kind = code.KindOf(i);
+      const bool is_of_library = kind == Kind::kLanguageLibrary ||
+                                 kind == Kind::kInstalledLibrary ||
+                                 kind == Kind::kGuestLibrary;
+      const Function function = {Printable(data.functions[i].name),
+                                 FindOrAppend(name_ids_, name.text, names_,
+                                              Name{name, is_of_library})};
+      functions.push_back({FindOrAppend(function_ids_, function.whole_name,
+                                        functions_, function),
+                           texts_.IdOf(Printable(data.functions[i].file))});
+    }
     std::vector<std::vector<uint32_t>> all;
     for (const ProfileData::Location& location : data.locations) {
       std::vector<uint32_t>& sites = all.emplace_back();
       for (const ProfileData::Line& line : location.lines) {
-        const NamedStacks::Name& name =
-            stacks.names()[stacks.NameOf(line.function)];
-        const Site site = {
-            FindOrAppend(name_ids_, name.text, names_, name),
-            texts_.IdOf(Printable(data.functions[line.function].file)),
-            line.number};
+        const Site site = {functions[line.function][0],
+                           functions[line.function][1], line.number};
         sites.push_back(FindOrAppend(site_ids_, site, sites_, site));
       }
     }
@@ -185,7 +212,8 @@ class PageWriter {
   void WriteEntries(const ProfileData& data,
                     const std::vector<TimedSample>& all) {
     constexpr uint32_t kUnwritten = UINT32_MAX;
-    const std::vector<std::vector<uint32_t>> sites = SitesOf(data);
+    const OwnCode code(data);
+    const std::vector<std::vector<uint32_t>> sites = SitesOf(data, code);
     const SamplesByThread by_context = ChooseEntries(data, all, sites);
     const auto write_entries = [&](const char* key, auto write) {
       json_.Key(key).Array([&] {
@@ -195,16 +223,23 @@ class PageWriter {
     };
     std::vector<uint32_t> stack_ids(data.stacks.size(), kUnwritten);
     std::vector<size_t> starts = {0};
+    std::vector<size_t> own_frames;
+    std::vector<OwnCode::Frame> frames;
     write_entries("frames", [&](const TimedSample& entry) {
       if (stack_ids[entry.stack] != kUnwritten) return;
       stack_ids[entry.stack] = static_cast<uint32_t>(starts.size() - 1);
-      starts.push_back(starts.back());
+      code.ListFrames(entry.stack, &frames);
+      own_frames.push_back(code.FindOwn(frames));
+      starts.push_back(starts.back() + frames.size());
       const SequenceTable::Sequence stack = data.stacks[entry.stack];
-      for (size_t i = stack.size(); i-- > 0;
-           starts.back() += sites[stack[i]].size())
+      auto frame = frames.begin();
+      for (size_t i = stack.size(); i-- > 0;)
         std::for_each(sites[stack[i]].rbegin(), sites[stack[i]].rend(),
-                      [&](uint32_t site) { json_.Value(site); });
+                      [&](int64_t site) {
+                        json_.Value(frame++->is_plumbing ? ~site : site);
+                      });
     });
+    json_.Key("own").Value(own_frames);
     json_.Key("starts").Value(starts);
     write_entries("entries", [&](const TimedSample& entry) {
       json_.Value(stack_ids[entry.stack]);
@@ -212,15 +247,6 @@ class PageWriter {
       json_.Value(entry.weight);
       json_.Value(entry.time ? entry.time->count() : -1);
     });
-    if (!HasValue(data, kBlockingValue)) return;
-    const OwnCode own_code(data);
-    std::vector<uint32_t> own_functions(starts.size() - 1);
-    for (uint32_t stack = 0; stack < stack_ids.size(); ++stack) {
-      if (stack_ids[stack] != kUnwritten)
-        own_functions[stack_ids[stack]] =
-            texts_.IdOf(own_code.Describe(stack, 1));
-    }
-    json_.Key("own").Value(own_functions);
   }
 
   void WriteSamples(const ProfileData& data, double factor) {
@@ -230,6 +256,17 @@ class PageWriter {
     CoarsenTimes(timeline, kMaxEntries * 3 / 4);
     WriteEntries(data, InTimeOrder(data.samples, timeline));
     json_.Key("scale").Value(Amount(data, 1) * factor);
+    json_.Key("tick").Value(WeightOfTick(data));
+    std::map<uint64_t, std::string> processes;
+    for (const ProfileData::Context& context : data.contexts)
+      processes[context.process] = ProcessTitle(context);
+    json_.Key("parents").Array([&] {
+      for (const auto& [child, parent] : data.parents) {
+        if (processes.contains(child) && processes.contains(parent))
+          json_.Value(std::array{texts_.IdOf(processes[child]),
+                                 texts_.IdOf(processes[parent])});
+      }
+    });
     json_.Key("contexts").Array([&] {
       for (const ProfileData::Context& context : data.contexts)
         json_.Value(DescribeContext(context));
@@ -238,7 +275,8 @@ class PageWriter {
 
   std::vector<uint32_t> DescribeContext(const ProfileData::Context& context) {
     std::vector<uint32_t> ids = {
-        texts_.IdOf(ProcessTitle(context)), texts_.IdOf(ThreadTitle(context)),
+        texts_.IdOf(context.process != 0 ? ProcessTitle(context) : ""),
+        texts_.IdOf(context.thread != 0 ? ThreadTitle(context) : ""),
         texts_.IdOf(kThreadStateNames[static_cast<int>(context.thread_state)])};
     for (const auto& [key, value] : context.labels)
       ids.push_back(texts_.IdOf(Printable(key) + "=" + Printable(value)));
@@ -249,7 +287,9 @@ class PageWriter {
   JsonWriter json_;
   std::vector<std::string> summary_;
   TextTable texts_;
-  std::vector<NamedStacks::Name> names_;
+  std::vector<Name> names_;
+  std::vector<Function> functions_;
+  std::unordered_map<std::string, uint32_t> function_ids_;
   std::unordered_map<std::string, uint32_t> name_ids_;
   std::vector<Site> sites_;
   std::map<Site, uint32_t> site_ids_;

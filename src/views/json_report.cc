@@ -8,6 +8,8 @@
 #include "analysis/groups.h"
 #include "analysis/heap.h"
 #include "analysis/locks.h"
+#include "analysis/overview.h"
+#include "analysis/short_name.h"
 #include "formats/json_writer.h"
 #include "views/summary.h"
 
@@ -24,11 +26,28 @@ void WriteFunctions(JsonWriter& json, const ProfileData& data) {
                            [&](uint32_t id) { return weights[id].self; });
   json.Key("functions").Objects(order, [&](uint32_t id) {
     json.Key("name").Value(stacks.names()[id].text);
+    json.Key("short_name").Value(ShortenName(stacks.names()[id].text));
     json.Key("module").Value(stacks.names()[id].module);
     json.Key("file").Value(stacks.names()[id].file);
     json.Key("self").Value(Amount(data, weights[id].self));
     json.Key("total").Value(Amount(data, weights[id].total));
   });
+}
+
+void WriteOverview(JsonWriter& json, const ProfileData& data) {
+  const Overview overview = MakeOverview(data, OwnCode(data));
+  json.Key("own_functions").Objects(overview.uses, [&](const OwnUse& use) {
+    json.Key("name").Value(use.function);
+    json.Key("doing").Value(use.doing);
+    json.Key("self").Value(Amount(data, use.weight));
+  });
+  json.Key("runtimes")
+      .Objects(overview.runtimes, [&](const RuntimeShare& share) {
+        json.Key("name").Value(share.language);
+        json.Key("collector").Value(Amount(data, share.collector));
+        json.Key("compiler").Value(Amount(data, share.compiler));
+      });
+  json.Key("idle").Value(Amount(data, overview.idle_weight));
 }
 
 void WriteWaits(JsonWriter& json, const ProfileData& data) {
@@ -122,8 +141,9 @@ std::string WriteJsonReport(const ProfileData& data, const std::string& by,
                                  json.Key("name").Value(Printable(value.type));
                                  json.Key("unit").Value(UnitOf(value));
                                });
-    json.Key("warnings").Value(Warnings(data));
+    json.Key("warnings").Value(Warnings(data, /*keeps_plumbing=*/true));
     WriteFunctions(json, data);
+    WriteOverview(json, data);
     if (HasValue(data, kBlockingValue)) WriteWaits(json, data);
     if (data.heap.interval != 0)
       json.Key("heap").Object([&] { WriteHeap(json, data); });

@@ -6,6 +6,7 @@
 
 #include "analysis/blame.h"
 #include "analysis/groups.h"
+#include "analysis/name_pattern.h"
 #include "base/guarded_call.h"
 #include "formats/read_profile.h"
 #include "formats/replace_file.h"
@@ -40,9 +41,17 @@ class Report {
         request_.scales_base
             ? ScaleToEqual(data_.total_weight, base_.total_weight)
             : ScaleToUnit(data_, base_);
+    if (status.ok()) status = selection_.FindFunctions({&data_, &base_});
+    if (status.ok())
+      status = CompileFunctionPattern(listed_pattern(), {&data_}, &listed_);
     if (status.ok()) status = Select(data_);
     if (status.ok() && has_base()) status = Select(base_);
     if (!status.ok()) return status;
+    // A report that is printed holds the warnings itself.
+    for (const ProfileData* data : {&data_, &base_}) {
+      if (request_.outputs.empty()) break;
+      for (const std::string& warning : Warnings(*data)) console_.Say(warning);
+    }
     for (const std::string& warning : selection_.Unmatched())
       console_.Say(warning);
     if (listed_ && std::ranges::none_of(data_.functions, listed_,
@@ -58,7 +67,8 @@ class Report {
   bool has_base() const { return !request_.bases.empty(); }
   // At most one of them is set.
   std::string listed_pattern() const {
-    return request_.lines + request_.source + request_.instructions;
+    return request_.lines + request_.source + request_.instructions +
+           request_.callers;
   }
 
   void ShowStep(const char* verb, const std::string& path) const {
@@ -67,14 +77,11 @@ class Report {
 
   Status CheckRequest() {
     if (Status status = selection_.Prepare(); !status.ok()) return status;
-    if (Status status = CompilePattern(listed_pattern(), &listed_);
-        !status.ok())
-      return status;
     if (!request_.grouping.empty() && !IsGrouping(request_.grouping)) {
-      return Refusal(
-          fmt::format("cannot group by '{}': use thread, process, state, "
-                      "vm_state, labels, label:KEY, module or file",
-                      Printable(request_.grouping)));
+      return Refusal(fmt::format(
+          "cannot group by '{}': use thread, process, program, state, "
+          "vm_state, labels, label:KEY, module or file",
+          Printable(request_.grouping)));
     }
     for (const std::string& output : request_.outputs) {
       Format& format = formats_.emplace_back();
@@ -84,9 +91,11 @@ class Report {
         return Refusal("--base writes only .txt and .html");
       if (request_.scales_base && format != Format::kText)
         return Refusal("--scale writes only .txt");
-      if ((listed_ || !request_.grouping.empty()) && format != Format::kText)
+      if ((!listed_pattern().empty() || !request_.grouping.empty()) &&
+          format != Format::kText)
         return Refusal(
-            "--lines writes only .txt, as do --annotate, --disassemble and "
+            "--lines writes only .txt, as do --annotate, --disassemble, "
+            "--callers and "
             "--group-by");
     }
     for (const std::string& folder : request_.symbol_folders) {
@@ -160,21 +169,19 @@ class Report {
       if (status.ok()) status = Show(paths.back(), *data);
       if (!status.ok()) return status;
     }
-    // A report that is printed holds the warnings itself.
-    if (!request_.outputs.empty()) {
-      for (const std::string& warning : Warnings(*data)) console_.Say(warning);
-    }
     return {};
   }
 
   std::string Text() const {
+    const ReportStyle style = {request_.keeps_plumbing, request_.is_full};
+    if (!request_.callers.empty()) return WriteCallers(data_, listed_, style);
     if (!request_.lines.empty()) return WriteHotLines(data_, listed_);
     if (!request_.source.empty()) return WriteSourceListing(data_, listed_);
     if (listed_) return WriteInstructionListing(data_, listed_, symbols_);
     if (comparison_) return WriteComparison(*comparison_, request_.is_full);
     if (!request_.grouping.empty())
       return WriteGroupReport(data_, request_.grouping);
-    return request_.is_full ? WriteFullReport(data_) : WriteTextReport(data_);
+    return WriteTextReport(data_, style);
   }
 
   void Render(Format format, const ByteSink& sink) const {

@@ -22,13 +22,15 @@ struct ReportRequest {
   bool scales_base = false;
   std::optional<double> fail_above;  // In percent.
 
-  // What to show. These three are regular expressions.
+  // What to show. These four select functions.
+  std::string callers;
   std::string lines;
   std::string source;
   std::string instructions;
   std::string grouping;
   bool is_json = false;
   bool is_full = false;
+  bool keeps_plumbing = false;
 };
 
 // Sets `*has_grown` if the total has grown by more than `fail_above`.

@@ -5,7 +5,10 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
+#include <utility>
 
+#include "analysis/own_code.h"
 #include "analysis/short_name.h"
 #include "model/heap_values.h"
 #include "model/text.h"
@@ -129,17 +132,69 @@ void AddLossLines(const ProfileData& data, std::vector<std::string>& lines) {
       "that, its split is wrong: check it with the source perf or signal.");
 }
 
+// A module matters if it is in view. One with nameless functions matters if
+// those are shown with a hundredth of the weight.
+std::set<std::string_view> FindUnimportantModules(const ProfileData& data,
+                                                  bool keeps_plumbing) {
+  struct Use {
+    Weight nameless = 0;
+    bool has_nameless = false;
+    bool is_in_view = false;
+    const ProfileData::Sample* last = nullptr;
+  };
+  if (data.naming_problems.empty()) return {};
+  std::vector<Use> uses(data.mappings.size());
+  std::vector<Use*> use_of(data.functions.size());
+  std::vector<bool> is_nameless(data.functions.size());
+  for (const ProfileData::Location& location : data.locations) {
+    if (location.mapping == ProfileData::kNoMapping) continue;
+    if (location.lines.empty()) return {};
+    for (const ProfileData::Line& line : location.lines) {
+      use_of[line.function] = &uses[location.mapping];
+      is_nameless[line.function] =
+          data.functions[line.function].name.find("+0x") != std::string::npos;
+      uses[location.mapping].has_nameless |= is_nameless[line.function];
+    }
+  }
+  const OwnCode code(data);
+  std::vector<OwnCode::Frame> frames;
+  for (const ProfileData::Sample& sample : data.samples) {
+    code.ListFrames(sample.stack, &frames);
+    for (const auto& [function, is_plumbing] : frames) {
+      Use* use = use_of[function];
+      if (use == nullptr || (is_plumbing && !keeps_plumbing)) continue;
+      use->is_in_view = true;
+      if (is_nameless[function] && std::exchange(use->last, &sample) != &sample)
+        use->nameless += sample.weight;
+    }
+  }
+  std::set<std::string_view> unimportant;
+  for (const ProfileData::Mapping& mapping : data.mappings)
+    unimportant.insert(mapping.path);
+  for (size_t i = 0; i < uses.size(); ++i) {
+    if (uses[i].has_nameless ? uses[i].nameless > data.total_weight / 100
+                             : uses[i].is_in_view)
+      unimportant.erase(data.mappings[i].path);
+  }
+  return unimportant;
+}
+
 }  // namespace
 
-std::vector<std::string> Warnings(const ProfileData& data) {
-  constexpr size_t kMaxModules = 5;
+std::vector<std::string> Warnings(const ProfileData& data,
+                                  bool keeps_plumbing) {
+  constexpr size_t kMaxModules = 3;
   std::vector<std::string> lines;
   if (data.failure != nullptr) lines.emplace_back(data.failure);
   for (const std::string& warning : data.warnings)
     lines.push_back(Printable(warning));
   std::map<std::string_view, std::vector<std::string>> modules_by_problem;
-  for (const auto& [path, problem] : data.naming_problems)
-    modules_by_problem[problem].push_back(Printable(BaseName(path)));
+  const std::set<std::string_view> unimportant =
+      FindUnimportantModules(data, keeps_plumbing);
+  for (const auto& [path, problem] : data.naming_problems) {
+    if (!unimportant.contains(path))
+      modules_by_problem[problem].push_back(Printable(BaseName(path)));
+  }
   for (auto& [problem, modules] : modules_by_problem) {
     const size_t unlisted =
         modules.size() - std::min(modules.size(), kMaxModules);
@@ -152,14 +207,17 @@ std::vector<std::string> Warnings(const ProfileData& data) {
   return lines;
 }
 
-std::vector<std::string> Summarize(const ProfileData& data) {
+std::vector<std::string> Summarize(const ProfileData& data,
+                                   bool keeps_plumbing) {
   std::vector<std::string> lines = {Headline(data)};
   if (!data.other_values.empty())
     lines.push_back(
         fmt::format("Values: {}. `tickwalk report --value NAME` shows another.",
                     NameValues(data)));
   if (data.has_loss_counts) AddLossLines(data, lines);
-  if (const Weight estimated = EstimatedWeight(data))
+  // Less than that would be printed as 0.0%.
+  if (const Weight estimated = EstimatedWeight(data);
+      estimated > data.total_weight / 2000)
     lines.push_back(DescribeEstimates(data, estimated));
   if (const double unknown = Percent(UnknownWeight(data), data.total_weight);
       unknown > 5) {
@@ -169,7 +227,7 @@ std::vector<std::string> Summarize(const ProfileData& data) {
         "with CodeCreated.",
         unknown));
   }
-  for (const std::string& warning : Warnings(data))
+  for (const std::string& warning : Warnings(data, keeps_plumbing))
     lines.push_back("Warning: " + warning + ".");
   return lines;
 }

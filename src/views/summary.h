@@ -9,9 +9,11 @@
 namespace tickwalk::internal {
 
 // The lines that head every report: how much was sampled, how, and how well.
-std::vector<std::string> Summarize(const ProfileData& data);
+std::vector<std::string> Summarize(const ProfileData& data,
+                                   bool keeps_plumbing = false);
 // Those of them that say what is missing or doubtful, without their prefix.
-std::vector<std::string> Warnings(const ProfileData& data);
+std::vector<std::string> Warnings(const ProfileData& data,
+                                  bool keeps_plumbing = false);
 
 }  // namespace tickwalk::internal
 

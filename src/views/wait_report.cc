@@ -9,6 +9,7 @@
 #include "analysis/locks.h"
 #include "analysis/named_stacks.h"
 #include "analysis/values.h"
+#include "base/awaited.h"
 
 namespace tickwalk::internal {
 namespace {
@@ -84,7 +85,13 @@ std::string WriteLocks(const std::vector<LockCost>& locks, size_t max_locks,
 }  // namespace
 
 std::string WriteWorstLocks(const ProfileData& data) {
-  return HasValue(data, "wall") ? WriteLocks(WeighWaits(data).locks, 2, 2) : "";
+  if (!HasValue(data, "wall")) return "";
+  std::vector<LockCost> locks = WeighWaits(data).locks;
+  // A wait for another's end is seldom a fault.
+  std::erase_if(locks, [](const LockCost& lock) {
+    return lock.name == kJoinName || lock.name == kChildName;
+  });
+  return WriteLocks(locks, 1, 1);
 }
 
 std::string WriteWaits(const ProfileData& data, bool is_full) {

@@ -276,6 +276,8 @@ case $check in
     awk 'BEGIN { print "main;wide 9000\nmain;free 50\nmain;_int_free 50\nmain;std::vector<std::pair<int, long> >::at(unsigned long) const 900"
                  for (i = 0; i < 2000; i++) print "main;narrow;leaf" i, 1; print "main;narrow;rare;malloc 1" }' >narrow.folded
     tickwalk report narrow.folded -o narrow.html
+    printf '%s\n' 'main;llvm::PassManager<llvm::Function, int>::run(int);Fill(SmallVector<int>&) 89' 'main;Fill(long) 1' \
+      'main;SmallVector<int>::grow(int) 1' '[unsampled in clang++] 8' "main;$(printf 'a%.0s' {1..60}) 1" | tickwalk report /dev/stdin -o names.html
     tickwalk record -q --clock wall -o wall.html -o wall.pb.gz -- "$build/tests/record/waits" each >/dev/null 2>&1
     tickwalk record -q --clock wall -o locks.html -o locks.pb.gz -- "$build/tests/record/locks" kinds 2>/dev/null
     tickwalk report locks.pb.gz --critical-path -o path.html 2>/dev/null

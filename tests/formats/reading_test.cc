@@ -13,6 +13,7 @@
 #include "support/helpers.h"
 #include "support/made_profile.h"
 #include "support/profiles.h"
+#include "views/text_report.h"
 
 namespace tickwalk::test {
 namespace {
@@ -60,16 +61,14 @@ TEST(Pprof, ReadsBackToTheSameReportsWithOrWithoutTimes) {
   }
 }
 
-TEST(Pprof, AFileFromTheFirstReleaseStillOpens) {
-  EXPECT_EQ(
-      Reread(ReadFile(FIXTURE_SOURCES "/saved_by_0.1.pb.gz"), Format::kText),
-      ReadFile(FIXTURE_SOURCES "/saved_by_0.1.txt"));
-}
-
-TEST(Pprof, AFileFromTheSecondReleaseStillOpens) {
-  EXPECT_EQ(Reread(ReadFile(FIXTURE_SOURCES "/saved_by_1d8ec26.pb.gz"),
-                   Format::kText),
-            ReadFile(FIXTURE_SOURCES "/saved_by_1d8ec26.txt"));
+TEST(Pprof, AFileFromEachReleaseReadsAsItDid) {
+  for (const std::string name : {"/saved_by_0.1", "/saved_by_1d8ec26"}) {
+    ProfileData data;
+    ASSERT_OK(
+        internal::ReadProfileFile(FIXTURE_SOURCES + name + ".pb.gz", &data));
+    EXPECT_EQ(internal::WriteTextReport(data, {.keeps_plumbing = true}),
+              ReadFile(FIXTURE_SOURCES + name + ".txt"));
+  }
 }
 
 TEST(Pprof, ADamagedFileGivesAnErrorWithItsOffset) {

@@ -20,7 +20,7 @@ case $check in
       expect_split
     done
     ./tickwalk report out.pb.gz -o out.html
-    grep -q '"Work.sixty","",[0-9]*,4\]' out.html || fail "the page does not know the language"
+    grep -q '"Work.sixty",[0-9]*,4,' out.html || fail "the page does not know the language"
     ;;
   running)
     record_running "$java" Work running 2 >truth

@@ -16,7 +16,7 @@ case $check in
     record -- "${node[@]}" work.js shares 1.5 >truth
     expect_split
     ./tickwalk report out.pb.gz -o out.html
-    grep -q '"sixty (work.js)","",[0-9]*,6\]' out.html || fail "the page does not know the language"
+    grep -q '"sixty (work.js)",[0-9]*,6,' out.html || fail "the page does not know the language"
     record -- "${node[@]}" --no-opt --no-sparkplug --max-lazy work.js shares 1.5 >truth
     expect_split
     record -- "${node[@]}" --no-opt --no-sparkplug --interpreted-frames-native-stack work.js shares 1.5 >truth

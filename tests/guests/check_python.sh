@@ -18,7 +18,7 @@ case $check in
     ./tickwalk report out.pb.gz --hide-runtime -o out.folded
     expect_time '<module> \(work.py\);split \(work.py\);sixty \(work.py\);spin \(work.py\)' 750 1100
     ./tickwalk report out.pb.gz -o out.html
-    grep -q '"sixty (work.py)","",[0-9]*,3\]' out.html || fail "the page does not know the language"
+    grep -q '"sixty (work.py)",[0-9]*,3,' out.html || fail "the page does not know the language"
     ;;
   running)
     record_running "$python" work.py running 2 >truth

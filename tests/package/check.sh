@@ -104,7 +104,7 @@ case $check in
     expect "Largest changes" tickwalk report a.pb.gz --base a.pprof
     expect Compute tickwalk report a.pb.gz --focus Burn --ignore Nothing --symbols "$build/tests/record"
     expect cpu_time.h tickwalk report a.pb.gz --lines Compute
-    tickwalk report "$saved.pb.gz" | diff - "$saved.txt"
+    tickwalk report --plumbing "$saved.pb.gz" | diff - "$saved.txt"
     for format in pb.gz pprof html folded speedscope.json cpuprofile txt; do
       tickwalk report "$saved.pb.gz" --output "b.$format"
       [[ -s b.$format ]]

@@ -32,6 +32,6 @@ int main(int argc, char** argv) {
     }
     std::cout << '\n';
   }
-  for (const std::string& warning : Warnings(data))
+  for (const std::string& warning : Warnings(data, /*keeps_plumbing=*/true))
     std::cerr << warning << '\n';
 }

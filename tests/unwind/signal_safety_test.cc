@@ -1,5 +1,6 @@
 // A program of its own, since it replaces the allocator and the locks.
 #include <dlfcn.h>
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <link.h>
 #include <linux/seccomp.h>
@@ -14,6 +15,7 @@
 #include <thread>
 
 #include "support/helpers.h"
+#include "support/profiles.h"
 #include "support/workloads.h"
 #include "unwind/rule_cache.h"
 
@@ -201,17 +203,21 @@ size_t StackUsedBy(const std::function<void()>& body) {
                                           [](char c) { return c != kPaint; }));
 }
 
-TEST(SignalSafety, TheHandlerUsesAtMost4KiBOfStack) {
-#ifndef __OPTIMIZE__
-  GTEST_SKIP() << "the bound is for optimised builds";
-#endif
-  const size_t kernel_frame = StackUsedBy([] {
+size_t KernelFrameSize() {
+  return StackUsedBy([] {
     struct sigaction action = {};
     action.sa_handler = [](int) {};
     action.sa_flags = SA_ONSTACK;
     sigaction(SIGUSR2, &action, nullptr);
     raise(SIGUSR2);
   });
+}
+
+TEST(SignalSafety, TheHandlerUsesAtMost4KiBOfStack) {
+#ifndef __OPTIMIZE__
+  GTEST_SKIP() << "the bound is for optimised builds";
+#endif
+  const size_t kernel_frame = KernelFrameSize();
   const size_t used = StackUsedBy([] {
     Profiler profiler({.rate_hz = 10'000});
     ASSERT_OK(profiler.Start());
@@ -228,6 +234,25 @@ TEST(SignalSafety, TheHandlerUsesAtMost4KiBOfStack) {
   std::cout << "tickwalk's frames took " << used - kernel_frame << " bytes\n";
   EXPECT_GT(used, kernel_frame + 1000);
   EXPECT_LE(used, kernel_frame + 4096);
+}
+
+TEST(SignalSafety, WithAGuestTheHandlerUsesAtMost8KiB) {
+  void* lua = dlopen("liblua5.4.so.0", RTLD_NOW);
+  const auto call = [lua](const char* name, auto... arguments) {
+    return reinterpret_cast<void* (*)(decltype(arguments)...)>(
+        dlsym(lua, name))(arguments...);
+  };
+  const size_t used = StackUsedBy([&] {
+    Profiler profiler({.rate_hz = 10'000, .symbolize = false});
+    ASSERT_OK(profiler.Start());
+    void* state = call("luaL_newstate");
+    call("luaL_loadstring", state,
+         "local function step(i) return {i} end for i = 1, 3e6 do step(i) end");
+    call("lua_callk", state, 0, 0, 0L, nullptr);
+    EXPECT_THAT(Serialized(profiler.Stop(), Format::kFolded),
+                testing::HasSubstr("step:1"));
+  });
+  EXPECT_LE(used, KernelFrameSize() + 8192);
 }
 
 }  // namespace

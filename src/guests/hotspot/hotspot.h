@@ -12,10 +12,13 @@ inline constexpr GuestLanguage kJava = {
     /*names_file=*/false,
     [](std::string_view function, std::string_view /*file*/) {
       return function.starts_with("java.") || function.starts_with("jdk.") ||
-             function.starts_with("sun.");
+             function.starts_with("sun.") || function.starts_with("com.sun.");
     },
     "Java's objects are not seen. Its managed heap counts only as the mappings "
-    "that the JVM makes for it."};
+    "that the JVM makes for it.",
+    "GC Thread|G1 |ZWorker|ZDriver|Shenandoah|VM_GenCollect|"
+    "VM_Serial|VM_G1|VM_ParallelGC",
+    "C1 Compiler|C2 Compiler|JVMCI"};
 
 }  // namespace tickwalk::internal
 

@@ -14,7 +14,12 @@ inline constexpr GuestLanguage kJavaScript = {
       return file.starts_with("node:");
     },
     "JavaScript's objects are not seen, since V8 manages their heap itself. "
-    "Buffers are."};
+    "Buffers are.",
+    "v8::internal::Heap::CollectGarbage|v8::internal::Scavenger|"
+    "v8::internal::ConcurrentMarking|v8::internal::IncrementalMarking|"
+    "v8::internal::Sweeper|v8::internal::Evacuator",
+    "v8::internal::compiler::|v8::internal::maglev::|"
+    "v8::internal::Compiler::"};
 
 }  // namespace tickwalk::internal
 

@@ -191,7 +191,9 @@ constinit const GuestRuntime kPhp = {
     .language =
         {"PHP", "[php]", 265, /*names_file=*/true, IsOfLibrary,
          "PHP's values of under 2 MiB count only as whole chunks, for the "
-         "function that needed a new one. USE_ZEND_ALLOC=0 shows each."},
+         "function that needed a new one. USE_ZEND_ALLOC=0 shows each.",
+         "zend_gc_collect_cycles",
+         "compile_file|compile_string|zend_jit_compile"},
     .symbol = "execute_ex",
     .open = OpenGuest<Php>};
 

@@ -208,7 +208,9 @@ constinit const GuestRuntime kPython = {
     .language =
         {"Python", "[python]", 175, /*names_file=*/true, IsOfStandardLibrary,
          "Python's objects of up to 512 bytes count only as whole arenas, for "
-         "the function that needed a new one. PYTHONMALLOC=malloc shows each."},
+         "the function that needed a new one. PYTHONMALLOC=malloc shows each.",
+         "gc_collect_|_PyGC_Collect|_Py_RunGC",
+         "Py_CompileString|_PyAST_Compile|_PyParser_AST|_PyJIT_Compile"},
     .symbol = "_PyEval_EvalFrameDefault",
     .open = OpenGuest<Python>};
 }  // namespace tickwalk::internal

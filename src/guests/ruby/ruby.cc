@@ -169,7 +169,10 @@ constinit const GuestRuntime kRuby = {
     .language = {"Ruby", "[ruby]", 345, /*names_file=*/true,
                  IsOfStandardLibrary,
                  "Ruby's objects count only as whole pages, for the method "
-                 "that needed a new one. What they point to counts by itself."},
+                 "that needed a new one. What they point to counts by itself.",
+                 "garbage_collect|gc_start|gc_continue|gc_rest",
+                 "rb_iseq_new_|pm_iseq_new_|rb_parser_compile|pm_parse|rb_yjit_"
+                 "compile|yjit::"},
     .symbol = "ruby_api_version",
     .open = OpenGuest<Ruby>,
     .claims_any_code = true};

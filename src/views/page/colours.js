@@ -1,25 +1,25 @@
 // What each colour means, in the light theme and the dark.
 import {make} from './dom.js';
-import {base, moduleOf, profile, wholeName} from './profile.js';
+import {base, moduleOf, profile, shortName} from './profile.js';
 import {view} from './view.js';
 
 /** @import {TreeNode} from './tree.js' */
 
 export const theme = document.documentElement.classList;
 
-const GREW = {name: 'more than before', hue: 4}, SHRANK = {name: 'less', hue: 215};
-
-/** In the order in which the timeline stacks them. A sample with no state has the last. */
-export const STATES = ['user', 'running', 'system', 'runnable', 'waiting', ''];
-
-/** @param {number} state An index in STATES. */
-export const stateColour = state =>
-  ['#3a9d6a', '#3a9d6a', '#e2902c', '#d6455d', theme.contains('dark') ? '#39506e' : '#c3d4ea', '#8b8f99'][state];
+const GREW = {name: 'more than before', hue: 4}, SHRANK = {name: 'less', hue: 215}, LIBRARY = {hue: 215, saturation: 22};
 
 /** @param {number} hue @param {number} saturation @param {number} shade From 0, pale, to 1. */
 const tint = (hue, saturation, shade) =>
   theme.contains('dark') ? `hsl(${hue} ${saturation * 0.65}% ${26 + 12 * shade}%)` : `hsl(${hue} ${saturation}% ${82 - 14 * shade}%)`;
 
+/** What a track did at some moment. Waits are pale. @param {number} name @param {boolean} isWait */
+export function activityColour(name, isWait) {
+  // Purple is kept for matches, and red for a lack of CPU.
+  const hue = 25 + 215 * spread(shortName(name));
+  return isWait ? `hsl(${hue} 30% ${theme.contains('dark') ? 24 : 86}%)` : `hsl(${hue} 62% 48%)`;
+}
+export const RUNNABLE_COLOUR = '#d6455d';
 export const matchColour = () => tint(275, 90, 1);
 export const plainColour = () => tint(0, 0, -0.3);
 
@@ -36,9 +36,11 @@ export function frameColour({name, weights}) {
     const change = (view.before ? -1 : 1) * (weights[0] - weights[1]) / (Math.max(...weights) || 1);
     return tint((change > 0 ? GREW : SHRANK).hue, Math.min(95, 220 * Math.abs(change)), Math.abs(change));
   }
-  if (name < 0 || wholeName(name).startsWith('[')) return tint(0, 0, 0.2);
+  if (name < 0 || shortName(name).startsWith('[')) return tint(0, 0, 0.2);
+  const [text, , origin, isOfLibrary] = profile.names[name];
+  if (isOfLibrary) return tint(LIBRARY.hue, LIBRARY.saturation, spread(text));
   // One module keeps one hue, and each function its own shade.
-  return tint(profile.origins[profile.names[name][3]].hue + 40 * spread(moduleOf(name)) - 20, 85, spread(wholeName(name)));
+  return tint(profile.origins[origin].hue + 40 * spread(moduleOf(name)) - 20, 85, spread(text));
 }
 
 /** One item of a legend. @param {string} textContent @param {string} colour */
@@ -48,6 +50,9 @@ export function makeKey(textContent, colour) {
   return key;
 }
 
-const usedOrigins = profile.origins.filter((_, origin) => profile.names.some(name => name[3] === origin));
+const usedOrigins = profile.origins.filter((_, origin) => profile.names.some(name => name[2] === origin));
 
-export const makeFrameKeys = () => (base ? [GREW, SHRANK] : usedOrigins).map(({name, hue}) => makeKey(name, tint(hue, 85, 0.7)));
+export const makeFrameKeys = () => [
+  ...(base ? [GREW, SHRANK] : usedOrigins).map(({name, hue}) => makeKey(name, tint(hue, 85, 0.7))),
+  ...base ? [] : [makeKey('libraries', tint(LIBRARY.hue, LIBRARY.saturation, 0.7))],
+];

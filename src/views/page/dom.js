@@ -22,8 +22,24 @@ export function makeRow(cells, title, choose) {
   if (!choose) return row;
   row.tabIndex = 0;
   row.onclick = choose;
-  row.onkeydown = event => { if (event.key === 'Enter') choose(); };
+  row.onkeydown = event => {
+    const next = {ArrowUp: row.previousElementSibling, ArrowDown: row.nextElementSibling}[event.key];
+    if (event.key !== 'Enter' && !event.key.startsWith('Arrow')) return;
+    event.preventDefault();
+    event.stopPropagation();
+    if (next instanceof HTMLElement) next.focus();
+    if (event.key === 'Enter') choose();
+  };
   return row;
+}
+
+/** Replaces an element's children. If one of them had the focus, the one in its place gets it. @param {string} id @param {HTMLElement[]} children */
+export function refill(id, children) {
+  const parent = element(id), focused = [...parent.children].findIndex(child => child.contains(document.activeElement));
+  parent.replaceChildren(...children);
+  if (focused < 0) return;
+  const heir = children[Math.min(focused, children.length - 1)];
+  (heir?.querySelector('button') ?? heir ?? element('close')).focus({preventScroll: true});
 }
 
 /** Clears a canvas, and gives a pen that works in CSS pixels. @param {HTMLCanvasElement} canvas @param {number} height */

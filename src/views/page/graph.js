@@ -19,6 +19,8 @@ export class FlameGraph {
   scroller = element('scroller');
   /** @type {Box[][]} By depth. */
   rows = [];
+  /** How many times wider than their callers' scale an opened block's frames are drawn. */
+  enlargement = 1;
 
   /**
    * Gives the zoomed node and its callers the whole width.
@@ -32,6 +34,7 @@ export class FlameGraph {
     const weightOf = nodes => nodes.reduce((sum, node) => sum + node.weight, 0);
     // An opened block always shows its widest frames, however many it has.
     const whole = opened !== null ? Math.min(weightOf(shown), 1.25 * weightOf(shown.slice(0, width / 16))) : zoomed.weight;
+    this.enlargement = whole ? zoomed.weight / whole : 1;
     for (let row = this.rows[zoomed.depth]; ; this.rows.push(row)) {
       /** @type {Box[]} */
       const next = [];
@@ -84,7 +87,7 @@ export class FlameGraph {
       const marked = [];
       for (const box of row) {
         const {node, x, width, skip} = box, narrow = skip === undefined ? null : node.children.slice(skip);
-        pen.fillStyle = narrow ? plainColour() : !matches ? frameColour(node) : matches.isMatch[node.name] ? matchColour() : plainColour();
+        pen.fillStyle = narrow ? plainColour() : !matches ? frameColour(node) : matches.isMatchName[node.name] ? matchColour() : plainColour();
         pen.fillRect(x, y, width > 3 ? width - 1 : width, ROW - 1);
         if (matches && narrow?.some(child => matches.liesIn(child))) marked.push(box);
         if (box === selected) pen.strokeRect(x + 0.5, y + 0.5, Math.max(width - 2, 1), ROW - 2);

@@ -1,6 +1,6 @@
 // The locks in the stacks through the zoomed frame. A click leads from a wait to the code that held its lock, and back.
-import {element, makeRow} from './dom.js';
-import {figure, profile, shown, values} from './profile.js';
+import {element, makeRow, refill} from './dom.js';
+import {figure, profile, shortName, shown, values} from './profile.js';
 import {forEachChosenEntry} from './selection.js';
 import {changeView, OPENING_VIEW, view} from './view.js';
 
@@ -18,7 +18,7 @@ function weighLocks(zoomed) {
   forEachChosenEntry(samples, (entry, weight) => {
     const stack = samples.stackOf[entry], context = samples.contextOf[entry], lock = locks[context];
     if (!lock || weight === 0 || !isInZoom.has(stack)) return;
-    const code = profile.texts[samples.ownFunctions[stack]], key = `${samples.ownFunctions[stack]} ${lock}`;
+    const code = shortName(samples.ownNames[stack]), key = `${samples.ownNames[stack]} ${lock}`;
     const row = rows.get(key) ?? {lock, code, weight: 0, held: 0};
     rows.set(key, row);
     row.weight += weight;
@@ -29,14 +29,14 @@ function weighLocks(zoomed) {
 
 /** @param {TreeNode} zoomed */
 export function showLocks(zoomed) {
-  const {name, ownFunctions} = shown(), isWall = name === 'wall', other = isWall ? 'blocking' : 'wall';
-  const rows = ownFunctions.length && !profile.base ? weighLocks(zoomed) : [];
+  const {name} = shown(), isWall = name === 'wall', other = isWall ? 'blocking' : 'wall';
+  const rows = /wall|blocking/.test(name) && !profile.base ? weighLocks(zoomed) : [];
   const canFollow = values.some(value => value.name === other);
   element('locks').hidden = rows.length === 0;
   element('locks-title').textContent = isWall ? 'Waits: click to see who held the lock' : 'Holders: click to see who waited';
-  element('lock-rows').replaceChildren(...rows.map(({lock, code, weight, held}) => {
+  refill('lock-rows', rows.map(({lock, code, weight, held}) => {
     const text = `${code} ${isWall ? 'waits for' : 'holds'} ${lock.slice('lock='.length)}${held ? '' : ', holder unknown'}`;
-    const follow = () => changeView({...OPENING_VIEW, from: view.from, to: view.to, value: other, label: lock});
+    const follow = () => changeView({...OPENING_VIEW, plumbing: view.plumbing, from: view.from, to: view.to, value: other, label: lock});
     return makeRow([figure(weight), text], text, held && canFollow ? follow : undefined);
   }));
 }

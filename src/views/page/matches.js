@@ -1,33 +1,29 @@
 // Where a search, or the inspected function, is found in a tree.
-import {profile} from './profile.js';
+import {profile, shortName} from './profile.js';
 
 /** @import {TreeNode} from './tree.js' */
 
-/** Marks the names that hold the text, or match it as a pattern. Case does not matter. @param {string} search */
-export function namesMatching(search) {
-  const text = search.trim().toLowerCase();
-  let pattern = /$^/;
-  try {
-    pattern = new RegExp(search.trim(), 'i');
-  } catch {
-    // A name such as operator[ is no pattern, and is still found as text.
-  }
-  return Uint8Array.from(profile.names, ([name]) => Number(name.toLowerCase().includes(text) || pattern.test(name)));
-}
-
 export class Matches {
-  /** @param {TreeNode} root @param {Uint8Array} isMatch For each name. */
+  /** @param {TreeNode} root @param {Uint8Array} isMatch For each function. */
   constructor(root, isMatch) {
-    const {samples: {names, starts, stackCount}, stacks} = root.sets[0];
+    const {samples: {whole, stackCount}, frames: {sites, starts}, stacks} = root.sets[0];
+    const isMatchSite = Uint8Array.from(profile.sites, site => isMatch[site[0]]);
     this.root = root;
-    this.isMatch = isMatch;
-    // The depths in the tree of each stack's first and last match, or 0.
+    this.isMatchName = new Uint8Array(profile.names.length);
+    profile.functions.forEach(([, name], index) => { this.isMatchName[name] |= isMatch[index]; });
+    // A stack counts even if its match is folded away, or it is not selected.
+    this.hasMatch = new Uint8Array(stackCount);
+    for (let stack = 0; stack < stackCount; stack++) {
+      for (let at = whole.starts[stack]; at < whole.starts[stack + 1] && !this.hasMatch[stack]; at++) this.hasMatch[stack] = isMatchSite[whole.sites[at]];
+    }
+// The depths in the tree of each stack's first and last match, or 0.
     this.first = new Int32Array(stackCount);
     this.last = new Int32Array(stackCount);
     for (const stack of stacks) {
+      if (!this.hasMatch[stack]) continue;
       const begin = starts[stack], end = starts[stack + 1];
       for (let depth = 1; depth <= end - begin; depth++) {
-        if (!isMatch[names[root.isInverted ? end - depth : begin + depth - 1]]) continue;
+        if (!isMatchSite[sites[root.isInverted ? end - depth : begin + depth - 1]]) continue;
         this.first[stack] ||= depth;
         this.last[stack] = depth;
       }
@@ -37,15 +33,15 @@ export class Matches {
   /** The weight of the stacks through a node that hold a match. @param {TreeNode} node */
   weightIn(node) {
     const {weights} = node.sets[0];
-    return node.stacks[0].reduce((sum, stack) => this.first[stack] ? sum + weights[stack] : sum, 0);
+    return node.stacks[0].reduce((sum, stack) => this.hasMatch[stack] ? sum + weights[stack] : sum, 0);
   }
 
   /** Whether the node matches, or any below it. @param {TreeNode} node */
   liesIn(node) { return node.stacks[0].some(stack => this.last[stack] >= node.depth); }
 
-  /** The path to each match that is under no other, heaviest first. @returns {(() => number[])[]} */
+  /** The path to each match that is under no other, heaviest first. @returns {(() => string)[]} */
   listPlaces() {
-    const {samples: {names, starts}, stacks, weights} = this.root.sets[0], {isInverted} = this.root;
+    const {frames: {names, starts}, stacks, weights} = this.root.sets[0], {isInverted} = this.root;
     /** @param {number} stack @param {number} depth */
     const nameAt = (stack, depth) => names[isInverted ? starts[stack + 1] - 1 - depth : starts[stack] + depth];
     /** @type {Map<number, {stack: number, weight: number}>} */
@@ -59,6 +55,6 @@ export class Matches {
       byPath.set(hash, place);
     }
     return [...byPath.values()].sort((a, b) => b.weight - a.weight)
-      .map(({stack}) => () => Array.from({length: this.first[stack]}, (_, depth) => nameAt(stack, depth)));
+      .map(({stack}) => () => Array.from({length: this.first[stack]}, (_, depth) => shortName(nameAt(stack, depth))).join('\n'));
   }
 }

@@ -35,6 +35,7 @@ export class StackSet {
   /** @param {Samples} samples */
   constructor(samples) {
     this.samples = samples;
+    this.frames = view.plumbing ? samples.whole : samples.folded;
     this.weights = new Float64Array(samples.stackCount);
     forEachChosenEntry(samples, (entry, weight) => { this.weights[samples.stackOf[entry]] += weight; });
     /** @type {number[]} */
@@ -42,15 +43,15 @@ export class StackSet {
     this.weights.forEach((weight, stack) => weight > 0 && this.stacks.push(stack));
   }
 
-  /** Each name's weight in these stacks. Recursion counts once. @param {number[]} stacks */
+  /** Each name's weight in these stacks. Recursion counts once. A total includes the stacks in which the name is folded away. @param {number[]} stacks */
   weighFunctions(stacks) {
-    const {names, starts} = this.samples, count = profile.names.length;
+    const {names, starts} = this.samples.whole, {frames} = this, count = profile.names.length;
     const self = new Float64Array(count), total = new Float64Array(count), last = new Int32Array(count).fill(-1);
     for (const stack of stacks) {
       const weight = this.weights[stack], end = starts[stack + 1];
-      self[names[end - 1]] += weight;
+      self[frames.names[frames.starts[stack + 1] - 1]] += weight;
       for (let at = starts[stack]; at < end; at++) {
-        const name = names[at];
+const name = names[at];
         if (last[name] !== stack) total[name] += weight;
         last[name] = stack;
       }

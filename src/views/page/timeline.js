@@ -1,78 +1,124 @@
-// A track for each process and thread, coloured by state. Dragging over it selects a stretch.
-import {makeKey, STATES, stateColour} from './colours.js';
+// A track for each process and thread, coloured by what it did. Dragging over it selects a stretch, or moves one.
+import {activityColour, makeKey, RUNNABLE_COLOUR} from './colours.js';
 import {element, fit, penFor} from './dom.js';
-import {inBytes, now, profile} from './profile.js';
+import {inBytes, now, profile, shortName} from './profile.js';
 import {hasChosenKind, hasChosenThread} from './selection.js';
+import {kindOfContext, listTracks, MATCHED, ON_CPU, RUNNABLE, TrackPicture, WAITING} from './tracks.js';
 import {changeView, view} from './view.js';
 
-/**
- * A process's own track has no thread, unless the process has only one.
- * @typedef {{process: string, thread: string, title: string, entries: number[], start: number}} Track
- */
+/** @import {Track} from './tracks.js' */
 
-/** Processes in the order in which they began, each followed by its threads. */
-function listTracks() {
-  /** @type {Map<string, Map<string, Track>>} */
-  const processes = new Map();
-  const trackOf = now.contexts.map(({process, thread}) => {
-    const threads = processes.get(process) ?? new Map();
-    processes.set(process, threads);
-    if (!threads.has(thread)) threads.set(thread, {process, thread, title: `  ${thread}`, entries: [], start: Infinity});
-    return /** @type {Track} */ (threads.get(thread));
+/** @param {number} entry */
+function describeEntry(entry) {
+  const {state, labels} = now.contexts[now.contextOf[entry]];
+  const [lock, call] = ['lock=', 'syscall='].map(key => labels.find(label => label.startsWith(key))?.slice(key.length));
+  const doing = {runnable: 'waits for a CPU', waiting: lock ? `waits for ${lock}` : call ? `waits in ${call}` : 'waits'}[state] ?? 'runs';
+  return `${shortName(now.ownNames[now.stackOf[entry]])} ${doing}`;
+}
+
+/** The program's own functions that ran longest. */
+function listBusiest() {
+  const weights = new Float64Array(profile.names.length);
+  now.weightOf.forEach((weight, entry) => {
+    if (now.timeOf[entry] >= 0 && kindOfContext[now.contextOf[entry]] === ON_CPU) weights[now.ownNames[now.stackOf[entry]]] += weight;
   });
-  now.timeOf.forEach((time, entry) => {
-    if (time < 0) return;
-    const track = trackOf[now.contextOf[entry]];
-    track.entries.push(entry);
-    track.start = Math.min(track.start, time - now.weightOf[entry]);
-  });
-  return [...processes].flatMap(([process, byThread]) => {
-    const threads = [...byThread.values()].filter(track => track.entries.length).sort((a, b) => a.start - b.start);
-    if (threads.length === 0) return [];
-    const whole = {process, thread: '', title: process.replace(/^\S*\//, ''), entries: threads.flatMap(track => track.entries), start: threads[0].start};
-    return [threads.length === 1 ? [{...whole, thread: threads[0].thread}] : [whole, ...threads]];
-  }).sort((a, b) => a[0].start - b[0].start).flat();
+  return [...weights.keys()].filter(name => weights[name] > 0).sort((a, b) => weights[b] - weights[a]).slice(0, 3);
 }
 
 export class Timeline {
   static ROW = 18;
+  static GRIP = 6;  // How near a stretch's end a drag must start to move it, in pixels.
 
   canvas = /** @type {HTMLCanvasElement} */ (element('tracks'));
   scroller = element('track-scroller');
   tracks = listTracks();
-  stateOf = now.contexts.map(({state}) => STATES.indexOf(state));
+  busiest = listBusiest();
   duration = now.timeOf.reduce((latest, time) => Math.max(latest, time), profile.duration);
   /** @type {?[number, number]} In pixels. */
   drag = null;
+  /** @type {?Uint8Array} For each stack. */
+  #hasMatch = null;
+  /** @type {Map<Track, TrackPicture>} */
+  #pictures = new Map();
+  #focusedRow = 0;
 
   constructor() {
     const {canvas} = this;
     element('track-rows').style.height = `${(this.tracks.length + 1) * Timeline.ROW}px`;
-    this.scroller.onscroll = () => this.draw();
+    this.scroller.onscroll = canvas.onfocus = canvas.onblur = () => this.draw();
+    /** @type {?(x: number) => [number, number]} */
+    let follow = null;
     canvas.onpointerdown = event => {
       if (event.offsetX < this.gutter) return;
-      this.drag = [event.offsetX, event.offsetX];
+      follow = this.#startDrag(event.offsetX);
       canvas.setPointerCapture(event.pointerId);
     };
     canvas.onpointermove = event => {
-      canvas.title = this.#trackAt(event)?.title.trim() ?? '';
-      canvas.style.cursor = event.offsetX < this.gutter ? 'pointer' : 'col-resize';
-      if (!this.drag) return;
-      this.drag[1] = Math.min(Math.max(event.offsetX, this.gutter), canvas.clientWidth);
+      const {offsetX} = event, [from, to] = this.#stretchInPixels ?? [NaN, NaN];
+      this.#describe(this.#trackAt(event), offsetX);
+      canvas.style.cursor = offsetX < this.gutter ? 'pointer' : offsetX > from + Timeline.GRIP && offsetX < to - Timeline.GRIP ? 'grab' : 'col-resize';
+      if (!follow) return;
+      this.drag = follow(Math.min(Math.max(offsetX, this.gutter), canvas.clientWidth));
       this.draw();
     };
-    canvas.onpointercancel = () => { this.drag = null; this.draw(); };
-    canvas.onpointerup = event => this.drag ? this.#endDrag(this.drag) : this.#chooseTrack(this.#trackAt(event));
+    canvas.onpointercancel = canvas.onpointerup = event => {
+      const {drag} = this, isOnTitle = !follow;
+      follow = this.drag = null;
+      if (event.type === 'pointerup' && isOnTitle) this.#chooseTrack(this.#trackAt(event));
+      else if (event.type === 'pointerup' && drag && Math.abs(drag[1] - drag[0]) >= 3) this.#chooseStretch(drag.map(x => this.#timeAt(x)));
+      else this.#describe(this.#trackAt(event), event.offsetX);
+      this.draw();
+    };
+    canvas.onkeydown = event => this.#takeKey(event);
   }
 
   /** The width of the tracks' titles. */
   get gutter() { return Math.round(Math.min(260, this.canvas.clientWidth / 3)); }
+  get columns() { return this.canvas.clientWidth - this.gutter; }
   get left() { return Number(view.left); }
-  get secondsAPixel() { return ((Number(view.right) || this.duration) - this.left) / (this.canvas.clientWidth - this.gutter); }
+  get secondsAPixel() { return ((Number(view.right) || this.duration) - this.left) / this.columns; }
+  get #stretch() { return view.from || view.to ? [Number(view.from), Number(view.to) || this.duration] : null; }
+  get #stretchInPixels() { return this.#stretch?.map(time => this.gutter + (time - this.left) / this.secondsAPixel); }
+
+  /** @param {number} x */
+  #timeAt(x) { return this.left + (x - this.gutter) * this.secondsAPixel; }
 
   /** @param {PointerEvent} event @returns {Track | undefined} */
   #trackAt({offsetY}) {
     return offsetY < Timeline.ROW ? undefined : this.tracks[Math.floor((offsetY + this.scroller.scrollTop) / Timeline.ROW) - 1];
+  }
+
+  /** @param {Track} track */
+  #pictureOf(track) {
+    const picture = this.#pictures.get(track) ?? new TrackPicture(track, this, now.contexts.map(hasChosenKind), this.#hasMatch);
+    this.#pictures.set(track, picture);
+    return picture;
+  }
+
+  /** @param {Track | undefined} track @param {number} x */
+  #describe(track, x) {
+    if (!track) return;
+    const entry = this.#pictureOf(track).entryAt(Math.floor(x - this.gutter));
+    element('details').textContent = this.canvas.title = (entry < 0 ? '' : `${this.#timeAt(x).toFixed(3)} s: ${describeEntry(entry)}, in `) + (track.thread || track.process);
+  }
+
+  /** A drag moves an end of the stretch, or slides all of it, or else makes a new one. @param {number} start @returns {(x: number) => [number, number]} */
+  #startDrag(start) {
+    const [from, to] = this.#stretchInPixels ?? [NaN, NaN];
+    if (Math.abs(start - from) <= Timeline.GRIP) return x => [x, to];
+    if (Math.abs(start - to) <= Timeline.GRIP) return x => [from, x];
+    if (!(start > from && start < to)) return x => [start, x];
+    return x => {
+      const shift = Math.min(Math.max(x - start, this.gutter - from), this.canvas.clientWidth - to);
+      return [from + shift, to + shift];
+    };
+  }
+
+  /** @param {number[]} times @param {boolean} isSmallStep */
+  #chooseStretch(times, isSmallStep = false) {
+    const digits = Math.min(Math.max(Math.ceil(-Math.log10(this.secondsAPixel)), 0), 9);
+    const [from, to] = times.map(time => Math.max(time, 0).toFixed(digits));
+    changeView({from, to}, isSmallStep);
   }
 
   /** @param {Track | undefined} track */
@@ -82,46 +128,49 @@ export class Timeline {
     changeView(isChosen ? {process: '', thread: ''} : {process: track.process, thread: track.thread});
   }
 
-  /** A click without a drag selects all the time again. @param {[number, number]} drag */
-  #endDrag(drag) {
-    this.drag = null;
-    const digits = Math.min(Math.max(Math.ceil(-Math.log10(this.secondsAPixel)), 0), 9);
-    const [from, to] = drag.sort((a, b) => a - b).map(x => (this.left + (x - this.gutter) * this.secondsAPixel).toFixed(digits));
-    changeView(drag[1] - drag[0] < 3 ? {from: '', to: ''} : {from, to});
-  }
-
-  /** For each column of pixels and each state, how many threads were in it. @param {Track} track @param {boolean[]} isWanted */
-  #measure(track, isWanted) {
-    const columns = this.canvas.clientWidth - this.gutter, {left, secondsAPixel} = this, kinds = STATES.length;
-    // Each entry adds a step up and a step down, so that a long one costs no more than a short one.
-    const steps = new Float64Array((columns + 2) * kinds);
-    /** @param {number} x @param {number} state @param {number} height */
-    const step = (x, state, height) => {
-      const inside = Math.min(Math.max(x, 0), columns), column = Math.floor(inside);
-      steps[column * kinds + state] += height * (column + 1 - inside);
-      steps[(column + 1) * kinds + state] += height * (inside - column);
-    };
-    for (const entry of track.entries) {
-      const context = now.contextOf[entry], end = (now.timeOf[entry] - left) / secondsAPixel;
-      if (!isWanted[context]) continue;
-      step(end - now.weightOf[entry] / secondsAPixel, this.stateOf[context], 1);
-      step(end, this.stateOf[context], -1);
+  /** @param {KeyboardEvent} event */
+  #takeKey(event) {
+    const {key, shiftKey} = event, across = {ArrowLeft: -1, ArrowRight: 1}[key], down = {ArrowUp: -1, ArrowDown: 1}[key], old = this.#stretch;
+    if (across) {
+      const [from, to] = old ?? [this.left, this.#timeAt(this.gutter + this.columns / 10)], step = old ? across * (to - from) / 4 : 0;
+      const shift = Math.min(Math.max(step, -from), this.duration - to);
+      this.#chooseStretch(shiftKey ? [from, Math.min(to + step, this.duration)] : [from + shift, to + shift], old !== null);
+    } else if (down) {
+      const top = (this.#focusedRow = Math.min(Math.max(this.#focusedRow + down, 0), this.tracks.length - 1)) * Timeline.ROW;
+      this.scroller.scrollTop = Math.min(Math.max(this.scroller.scrollTop, top + 2 * Timeline.ROW - this.scroller.clientHeight), top);
+    } else if (key === 'Enter') {
+      this.#chooseTrack(this.tracks[this.#focusedRow]);
+    } else if (key === 'Escape') {
+      changeView({from: '', to: ''});
+    } else {
+      return;
     }
-    for (let at = kinds; at < steps.length; at++) steps[at] += steps[at - kinds];
-    return steps.subarray(0, columns * kinds);
+    event.preventDefault();
+    event.stopPropagation();
+    const [from, to] = this.#stretchInPixels ?? [0, 0];
+    this.#describe(this.tracks[this.#focusedRow], (from + to) / 2);
+    this.draw();
   }
 
-  /** @param {CanvasRenderingContext2D} pen @param {Float64Array} amounts @param {number} bottom */
-  #drawTrack(pen, amounts, bottom) {
-    const kinds = STATES.length, {gutter} = this, stacked = new Float64Array(amounts.length / kinds);
-    const sums = stacked.map((_, x) => amounts.subarray(x * kinds, (x + 1) * kinds).reduce((sum, part) => sum + part));
-    STATES.forEach((_, state) => {
-      pen.fillStyle = stateColour(state);
-      sums.forEach((sum, x) => {
-        const height = (Timeline.ROW - 3) * amounts[x * kinds + state] / Math.max(sum, 1);
-        if (height > 0.05) pen.fillRect(gutter + x, bottom - (stacked[x] += height), 1, height);
-      });
-    });
+  /** While there is a search, its matches stand out, and even the briefest gets a mark. @param {CanvasRenderingContext2D} pen @param {TrackPicture} picture @param {number} bottom @param {string} accent */
+  #drawTrack(pen, {amounts, entries}, bottom, accent) {
+    const {gutter, columns} = this, alpha = pen.globalAlpha, stacked = new Float32Array(columns);
+    const scales = stacked.map((_, x) => (Timeline.ROW - 3) / Math.max(amounts[ON_CPU][x] + amounts[RUNNABLE][x] + amounts[WAITING][x], 1));
+    pen.globalAlpha *= this.#hasMatch ? 0.3 : 1;
+    for (const kind of [ON_CPU, RUNNABLE, WAITING]) {
+      for (let x = 0, lastName = -1; x < columns; x++) {
+        if (amounts[kind][x] === 0) continue;
+        // One busy thread among many idle ones must still be seen.
+        const height = Math.min(Math.max(amounts[kind][x] * scales[x], kind === ON_CPU ? 6 * Math.min(amounts[kind][x], 1) : 0), Timeline.ROW - 3 - stacked[x]);
+        const name = now.ownNames[now.stackOf[entries[kind][x]]];
+        if (name !== lastName) pen.fillStyle = kind === RUNNABLE ? RUNNABLE_COLOUR : activityColour(name, kind === WAITING);
+        lastName = name;
+        pen.fillRect(gutter + x, bottom - (stacked[x] += height), 1, height);
+      }
+    }
+    pen.globalAlpha = alpha;
+    pen.fillStyle = accent;
+    amounts[MATCHED].forEach((amount, x) => amount > 0 && pen.fillRect(gutter + x, bottom, 1, -Math.max(amount * scales[x], 4)));
   }
 
   /** A line along each step of the critical path, and from each to the next. @param {CanvasRenderingContext2D} pen @param {CSSStyleDeclaration} style */
@@ -155,7 +204,7 @@ export class Timeline {
   #drawStretch(pen, style) {
     const {gutter, canvas: {clientWidth, clientHeight}} = this;
     if (!this.drag && !view.from && !view.to) return;
-    const [from, to] = (this.drag ?? [Number(view.from), Number(view.to) || this.duration].map(time => gutter + (time - this.left) / this.secondsAPixel))
+    const [from, to] = (this.drag ?? this.#stretchInPixels ?? [])
       .map(x => Math.min(Math.max(x, gutter), clientWidth)).sort((a, b) => a - b);
     pen.strokeStyle = style.getPropertyValue('--accent');
     pen.fillStyle = `${style.getPropertyValue('--back')}a0`;
@@ -181,24 +230,35 @@ export class Timeline {
     });
   }
 
+  /** For a change of the selection, the search or the width. @param {?Uint8Array} hasMatch */
+  measureAgain(hasMatch = this.#hasMatch) {
+    this.#hasMatch = hasMatch;
+    this.#pictures.clear();
+    this.draw();
+  }
+
   draw() {
     if (element('timeline').hidden || !(this.secondsAPixel > 0)) return;
     const {ROW} = Timeline, {scrollTop, clientHeight} = this.scroller, style = getComputedStyle(document.body);
-    const pen = penFor(this.canvas, clientHeight), isWanted = now.contexts.map(hasChosenKind);
+    const pen = penFor(this.canvas, clientHeight), accent = style.getPropertyValue('--accent');
     const first = Math.floor(scrollTop / ROW), room = Math.floor((this.gutter - 8) / pen.measureText('m').width);
+    if (this.#pictures.size > 200) this.#pictures.clear();
     this.tracks.slice(first, first + clientHeight / ROW + 1).forEach((track, index) => {
       const top = (first + index + 1) * ROW - scrollTop;
       pen.globalAlpha = hasChosenThread(track) ? 1 : 0.35;
-      pen.fillStyle = style.color;
+      pen.fillStyle = first + index === this.#focusedRow && this.canvas.matches(':focus-visible') ? accent : style.color;
       pen.fillText(fit(track.title, room), 0, top + ROW / 2);
-      this.#drawTrack(pen, this.#measure(track, isWanted), top + ROW - 1);
+      this.#drawTrack(pen, this.#pictureOf(track), top + ROW - 1, accent);
     });
     pen.globalAlpha = 1;
     this.#drawLiveBytes(style);
     this.#drawPath(pen, style);
     this.#drawAxis(pen, style);
     this.#drawStretch(pen, style);
-    element('states').replaceChildren(...STATES.flatMap((name, state) => this.stateOf.includes(state) ? [makeKey(name || 'sampled', stateColour(state))] : []),
-      ...profile.path.length ? [makeKey('critical path', style.getPropertyValue('--accent'))] : []);
+    element('states').replaceChildren(
+      ...this.#hasMatch ? [makeKey('matches', accent)] : this.busiest.map(name => makeKey(fit(shortName(name), 24), activityColour(name, false))),
+      ...kindOfContext.includes(WAITING) ? [makeKey('pale: waiting', activityColour(-1, true))] : [],
+      ...kindOfContext.includes(RUNNABLE) ? [makeKey('no CPU free', RUNNABLE_COLOUR)] : [],
+      ...profile.path.length ? [makeKey('critical path', accent)] : []);
   }
 }

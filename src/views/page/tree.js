@@ -1,5 +1,5 @@
 // The selected stacks as a tree. Only the nodes that are looked at are built.
-import {base, profile, values} from './profile.js';
+import {base, profile, shortName, values} from './profile.js';
 
 /** @import {StackSet} from './selection.js' */
 
@@ -30,11 +30,11 @@ export class TreeNode {
 
   get weight() { return this.weights[0]; }
 
-  /** The names from the root down to here. */
+  /** The names from the root down to here, as the view has them. */
   get path() {
     const names = [];
-    for (let node = /** @type {TreeNode} */ (this); node.parent; node = node.parent) names.push(node.name);
-    return names.reverse();
+    for (let node = /** @type {TreeNode} */ (this); node.parent; node = node.parent) names.push(shortName(node.name));
+    return names.reverse().join('\n');
   }
 
   /** Goes as far down a path as it exists. @param {number[]} path */
@@ -54,7 +54,7 @@ export class TreeNode {
     /** @type {TreeNode[]} */
     const children = [];
     const {depth, isInverted} = this;
-    this.sets.forEach(({samples: {names, starts}, weights}, index) => {
+    this.sets.forEach(({frames: {names, starts}, weights}, index) => {
       const stacks = this.stacks[index];
       let count = 0;
       for (let at = 0; at < stacks.length; at++) {
@@ -75,6 +75,6 @@ export class TreeNode {
       for (let at = 0; at < stacks.length; at++) if (placesOfStacks[at]) lists[placesOfStacks[at] - 1].push(stacks[at]);
     });
     for (const child of children) childPlaces[child.name] = 0;
-    return this.#children = children.filter(child => child.weight > 0).sort((a, b) => b.weight - a.weight || a.name - b.name);
+    return this.#children = children.filter(child => child.weight > 0).sort((a, b) => b.weight - a.weight || (shortName(a.name) < shortName(b.name) ? -1 : 1));
   }
 }
