@@ -22,15 +22,6 @@ namespace {
 using Kind = OwnCode::Kind;
 using Context = ProfileData::Context;
 
-bool StartsWithOneOf(std::string_view name, std::string_view starts) {
-  for (size_t end = 0; !starts.empty();
-       starts.remove_prefix(std::min(end + 1, starts.size()))) {
-    end = std::min(starts.find('|'), starts.size());
-    if (name.starts_with(starts.substr(0, end))) return true;
-  }
-  return false;
-}
-
 bool WaitsForWork(const Context& context) {
   const std::string_view lock = context.LabelOf(ProfileData::kLockLabel);
   const std::string_view call = context.LabelOf(ProfileData::kCallLabel);
@@ -234,6 +225,7 @@ Overview MakeOverview(const ProfileData& data, const OwnCode& code) {
         callee != frames.end() ? code.NameOf(callee->function) : none;
     Tally& tally = tallies[{
         code.NameOf(frames[own].function),
+        programs.size() > 1 ? program_of[sample.context] : none,
         is_wall ? DescribeWait(data.contexts[sample.context], called, holders)
                 : ""}];
     tally.weight += sample.weight;
@@ -279,7 +271,7 @@ ProfileData FoldStacks(const ProfileData& data, const OwnCode& code,
        ++i) {
     const std::string title = ProgramTitle(data.contexts[i]);
     const ProfileData::Function root = {
-        "[" + (title.empty() ? "no program" : title) + "]", ""};
+        title.empty() ? "[no program]" : "[program " + title + "]", ""};
     roots.push_back(FindOrAppend(programs, title, folded.functions, root));
     if (folded.locations.size() == roots.back())
       folded.locations.push_back({.lines = {{roots.back()}}});

@@ -101,6 +101,13 @@ OwnCode::OwnCode(const ProfileData& data)
     kinds_.push_back(KindOfFunction(function, names_.back()));
   }
   const std::vector<bool> is_runtime = FindRuntimeModules(data);
+  std::vector<bool> is_only_runtime(data.mappings.size());
+  for (size_t origin = kFirstRuntimeOrigin; origin < kOriginCount; ++origin) {
+    for (size_t i = 0; i < data.mappings.size(); ++i)
+      is_only_runtime[i] =
+          is_only_runtime[i] || StartsWithOneOf(BaseName(data.mappings[i].path),
+                                                LanguageOf(origin).modules);
+  }
   std::vector<Kind> module_kinds;
   module_kinds.reserve(data.mappings.size());
   for (const ProfileData::Mapping& mapping : data.mappings)
@@ -111,7 +118,11 @@ OwnCode::OwnCode(const ProfileData& data)
       if (kinds_[line.function] > Kind::kProgram) continue;
       kinds_[line.function] =
           std::min(kinds_[line.function], module_kinds[location.mapping]);
-      is_of_runtime_[line.function] = is_runtime[location.mapping];
+      // A host that has a runtime linked into it keeps its own functions.
+      is_of_runtime_[line.function] =
+          is_only_runtime[location.mapping] ||
+          (is_runtime[location.mapping] &&
+           kinds_[line.function] == Kind::kNameless);
     }
   }
 }

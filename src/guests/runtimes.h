@@ -39,6 +39,9 @@ struct GuestLanguage {
   // start, with `|` between them.
   std::string_view collector = {};
   std::string_view compiler = {};
+  // The same for the files that hold nothing but the runtime. Views fold their
+  // frames away.
+  std::string_view modules = {};
 };
 
 // A runtime that keeps its frames in memory sets `symbol` and `open`. One that

@@ -28,6 +28,15 @@ std::string BaseName(std::string_view path) {
   return std::string(path.substr(path.find_last_of("/\\") + 1));
 }
 
+bool StartsWithOneOf(std::string_view name, std::string_view starts) {
+  for (size_t end = 0; !starts.empty();
+       starts.remove_prefix(std::min(end + 1, starts.size()))) {
+    end = std::min(starts.find('|'), starts.size());
+    if (name.starts_with(starts.substr(0, end))) return true;
+  }
+  return false;
+}
+
 std::string ToHex(std::string_view bytes) {
   const auto* begin = reinterpret_cast<const uint8_t*>(bytes.data());
   return fmt::format("{:02x}", fmt::join(begin, begin + bytes.size(), ""));

@@ -13,6 +13,9 @@ std::string Printable(std::string_view bytes);
 // The last part of a path, from any system.
 std::string BaseName(std::string_view path);
 
+// `starts` has `|` between its choices.
+bool StartsWithOneOf(std::string_view name, std::string_view starts);
+
 std::string ToHex(std::string_view bytes);
 
 }  // namespace tickwalk::internal

@@ -5,6 +5,7 @@
 #include <sys/sysmacros.h>
 #include <sys/uio.h>
 
+#include <cctype>
 #include <charconv>
 #include <csignal>
 #include <filesystem>
@@ -108,7 +109,8 @@ std::vector<uint64_t> ListIds(const std::string& folder) {
                                                       close);
   std::vector<uint64_t> ids;
   while (const dirent* entry = entries ? readdir(entries.get()) : nullptr) {
-    if (const uint64_t id = ToNumber(entry->d_name)) ids.push_back(id);
+    if (std::isdigit(static_cast<unsigned char>(entry->d_name[0])) != 0)
+      ids.push_back(ToNumber(entry->d_name));
   }
   return ids;
 }

@@ -137,9 +137,10 @@ std::vector<std::string> WriteLiveTable(const LiveFigures& figures,
       height -
       std::min(height, lines.size() + (threads != 0 ? threads + 2 : 0));
   for (const Row& row : std::span(rows).first(std::min(rows.size(), room)))
-    lines.push_back(fmt::format(
-        "{:7.1f}% {:6.1f}%  {}  {}", Percent(row.self, figures.whole),
-        Percent(row.total, figures.whole), row.name, row.doing));
+    lines.push_back(fmt::format("{:7.1f}% {:6.1f}%  {}{}{}",
+                                Percent(row.self, figures.whole),
+                                Percent(row.total, figures.whole), row.name,
+                                row.doing.empty() ? "" : "  ", row.doing));
   if (threads != 0)
     lines.insert(lines.end(), {"", fmt::format("{:>8}  thread", "on CPU")});
   for (const Row& row : std::span(figures.threads).first(threads))

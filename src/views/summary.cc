@@ -133,7 +133,7 @@ void AddLossLines(const ProfileData& data, std::vector<std::string>& lines) {
 }
 
 // A module matters if it is in view. One with nameless functions matters if
-// those are shown with a hundredth of the weight.
+// those are shown with a twentieth of the weight.
 std::set<std::string_view> FindUnimportantModules(const ProfileData& data,
                                                   bool keeps_plumbing) {
   struct Use {
@@ -172,7 +172,7 @@ std::set<std::string_view> FindUnimportantModules(const ProfileData& data,
   for (const ProfileData::Mapping& mapping : data.mappings)
     unimportant.insert(mapping.path);
   for (size_t i = 0; i < uses.size(); ++i) {
-    if (uses[i].has_nameless ? uses[i].nameless > data.total_weight / 100
+    if (uses[i].has_nameless ? uses[i].nameless > data.total_weight / 20
                              : uses[i].is_in_view)
       unimportant.erase(data.mappings[i].path);
   }

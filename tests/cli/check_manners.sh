@@ -80,8 +80,10 @@ case $check in
     for shell in "bash --rcfile $here/../../src/cli/completion.bash" zsh; do
       need "${shell%% *}" --version
       cp "$here/../../src/cli/completion.zsh" _tickwalk
-      echo "fpath+=$PWD; autoload compinit; compinit -uD" >.zshrc
+      echo "fpath+=$PWD; autoload compinit; compinit -u -D" >.zshrc
+      echo 'skip_global_compinit=1' >.zshenv
       open_terminal "env ZDOTDIR=$PWD $shell -i"
+      await shows '[#$%] *$'
       terminal send-keys 'tickwalk rec' Tab '--clo' Tab 'w' Tab
       await shows 'tickwalk record --clock wall'
       terminal kill-server
@@ -91,19 +93,19 @@ case $check in
   top)
     guest burns 60000 &
     readonly target=$!
-    expect '%  Compute' tickwalk top -p $target --duration 700ms
+    expect '%  \S*Compute' tickwalk top -p $target --duration 700ms
     ! grep -q $'\e' output || fail "a pipe got escapes"
     open_terminal 'bash --norc -i'
     terminal send-keys "stty -g >before; tickwalk top -p $target" Enter
-    await shows '%  Compute'
-    shows 'guest \([0-9]+\)  mostly in Compute'
+    await shows '%  \S*Compute'
+    shows 'guest \([0-9]+\)  mostly in \S*Compute'
     terminal send-keys a s
     await shows '\*total  function'
     terminal send-keys / mai BSpace in Enter
     await shows 'filter \(main\)'
-    shows '%  main ' && lacks '%  Compute'
+    shows '%  main ' && lacks '%  \S*Compute'
     terminal send-keys Escape
-    await shows '%  Compute'
+    await shows '%  \S*Compute'
     terminal send-keys p w
     await shows 'Saved the last'
     expect Compute tickwalk report tickwalk.pb.gz
@@ -121,7 +123,7 @@ case $check in
     await lacks 'q quit'
     # A program's output is kept until the table has gone, and its status is the command's.
     terminal send-keys "clear; tickwalk top -- sh -c 'echo said\$((6 * 7)); exec guest burns 60000'; echo status \$?; stty -g | cmp - before && echo restored\$?" Enter
-    await shows '%  Compute'
+    await shows '%  \S*Compute'
     lacks said42
     terminal send-keys q
     await shows restored0

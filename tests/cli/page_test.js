@@ -152,7 +152,7 @@ async function agreesOnManySelections() {
     const zoomed = reportOf('locks.pb.gz', ...filters, '--focus', 'clone3');
     if (zoomed.total > 0) await expectFigures(zoomed, report.total);
     await go({sort: 'total'});
-    for (const pattern of ['Keep(Outer|Inner)', 'futex_wait', 'pthread_mutex_t', 'std::thread::join']) {
+    for (const pattern of ['Keep(Outer|Inner)', 'futex_wait', 'mutex', 'std::thread::join']) {
       const share = 100 * reportOf('locks.pb.gz', ...filters, '--focus', pattern).total / report.total;
       assert.ok(Math.abs(parseFloat(await search(pattern)) - share) < 0.06, `${page.url()}: ${await text('matched')}, not ${share}`);
     }

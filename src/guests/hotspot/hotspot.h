@@ -18,7 +18,8 @@ inline constexpr GuestLanguage kJava = {
     "that the JVM makes for it.",
     "GC Thread|G1 |ZWorker|ZDriver|Shenandoah|VM_GenCollect|"
     "VM_Serial|VM_G1|VM_ParallelGC",
-    "C1 Compiler|C2 Compiler|JVMCI"};
+    "C1 Compiler|C2 Compiler|JVMCI",
+    "libjvm|libjava|libjli|libnio|libnet"};
 
 }  // namespace tickwalk::internal
 

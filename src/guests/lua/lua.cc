@@ -186,7 +186,7 @@ bool IsOfLibrary(std::string_view /*function*/, std::string_view file) {
 constinit const GuestRuntime kLua = {
     .name = "Lua",
     .language = {"Lua", "[lua]", 235, /*names_file=*/true, IsOfLibrary, nullptr,
-                 "luaC_step|luaC_fullgc", "lua_load"},
+                 "luaC_step|luaC_fullgc", "lua_load", "lua|liblua"},
     .symbol = "lua_ident",
     .open = OpenGuest<Lua>};
 

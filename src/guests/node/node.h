@@ -19,7 +19,8 @@ inline constexpr GuestLanguage kJavaScript = {
     "v8::internal::ConcurrentMarking|v8::internal::IncrementalMarking|"
     "v8::internal::Sweeper|v8::internal::Evacuator",
     "v8::internal::compiler::|v8::internal::maglev::|"
-    "v8::internal::Compiler::"};
+    "v8::internal::Compiler::",
+    "node|libnode"};
 
 }  // namespace tickwalk::internal
 

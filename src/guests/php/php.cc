@@ -193,7 +193,7 @@ constinit const GuestRuntime kPhp = {
          "PHP's values of under 2 MiB count only as whole chunks, for the "
          "function that needed a new one. USE_ZEND_ALLOC=0 shows each.",
          "zend_gc_collect_cycles",
-         "compile_file|compile_string|zend_jit_compile"},
+         "compile_file|compile_string|zend_jit_compile", "php|libphp"},
     .symbol = "execute_ex",
     .open = OpenGuest<Php>};
 

@@ -210,7 +210,8 @@ constinit const GuestRuntime kPython = {
          "Python's objects of up to 512 bytes count only as whole arenas, for "
          "the function that needed a new one. PYTHONMALLOC=malloc shows each.",
          "gc_collect_|_PyGC_Collect|_Py_RunGC",
-         "Py_CompileString|_PyAST_Compile|_PyParser_AST|_PyJIT_Compile"},
+         "Py_CompileString|_PyAST_Compile|_PyParser_AST|_PyJIT_Compile",
+         "python|libpython"},
     .symbol = "_PyEval_EvalFrameDefault",
     .open = OpenGuest<Python>};
 }  // namespace tickwalk::internal

@@ -172,7 +172,8 @@ constinit const GuestRuntime kRuby = {
                  "that needed a new one. What they point to counts by itself.",
                  "garbage_collect|gc_start|gc_continue|gc_rest",
                  "rb_iseq_new_|pm_iseq_new_|rb_parser_compile|pm_parse|rb_yjit_"
-                 "compile|yjit::"},
+                 "compile|yjit::",
+                 "ruby|libruby"},
     .symbol = "ruby_api_version",
     .open = OpenGuest<Ruby>,
     .claims_any_code = true};

@@ -6,7 +6,7 @@ import {changeView, OPENING_VIEW, view} from './view.js';
 
 /** @import {TreeNode} from './tree.js' */
 
-const MAX_LOCK_ROWS = 8;
+const MAX_LOCK_ROWS = 20;
 
 /** @param {TreeNode} zoomed */
 function weighLocks(zoomed) {
