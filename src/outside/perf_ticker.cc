@@ -145,13 +145,11 @@ class PerfTicker final : public OutsideTicker {
         std::exchange(decoder_.findings.ticks_lacking_guest_frames, 0);
     if (lacking < 20 || lacking < ticks / 20) return;
     reporter_.Warn(fmt::format(
-        "{}% of a runtime's ticks have only native frames, since the thread "
-        "ran on before its own could be read. {}",
+        "{}% of a runtime's ticks have only native frames. {}",
         100 * lacking / ticks,
         readers_.has_lacked_a_cpu()
             ? "tickwalk must be allowed on every CPU that the process uses"
-            : "tickwalk must be able to pre-empt it: give it the same priority "
-              "or a higher one, or use a lower rate"));
+            : "Give tickwalk a higher priority, or use a lower rate"));
   }
 
   void Decode(std::string_view record, bool is_of_samples, size_t cpu_index) {

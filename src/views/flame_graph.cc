@@ -161,7 +161,9 @@ class PageWriter {
       const Kind kind = code.KindOf(i);
       const bool is_of_library = kind == Kind::kLanguageLibrary ||
                                  kind == Kind::kInstalledLibrary ||
-                                 kind == Kind::kGuestLibrary;
+                                 kind == Kind::kGuestLibrary ||
+                                 (kind == Kind::kNameless &&
+                                  name.module.find(".so") != std::string::npos);
       const Function function = {Printable(data.functions[i].name),
                                  FindOrAppend(name_ids_, name.text, names_,
                                               Name{name, is_of_library})};

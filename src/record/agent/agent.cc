@@ -192,8 +192,7 @@ AsideReason StartSampling() {
                   static_cast<uintptr_t>(getpid())};
   own_posted_rules.store(&posted_rules, std::memory_order_release);
   stopping.value.Get();
-  if (recording->options.is_wall())
-    parent_id = static_cast<uint32_t>(getppid());
+  parent_id = static_cast<uint32_t>(getppid());
   std::unique_ptr<ProcessSampler> started;
   const Status status = StartProcessSampler(
       OwnPlan(), recording->layout.SamplesIn(recording), &started);

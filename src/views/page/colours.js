@@ -1,6 +1,6 @@
 // What each colour means, in the light theme and the dark.
 import {make} from './dom.js';
-import {base, moduleOf, profile, shortName} from './profile.js';
+import {base, moduleOf, now, profile, shortName} from './profile.js';
 import {view} from './view.js';
 
 /** @import {TreeNode} from './tree.js' */
@@ -13,11 +13,21 @@ const GREW = {name: 'more than before', hue: 4}, SHRANK = {name: 'less', hue: 21
 const tint = (hue, saturation, shade) =>
   theme.contains('dark') ? `hsl(${hue} ${saturation * 0.65}% ${26 + 12 * shade}%)` : `hsl(${hue} ${saturation}% ${82 - 14 * shade}%)`;
 
+/** The program's own functions that ran longest. They get hues that are far apart. */
+export const busiestNames = (() => {
+  const weights = new Float64Array(profile.names.length);
+  const isOnCpu = now.contexts.map(({state}) => state !== 'waiting' && state !== 'runnable');
+  now.weightOf.forEach((weight, entry) => {
+    if (isOnCpu[now.contextOf[entry]]) weights[now.ownNames[now.stackOf[entry]]] += weight;
+  });
+  return [...weights.keys()].filter(name => weights[name] > 0).sort((a, b) => weights[b] - weights[a]).slice(0, 3);
+})();
+
 /** What a track did at some moment. Waits are pale. @param {number} name @param {boolean} isWait */
 export function activityColour(name, isWait) {
   // Purple is kept for matches, and red for a lack of CPU.
-  const hue = 25 + 215 * spread(shortName(name));
-  return isWait ? `hsl(${hue} 30% ${theme.contains('dark') ? 24 : 86}%)` : `hsl(${hue} 62% 48%)`;
+  const hue = [140, 35, 210][busiestNames.indexOf(name)] ?? 25 + 215 * spread(shortName(name));
+  return isWait ? `hsl(${hue} 30% ${theme.contains('dark') ? 24 : 86}%)` : `hsl(${hue} ${busiestNames.includes(name) ? 65 : 35}% 48%)`;
 }
 export const RUNNABLE_COLOUR = '#d6455d';
 export const matchColour = () => tint(275, 90, 1);

@@ -21,7 +21,8 @@ export function makeRow(cells, title, choose) {
   const row = make('tr', {title}, cells.map(textContent => make('td', {textContent})));
   if (!choose) return row;
   row.tabIndex = 0;
-  row.onclick = choose;
+  // The second click of a double one may land on a row that the first has put there.
+  row.onclick = ({detail}) => { if (detail < 2) choose(); };
   row.onkeydown = event => {
     const next = {ArrowUp: row.previousElementSibling, ArrowDown: row.nextElementSibling}[event.key];
     if (event.key !== 'Enter' && !event.key.startsWith('Arrow')) return;

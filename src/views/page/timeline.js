@@ -1,5 +1,5 @@
 // A track for each process and thread, coloured by what it did. Dragging over it selects a stretch, or moves one.
-import {activityColour, makeKey, RUNNABLE_COLOUR} from './colours.js';
+import {activityColour, busiestNames, makeKey, RUNNABLE_COLOUR} from './colours.js';
 import {element, fit, penFor} from './dom.js';
 import {inBytes, now, profile, shortName} from './profile.js';
 import {hasChosenKind, hasChosenThread} from './selection.js';
@@ -16,15 +16,6 @@ function describeEntry(entry) {
   return `${shortName(now.ownNames[now.stackOf[entry]])} ${doing}`;
 }
 
-/** The program's own functions that ran longest. */
-function listBusiest() {
-  const weights = new Float64Array(profile.names.length);
-  now.weightOf.forEach((weight, entry) => {
-    if (now.timeOf[entry] >= 0 && kindOfContext[now.contextOf[entry]] === ON_CPU) weights[now.ownNames[now.stackOf[entry]]] += weight;
-  });
-  return [...weights.keys()].filter(name => weights[name] > 0).sort((a, b) => weights[b] - weights[a]).slice(0, 3);
-}
-
 export class Timeline {
   static ROW = 18;
   static GRIP = 6;  // How near a stretch's end a drag must start to move it, in pixels.
@@ -32,7 +23,6 @@ export class Timeline {
   canvas = /** @type {HTMLCanvasElement} */ (element('tracks'));
   scroller = element('track-scroller');
   tracks = listTracks();
-  busiest = listBusiest();
   duration = now.timeOf.reduce((latest, time) => Math.max(latest, time), profile.duration);
   /** @type {?[number, number]} In pixels. */
   drag = null;
@@ -256,7 +246,7 @@ export class Timeline {
     this.#drawAxis(pen, style);
     this.#drawStretch(pen, style);
     element('states').replaceChildren(
-      ...this.#hasMatch ? [makeKey('matches', accent)] : this.busiest.map(name => makeKey(fit(shortName(name), 24), activityColour(name, false))),
+      ...this.#hasMatch ? [makeKey('matches', accent)] : busiestNames.map(name => makeKey(fit(shortName(name), 24), activityColour(name, false))),
       ...kindOfContext.includes(WAITING) ? [makeKey('pale: waiting', activityColour(-1, true))] : [],
       ...kindOfContext.includes(RUNNABLE) ? [makeKey('no CPU free', RUNNABLE_COLOUR)] : [],
       ...profile.path.length ? [makeKey('critical path', accent)] : []);
