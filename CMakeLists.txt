@@ -5,6 +5,7 @@ option(TICKWALK_CORE_ONLY "Build only tickwalk::core, which needs no other libra
 option(TICKWALK_BATCHES "Compile the sources of a folder together, which is faster from cold" OFF)
 option(TICKWALK_WERROR "Treat warnings as errors" OFF)
 option(TICKWALK_COMMAND "Build the tickwalk command, on POSIX systems" ${PROJECT_IS_TOP_LEVEL})
+option(TICKWALK_PUSH "Build tickwalk::push and `record --push`, on Linux. They need libcurl" ${PROJECT_IS_TOP_LEVEL})
 option(TICKWALK_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
 if(PROJECT_IS_TOP_LEVEL)
   option(BUILD_SHARED_LIBS "Build shared libraries" OFF)

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ctime>
 #include <random>
+#include <thread>
 #include <vector>
 
 #include "lua_profiler.h"
@@ -23,6 +24,46 @@ BENCHMARK_TEMPLATE(EnterAndLeave, tickwalk::EntryScope);
 BENCHMARK_TEMPLATE(EnterAndLeave, tickwalk::ExitScope, &subject);
 BENCHMARK_TEMPLATE(EnterAndLeave, tickwalk::ExternalCallbackScope, &subject);
 BENCHMARK_TEMPLATE(EnterAndLeave, tickwalk::InterpretedFrameScope, &subject);
+
+// Bursts with pauses, so that none is dropped. The time is the thread's own,
+// and `all_threads_ns` adds the reader's.
+void OneSpan(benchmark::State& state) {
+  constexpr int kBurst = 2000;
+  tickwalk::Profiler profiler({.rate_hz = 100, .symbolize = false});
+  if (state.range(0) != 0 && !profiler.Start().ok())
+    return state.SkipWithError("cannot profile");
+  const tickwalk::ScopedLabel label("route", "/search");
+  const auto run_bursts = [&state] {
+    for ([[maybe_unused]] auto iteration : state) {
+      const auto start = std::chrono::steady_clock::now();
+      for (int i = 0; i < kBurst; ++i)
+        const tickwalk::ScopedSpan span("request");
+      state.SetIterationTime(std::chrono::duration<double>(
+                                 std::chrono::steady_clock::now() - start)
+                                 .count() /
+                             kBurst);
+      std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    }
+  };
+  const std::clock_t before = std::clock();
+  run_bursts();
+  state.counters["all_threads_ns"] =
+      1e9 * static_cast<double>(std::clock() - before) / CLOCKS_PER_SEC /
+      kBurst / static_cast<double>(state.iterations());
+}
+BENCHMARK(OneSpan)
+    ->ArgName("profiling")
+    ->Arg(0)
+    ->Arg(1)
+    ->Iterations(150)
+    ->UseManualTime();
+
+// The peer: a span needs two of these.
+void ReadTheClock(benchmark::State& state) {
+  for ([[maybe_unused]] auto iteration : state)
+    benchmark::DoNotOptimize(std::chrono::steady_clock::now());
+}
+BENCHMARK(ReadTheClock);
 
 // One iteration moves, deletes and creates a function, at a random place.
 void ThreeCodeEvents(benchmark::State& state) {

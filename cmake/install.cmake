@@ -33,6 +33,12 @@ if(NOT TICKWALK_CORE_ONLY)
   endif()
 endif()
 
+if(TARGET tickwalk_push AND BUILD_SHARED_LIBS)
+  tickwalk_install_library(tickwalk_push tickwalk-push tickwalk "")
+elseif(TARGET tickwalk_push)
+  tickwalk_install_library(tickwalk_push tickwalk-push "tickwalk libcurl" "")
+endif()
+
 if(TARGET tickwalk_heap)
   tickwalk_install_library(tickwalk_heap tickwalk-heap tickwalk "")
 endif()

@@ -2,12 +2,12 @@
 # Shared by the scripts here, which run from the repository's root.
 
 readonly build_packages=(g++ cmake ninja-build pkg-config libfmt-dev zlib1g-dev liblzma-dev libzstd-dev llvm-dev
-  libprotozero-dev rapidjson-dev libcli11-dev libcapstone-dev libre2-dev libncurses-dev)
+  libprotozero-dev rapidjson-dev libcli11-dev libcapstone-dev libre2-dev libncurses-dev libcurl4-openssl-dev)
 readonly example_packages=(libsqlite3-dev)
 readonly test_packages=(binutils ccache chromium clang dpkg-dev dwz elfutils file firefox-esr git golang-go jq libabsl-dev
   libbenchmark-dev libboost-context-dev libc6-i386 libclang-rt-dev libcpp-httplib-dev libdebuginfod1
   libdevel-nytprof-perl libdw-dev libgmock-dev libgoogle-perftools-dev libgtest-dev libjemalloc-dev liblua5.4-dev libmimalloc2.0 libseccomp-dev
-  libssl-dev libunwind-dev libxbyak-dev linux-perf lld llvm make man-db mold musl-tools python3 python3-dev
+  libssl-dev libunwind-dev libxbyak-dev linux-perf lld llvm make man-db mold musl-tools openssl python3 python3-dev
   redis-server rustc sqlite3 strace time xz-utils
   gdb libfcgi-bin liblua5.3-0 lua5.{1..4} luajit php-cli php-dev php-fpm php-twig ruby ruby-dev tmux zsh)
 

@@ -74,6 +74,8 @@ add_library(tickwalk_core_objects OBJECT
   sampling/perf_attacher.cc
   sampling/sample_record.cc
   sampling/sampler.cc
+  sampling/span.cc
+  sampling/span_listeners.cc
   sampling/thread_finder.cc
   sampling/tick_driver.cc
   sampling/tick_sender.cc
@@ -144,6 +146,9 @@ tickwalk_compile_in_batches(tickwalk_objects "^src/platform")
 tickwalk_add_library(tickwalk tickwalk_objects tickwalk tickwalk)
 target_link_libraries(tickwalk PUBLIC tickwalk_core PRIVATE ${TICKWALK_DEPENDENCIES})
 
+if(TICKWALK_PUSH AND TICKWALK_OS STREQUAL "linux")
+  add_subdirectory(push)
+endif()
 if(TICKWALK_COMMAND AND UNIX AND NOT TICKWALK_OS STREQUAL "unsupported")
   add_subdirectory(record)
   add_subdirectory(cli)

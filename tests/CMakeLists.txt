@@ -41,9 +41,9 @@ target_link_libraries(test_workloads PRIVATE SQLite::SQLite3 ZLIB::ZLIB -l:liblu
 
 add_library(test_support STATIC support/helpers.cc support/profiles.cc support/single_stepper.cc
   $<TARGET_OBJECTS:tickwalk_core_objects> $<TARGET_OBJECTS:tickwalk_objects>
-  $<TARGET_OBJECTS:tickwalk_record>)
+  $<TARGET_OBJECTS:tickwalk_record> $<TARGET_OBJECTS:tickwalk_push_objects>)
 tickwalk_use_internals(test_support)
-target_link_libraries(test_support PUBLIC test_workloads tickwalk_core_objects tickwalk_objects
+target_link_libraries(test_support PUBLIC test_workloads tickwalk_core_objects tickwalk_objects tickwalk_push_objects
                                           GTest::gmock GTest::gtest_main)
 
 execute_process(COMMAND ${GCC} -print-file-name=libc.so.6 OUTPUT_VARIABLE libc_path
@@ -64,6 +64,8 @@ endfunction()
 tickwalk_add_test(concurrent_tests
   session/always_on_test.cc
   session/profiler_test.cc
+  session/spans_test.cc
+  push/pusher_test.cc
   runtime/code_index_test.cc
   sampling/ring_test.cc
   sampling/sample_buffer_test.cc
@@ -172,6 +174,10 @@ if(NOT TICKWALK_SANITIZER)
   foreach(check first_screen chores names words completions top)
     add_test(NAME manners.${check} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/check_manners.sh ${check} ${PROJECT_BINARY_DIR})
     set_tests_properties(manners.${check} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
+  endforeach()
+  foreach(check official_client troubles secrets)
+    add_test(NAME push.${check} COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/push/check_push.py ${check} ${PROJECT_BINARY_DIR})
+    set_tests_properties(push.${check} PROPERTIES TIMEOUT 300)
   endforeach()
   add_executable(name_addresses symbols/name_addresses.cc)
   tickwalk_use_internals(name_addresses)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 LAYERS: list[str] = [
     "base", "ledger", "arch", "dwarf", "platform", "heap", "runtime", "unwind", "guests", "sampling",
-    "model", "symbols", "analysis", "formats", "views", "session", "process", "outside", "record",
+    "model", "symbols", "analysis", "formats", "views", "session", "push", "process", "outside", "record",
     "c_api", "gperftools", "cli",
 ]
 

@@ -1,11 +1,13 @@
-// A small HTTP server that leaves tickwalk on. It labels each request with its
-// route, saves a profile every minute, and serves profiles to pprof:
+// A small HTTP server that leaves tickwalk on. Each request is a span, with its
+// route as a label. It saves a profile every minute, can push those to
+// Pyroscope, and serves profiles to pprof:
 //
-//   server PROFILE_FOLDER [SECONDS_BETWEEN_PROFILES]    prints its address
+//   server PROFILE_FOLDER [SECONDS_BETWEEN_PROFILES [PUSH_URL]]
 //   go tool pprof http://127.0.0.1:PORT/debug/pprof/profile?seconds=5
 //   go tool pprof http://127.0.0.1:PORT/debug/pprof/heap
 //
-// It listens on loopback alone, since a profile tells much about a program.
+// It prints its address. That is on loopback, since a profile tells much about
+// a program.
 #include <httplib.h>
 #include <tickwalk/tickwalk.h>
 
@@ -46,13 +48,15 @@ int64_t ThreadNanoseconds() {
 // `used` gets the route's CPU time, to check the profiles against.
 void AddRoute(httplib::Server& server, const std::string& route,
               std::string (*answer)(), std::atomic<int64_t>& used) {
-  server.Get(route,
-             [=, &used](const httplib::Request&, httplib::Response& response) {
-               const tickwalk::ScopedLabel label("route", route);
-               const int64_t start = ThreadNanoseconds();
-               response.set_content(answer(), "text/plain");
-               used += ThreadNanoseconds() - start;
-             });
+  server.Get(route, [=, &used](const httplib::Request& request,
+                               httplib::Response& response) {
+    const tickwalk::ScopedLabel label("route", route);
+    const tickwalk::ScopedSpan span("request",
+                                    request.get_header_value("X-Request-Id"));
+    const int64_t start = ThreadNanoseconds();
+    response.set_content(answer(), "text/plain");
+    used += ThreadNanoseconds() - start;
+  });
 }
 
 void SendProfile(tickwalk::Status status, const tickwalk::Profile& profile,
@@ -97,7 +101,8 @@ int Finish(const tickwalk::Status& status) {
 
 int main(int argc, char** argv) try {
   if (argc < 2) {
-    std::cerr << "Usage: server PROFILE_FOLDER [SECONDS_BETWEEN_PROFILES]\n";
+    std::cerr << "Usage: server PROFILE_FOLDER [SECONDS_BETWEEN_PROFILES "
+                 "[PUSH_URL]]\n";
     return 2;
   }
   // Every thread blocks these two, so that the main one can wait for them.
@@ -111,6 +116,17 @@ int main(int argc, char** argv) try {
   options.folder = argv[1];
   if (argc > 2)
     options.interval = std::chrono::seconds(std::strtol(argv[2], nullptr, 10));
+  options.profiler.tags = {{"service_name", "example-server"}};
+  tickwalk::Pusher pusher;
+  if (argc > 3) {
+    if (const tickwalk::Status status = pusher.Start(
+            {.url = argv[3], .unsent_folder = options.folder / "unsent"});
+        !status.ok())
+      return Finish(status);
+    options.callback = [&pusher](const tickwalk::Profile& profile) {
+      Finish(pusher.Push(profile));
+    };
+  }
   tickwalk::ContinuousProfiler always_on;
   if (const tickwalk::Status status = always_on.Start(options); !status.ok())
     return Finish(status);
@@ -143,7 +159,9 @@ int main(int argc, char** argv) try {
   server.stop();
   listener.join();
   std::cout << "/sort " << sorting << " ns\n/words " << counting << " ns\n";
-  return Finish(always_on.Stop());
+  const int status = Finish(always_on.Stop());
+  Finish(pusher.Stop());
+  return status;
 } catch (const std::exception& error) {
   std::cerr << "server: " << error.what() << '\n';
   return 1;

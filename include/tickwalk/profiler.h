@@ -3,7 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <string>
 
 #include "tickwalk/export.h"
 #include "tickwalk/profile.h"
@@ -27,7 +29,7 @@ enum class TickSource : uint8_t {
   kPerf,    // Linux: perf events, and timers for the time in the kernel.
 };
 
-// Plain data: signal-safe, and thread-safe while only read.
+// Plain data: thread-safe while only read, and not signal-safe.
 struct ProfilerOptions {
   int rate_hz = 1000;       // Samples a CPU second of each thread: 1 to 10,000.
   size_t max_frames = 512;  // 1 to 16,384. Deeper stacks lose their outer part.
@@ -60,6 +62,9 @@ struct ProfilerOptions {
   // The mean number of bytes between two such samples. 1 takes every
   // allocation.
   size_t heap_interval = size_t{512} << 10;
+  // Labels for the whole profile, such as {"service_name", "shop"}. At most 24,
+  // with up to 1,024 bytes in a key or a value.
+  std::map<std::string, std::string> tags = {};
 };
 
 // Samples every thread of the process, present and future, but for tickwalk's

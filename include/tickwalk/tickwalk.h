@@ -1,5 +1,6 @@
 // The whole C++ API. Profile, and the classes that make one, need
-// tickwalk::tickwalk; the rest is in tickwalk::core.
+// tickwalk::tickwalk, and Pusher needs tickwalk::push. The rest is in
+// tickwalk::core.
 #ifndef TICKWALK_TICKWALK_H_
 #define TICKWALK_TICKWALK_H_
 
@@ -12,12 +13,14 @@
 #include "tickwalk/profile.h"
 #include "tickwalk/profile_builder.h"
 #include "tickwalk/profiler.h"
+#include "tickwalk/push.h"
 #include "tickwalk/register_state.h"
 #include "tickwalk/registration.h"
 #include "tickwalk/return_address.h"
 #include "tickwalk/runtime_instance.h"
 #include "tickwalk/sampler.h"
 #include "tickwalk/scopes.h"
+#include "tickwalk/span.h"
 #include "tickwalk/stack_sample.h"
 #include "tickwalk/status.h"
 #include "tickwalk/thread_state.h"

@@ -182,6 +182,7 @@ typedef struct tw_profiler_options {
   size_t heap_interval;
   int heap;
   int reserved4;
+  const char* const* tags; /* A key, its value, and so on, up to a null. */
 } tw_profiler_options;
 
 TICKWALK_API tw_profiler* tw_profiler_create(
@@ -301,6 +302,32 @@ TICKWALK_API tw_status tw_continuous_start(
 TICKWALK_API tw_status tw_continuous_stop(tw_continuous* profiler);
 TICKWALK_API tw_status tw_continuous_status(const tw_continuous* profiler);
 
+/* Pusher, which needs the push library. Thread-safe, not signal-safe. */
+typedef struct tw_pusher tw_pusher;
+typedef struct tw_push_options {
+  size_t struct_size;
+  const char* url;
+  const char* utf8_credentials_file;
+  const char* utf8_unsent_folder;
+  uint64_t max_unsent_bytes;
+  uint64_t max_queued_bytes;
+  int64_t timeout_ns;
+} tw_push_options;
+typedef struct tw_push_stats {
+  size_t struct_size;
+  uint64_t sent, queued, kept, dropped, removed;
+} tw_push_stats;
+TICKWALK_API tw_pusher* tw_pusher_create(void);
+TICKWALK_API void tw_pusher_destroy(tw_pusher* pusher);
+TICKWALK_API tw_status tw_pusher_start(tw_pusher* pusher,
+                                       const tw_push_options* options);
+TICKWALK_API tw_status tw_pusher_push(tw_pusher* pusher,
+                                      const tw_profile* profile);
+TICKWALK_API tw_status tw_pusher_stop(tw_pusher* pusher);
+TICKWALK_API void tw_pusher_stats(const tw_pusher* pusher,
+                                  tw_push_stats* stats);
+TICKWALK_API tw_status tw_pusher_status(const tw_pusher* pusher);
+
 typedef struct tw_flight_recorder tw_flight_recorder;
 TICKWALK_API tw_flight_recorder* tw_flight_recorder_create(
     int64_t window_ns, const tw_profiler_options* options);
@@ -345,6 +372,17 @@ typedef struct tw_labels {
 TICKWALK_API void tw_capture_labels(tw_labels* labels);
 /* `labels` must stay as it is until the scope is left. */
 TICKWALK_API void tw_enter_labels(tw_scope* scope, const tw_labels* labels);
+/* ScopedSpan. A trace id may be null. */
+TICKWALK_API void tw_enter_span(tw_scope* scope, const char* name,
+                                const char* trace_id);
+/* Span. Its bytes may be moved. End each one that was begun. */
+typedef struct tw_span {
+  uint64_t opaque[40];
+} tw_span;
+TICKWALK_API void tw_span_begin(tw_span* span, const char* name,
+                                const char* trace_id);
+TICKWALK_API void tw_span_end(tw_span* span);
+TICKWALK_API void tw_enter_work_on_span(tw_scope* scope, const tw_span* span);
 TICKWALK_API void tw_end_inner_scopes(tw_scope* scope);
 TICKWALK_API void tw_leave(tw_scope* scope);
 

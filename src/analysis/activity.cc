@@ -10,11 +10,13 @@ std::span<const Activity::Stretch> Activity::History::After(Nanos time) const {
 }
 
 Activity::Activity(const ProfileData& data) {
-  for (const ProfileData::Tick& tick : data.timeline) Add(data, tick);
+  for (const ProfileData::Tick& tick : data.timeline)
+    Add(data, tick, data.contexts[data.samples[tick.sample].context].spans);
   Sort(data);
 }
 
-void Activity::Add(const ProfileData& data, const ProfileData::Tick& tick) {
+void Activity::Add(const ProfileData& data, const ProfileData::Tick& tick,
+                   const SpanIds& spans) {
   const ProfileData::Sample& sample = data.samples[tick.sample];
   const ProfileData::Context& context = data.contexts[sample.context];
   // A file can claim any time.
@@ -22,8 +24,10 @@ void Activity::Add(const ProfileData& data, const ProfileData::Tick& tick) {
       tick.time > Nanos::max() / 4)
     return;
   const Nanos length = std::min(Nanos(tick.weight), Nanos::max() / 4);
-  const Stretch stretch = {tick.time - length, tick.time, sample.stack,
-                           sample.context, tick.holder};
+  const Stretch stretch = {
+      tick.time - length, tick.time,
+      sample.stack,       sample.context,
+      tick.holder,        tick.holder.is_known() ? spans : SpanIds()};
   History& history = threads_[context.thread];
   history.stretches.push_back(stretch);
   history.process = context.process;

@@ -24,6 +24,7 @@ class Activity {
     uint32_t stack;
     uint32_t context;
     Holder holder;
+    SpanIds spans = {};  // Only of a wait that has a holder.
   };
   struct History {
     // From the first that ends after `time`.
@@ -39,7 +40,8 @@ class Activity {
   explicit Activity(const ProfileData& data);  // Its whole timeline.
 
   // The other calls need a Sort after this one.
-  void Add(const ProfileData& data, const ProfileData::Tick& tick);
+  void Add(const ProfileData& data, const ProfileData::Tick& tick,
+           const SpanIds& spans);
   void Sort(const ProfileData& data);
   // A thread that has no stretch left is forgotten too.
   void ForgetUntil(Nanos time);

@@ -22,7 +22,12 @@ class Blame::Pass {
         if (wait.end > until) break;
         if (!wait.holder.is_known()) continue;
         const std::string lock(LockOf(wait));
-        lock_ = FindOrAppend(blame_.lock_indexes_, lock, blame_.locks_, lock);
+        const bool is_in_span = !data_.contexts[wait.context]
+                                     .LabelOf(ProfileData::kSpanLabel)
+                                     .empty();
+        victim_ = {
+            FindOrAppend(blame_.lock_indexes_, lock, blame_.locks_, lock),
+            is_in_span ? wait.context : kNone, wait.spans};
         chain_ = {id};
         steps_left_ = kMaxSteps;
         Follow({wait.begin, wait.end, 1}, wait);
@@ -55,8 +60,8 @@ class Blame::Pass {
     std::optional<Culprit> tick;  // The last one.
     std::optional<Culprit> sleep;
     Culprit marker;  // For when it has neither.
-    // Time for which it has no stack yet, by the first lock of the chain.
-    std::map<uint32_t, Total> owed;
+    // Time for which it has no stack yet, by the start of the chain.
+    std::map<Victim, Total> owed;
     // A tick can seem to be inside a lock that was released and taken again. So
     // a tick stands in for no more than the two edges of its hold, and a sleep
     // for its own length.
@@ -70,9 +75,9 @@ class Blame::Pass {
     return !IsOffCpu(data_.contexts[stretch.context].thread_state);
   }
   static Culprit Marked(const char* frame, const History* history) {
-    return {.context = history != nullptr ? history->stretches[0].context
-                                          : Culprit::kNone,
-            .frame = frame};
+    return {
+        .context = history != nullptr ? history->stretches[0].context : kNone,
+        .frame = frame};
   }
 
   // Only the first holder of a chain has `blocking`, and only the last
@@ -86,21 +91,23 @@ class Blame::Pass {
     if (is_last) total.root_blocking += weight;
   }
   Total& TotalOf(Culprit culprit) {
-    culprit.lock = lock_;
+    culprit.victim = victim_;
     return blame_.totals_[culprit];
   }
   void Repay(Hold& hold, Culprit culprit, double& limit) {
     culprit.is_estimated = culprit.frame.empty();
-    for (auto& [lock, owed] : hold.owed) {
+    for (auto entry = hold.owed.begin();
+         entry != hold.owed.end() && limit > 0;) {
+      auto& [victim, owed] = *entry;
       const double debt = std::max(owed.blocking, owed.root_blocking);
-      if (debt <= 0 || limit <= 0) continue;
-      const double part = std::min(limit / debt, 1.0);
-      limit -= part * debt;
-      culprit.lock = lock;
+      const double part = debt > limit ? limit / debt : 1;
+      limit = debt > limit ? 0 : limit - debt;
+      culprit.victim = victim;
       Total& total = blame_.totals_[culprit];
       total = {total.blocking + part * owed.blocking,
                total.root_blocking + part * owed.root_blocking};
       owed = {(1 - part) * owed.blocking, (1 - part) * owed.root_blocking};
+      if (part == 1) entry = hold.owed.erase(entry);
     }
   }
 
@@ -168,7 +175,7 @@ class Blame::Pass {
     }
     Hold& hold = holds_[{wait.holder.id, LockOf(wait)}];
     hold.marker = Marked(kBriefName, history);
-    Charge(hold.owed[lock_], wait.holder.id, claim);
+    Charge(hold.owed[victim_], wait.holder.id, claim);
   }
 
   // A thread does not hold a lock while it waits for it. Where it seems to, the
@@ -245,7 +252,7 @@ class Blame::Pass {
              static_cast<double>(whole.count());
     };
     if (seen < time)
-      Charge(hold.owed[lock_], id,
+      Charge(hold.owed[victim_], id,
              {claim.begin, claim.end,
               scale_for(time - seen, claim.end - claim.begin)});
     if (seen == Nanos()) return;
@@ -262,7 +269,7 @@ class Blame::Pass {
   const Share& share_;
   std::map<std::pair<ThreadId, std::string_view>, Hold> holds_;
   // Of the wait that is being followed.
-  uint32_t lock_ = 0;
+  Victim victim_;
   std::vector<ThreadId> chain_;  // Its thread, and the holders that wait too.
   int steps_left_ = 0;
 };
@@ -277,13 +284,13 @@ void Blame::Settle(const ProfileData& data, Nanos until, const Share& share) {
   activity_.ForgetUntil(until);
 }
 
-void Blame::Add(const ProfileData& data,
-                const ProfileData::Tick& tick) noexcept {
+void Blame::Add(const ProfileData& data, const ProfileData::Tick& tick,
+                const SpanIds& spans) noexcept {
   // The waits of 2,000 threads are written every four seconds.
   constexpr Nanos kLongestDelay = std::chrono::seconds(6);
   constexpr size_t kMaxStretches = 256 << 10;
   const Status status = GuardedCall([&] {
-    activity_.Add(data, tick);
+    activity_.Add(data, tick, spans);
     if (settled_at_ == Nanos()) settled_at_ = tick.time;
     newest_ = std::max(newest_, tick.time);
     if (newest_ - settled_at_ < kLongestDelay &&
@@ -303,8 +310,7 @@ void Blame::Add(const ProfileData& data,
 ProfileData::Context Blame::ContextOf(const ProfileData& data,
                                       const Culprit& culprit) const {
   ProfileData::Context context;
-  if (culprit.context != Culprit::kNone)
-    context = data.contexts[culprit.context];
+  if (culprit.context != kNone) context = data.contexts[culprit.context];
   if (!culprit.frame.empty())
     context = {.thread = context.thread,
                .thread_name = context.thread_name,
@@ -320,15 +326,41 @@ ProfileData::Context Blame::ContextOf(const ProfileData& data,
       labels.contains(ProfileData::kLockLabel))
     labels[ProfileData::kAwaitsLabel] = labels[ProfileData::kLockLabel];
   if (IsOffCpu(context.thread_state)) labels.erase(ProfileData::kHolderLabel);
-  labels[ProfileData::kLockLabel] = locks_[culprit.lock];
+  const Victim& victim = culprit.victim;
+  labels[ProfileData::kLockLabel] = locks_[victim.lock];
+  // Blame belongs to the spans that were held up, not to the holder's.
+  labels.erase(ProfileData::kSpanLabel);
   context.labels.assign(labels.begin(), labels.end());
+  if (victim.context != kNone)
+    std::ranges::copy_if(data.contexts[victim.context].labels,
+                         std::back_inserter(context.labels),
+                         [](const auto& label) {
+                           return label.first == ProfileData::kSpanLabel;
+                         });
+  std::ranges::sort(context.labels);
+  context.spans = victim.spans;
   context.is_estimated |= culprit.is_estimated;
   return context;
 }
 
-void Blame::Write(ProfileData& data) const {
+void Blame::KeepSpans(const std::unordered_set<SpanId>& wanted) {
+  std::map<Culprit, Total> kept;
+  for (const auto& [key, total] : totals_) {
+    Culprit culprit = key;
+    std::erase_if(culprit.victim.spans,
+                  [&](SpanId id) { return !wanted.contains(id); });
+    Total& sum = kept[culprit];
+    sum = {sum.blocking + total.blocking,
+           sum.root_blocking + total.root_blocking};
+  }
+  totals_ = std::move(kept);
+}
+
+void Blame::Write(ProfileData& data,
+                  const std::unordered_set<SpanId>* wanted_spans) const {
   Blame settled = *this;
   settled.Settle(data, Nanos::max());
+  if (wanted_spans != nullptr) settled.KeepSpans(*wanted_spans);
   std::vector<ProfileData::Sample> samples;
   std::vector<ProfileData::Context> contexts;
   std::vector<ProfileData::OtherValue> values = data.other_values;

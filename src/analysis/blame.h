@@ -6,6 +6,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <unordered_set>
 
 #include "analysis/activity.h"
 
@@ -38,18 +39,30 @@ class Blame {
 
   // Ticks may come some seconds late, and in any order. Its memory is bounded,
   // but for one total for each stack and lock. Without memory a tick is lost.
-  void Add(const ProfileData& data, const ProfileData::Tick& tick) noexcept;
+  void Add(const ProfileData& data, const ProfileData::Tick& tick,
+           const SpanIds& spans = {}) noexcept;
+  // Stops telling other spans' waits apart.
+  void KeepSpans(const std::unordered_set<SpanId>& wanted);
   // Gives the profile both values, in place of any that it has. `data` is the
   // one that the ticks were of, or a part of it. If this throws, it has the
   // same samples.
-  void Write(ProfileData& data) const;
+  void Write(ProfileData& data,
+             const std::unordered_set<SpanId>* wanted_spans = nullptr) const;
 
   size_t size() const { return totals_.size(); }
 
  private:
   class Pass;
+  static constexpr uint32_t kNone = UINT32_MAX;
+  // What was held up.
+  struct Victim {
+    auto operator<=>(const Victim&) const = default;
+
+    uint32_t lock = 0;         // An index into `locks_`.
+    uint32_t context = kNone;  // The waiter's, if it was in a span.
+    SpanIds spans = {};
+  };
   struct Culprit {
-    static constexpr uint32_t kNone = UINT32_MAX;
     auto operator<=>(const Culprit&) const = default;
 
     uint32_t stack = kNone;
@@ -57,7 +70,7 @@ class Blame {
     std::string_view frame =
         {};  // One of the names above, in place of a stack.
     bool is_estimated = false;
-    uint32_t lock = 0;  // An index into `locks_`.
+    Victim victim = {};
   };
   struct Total {
     double blocking = 0;

@@ -64,6 +64,19 @@ void KeepSamples(ProfileData& data, const SampleFilter& is_wanted) {
       std::llround(guessed * static_cast<double>(stats.samples)));
 }
 
+bool KeepContexts(
+    ProfileData& data,
+    const std::function<bool(const ProfileData::Context&)>& is_wanted) {
+  std::vector<bool> answers(data.contexts.size());
+  std::transform(data.contexts.begin(), data.contexts.end(), answers.begin(),
+                 is_wanted);
+  KeepSamples(data, [&](const ProfileData::Sample& sample,
+                        std::optional<Nanos> /*time*/) {
+    return answers[sample.context];
+  });
+  return std::ranges::count(answers, true) != 0;
+}
+
 bool KeepStacks(ProfileData& data, const NameFilter& filter, bool if_matching) {
   std::vector<bool> matches;
   for (const ProfileData::Function& function : data.functions)

@@ -17,6 +17,11 @@ using SampleFilter =
     std::function<bool(const ProfileData::Sample&, std::optional<Nanos> time)>;
 void KeepSamples(ProfileData& data, const SampleFilter& is_wanted);
 
+// Keeps the samples whose contexts it accepts. Returns whether it accepted any.
+bool KeepContexts(
+    ProfileData& data,
+    const std::function<bool(const ProfileData::Context&)>& is_wanted);
+
 // Keeps the samples whose stacks do, or do not, hold a function that the filter
 // accepts. Returns whether any stack held one.
 bool KeepStacks(ProfileData& data, const NameFilter& filter, bool if_matching);

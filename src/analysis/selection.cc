@@ -6,8 +6,10 @@
 
 #include "analysis/name_pattern.h"
 #include "analysis/named_stacks.h"
+#include "analysis/spans.h"
 #include "analysis/time_filter.h"
 #include "base/guarded_call.h"
+#include "model/spans.h"
 #include "model/text.h"
 
 namespace tickwalk::internal {
@@ -51,6 +53,7 @@ Status Selection::Prepare() {
           return context.thread_state == state ||
                  (state == ThreadState::kRunning && is_running);
         });
+    tests_.back().selects_spans = false;
   }
   for (const std::string& text : request_.labels) {
     const size_t equals = text.find('=');
@@ -62,6 +65,7 @@ Status Selection::Prepare() {
             const Context& context) {
           return std::ranges::count(context.labels, label) != 0;
         });
+    tests_.back().label = text.substr(0, equals);
   }
   return {};
 }
@@ -110,21 +114,60 @@ Status Selection::ApplyTimes(ProfileData& data) const {
   return {};
 }
 
-void Selection::Apply(ProfileData& data) {
+Status Selection::ChooseSpans(ProfileData& data) const {
+  std::string name = request_.span;
+  if (!name.empty() || request_.slowest) {
+    const std::vector<SpanFigures> all = MeasureAllSpans(data);
+    if (all.empty())
+      return Refusal(
+          "the profile has no spans. The program marks them with "
+          "tickwalk::ScopedSpan, and they are not seen with -p or --outside");
+    if (name.empty() && all.size() == 1) name = all[0].name;
+    if (std::ranges::count(all, name, &SpanFigures::name) == 0) {
+      std::string names;
+      for (const SpanFigures& figures : all)
+        names += (names.empty() ? "" : ", ") + Printable(figures.name);
+      return Refusal(name.empty()
+                         ? "--slowest needs --span with one of: " + names
+                         : fmt::format("no span is named '{}'. Use one of: {}",
+                                       Printable(name), names));
+    }
+  }
+  for (const Test& test : tests_) {
+    const auto has_label = [&](const KeptSpan& span) {
+      return (name.empty() || span.name == name) &&
+             !data.contexts[span.context].LabelOf(test.label).empty();
+    };
+    if (!test.selects_spans ||
+        !(test.label.empty() || std::ranges::any_of(data.spans, has_label)))
+      continue;
+    KeepSpans(data, [&](const KeptSpan& span) {
+      return test.holds(data.contexts[span.context]);
+    });
+    // So that the spans' time on the CPU is theirs alone.
+    if (!name.empty()) KeepContexts(data, test.holds);
+  }
+  if (!name.empty()) KeepSpansNamed(data, name);
+  return {};
+}
+
+Status Selection::Apply(ProfileData& data) {
+  if (Status status = ChooseSpans(data); !status.ok()) return status;
+  std::optional<ProfileData> all;
+  if (request_.slowest && data.span_choice) {
+    ApplyToSamples(all.emplace(data));
+    KeepSlowestSpans(data, *request_.slowest);
+  }
+  ApplyToSamples(data);
+  if (all) CompareWithOtherSpans(data, *all);
+  return {};
+}
+
+void Selection::ApplyToSamples(ProfileData& data) {
   if (focus_) has_focused_ |= KeepStacks(data, focus_, true);
   if (ignore_) has_ignored_ |= KeepStacks(data, ignore_, false);
   if (request_.hides_runtime) has_hidden_ |= HideRuntimeFrames(data);
-  if (tests_.empty()) return;
-  std::vector<bool> is_wanted(data.contexts.size(), true);
-  for (Test& test : tests_) {
-    for (size_t i = 0; i < data.contexts.size(); ++i)
-      test.holds(data.contexts[i]) ? void(test.has_matched = true)
-                                   : void(is_wanted[i] = false);
-  }
-  KeepSamples(data, [&](const ProfileData::Sample& sample,
-                        std::optional<Nanos> /*time*/) {
-    return is_wanted[sample.context];
-  });
+  for (Test& test : tests_) test.has_matched |= KeepContexts(data, test.holds);
 }
 
 std::vector<std::string> Selection::Unmatched() const {

@@ -19,6 +19,8 @@ struct SelectionRequest {
   ThreadState state = ThreadState::kUnknown;
   std::optional<double> from;  // In seconds from the profile's start.
   std::optional<double> to;
+  std::string span;
+  std::optional<double> slowest;  // In percent.
   bool is_critical_path = false;
   bool hides_runtime = false;
 };
@@ -33,7 +35,7 @@ class Selection {
   // The first applies `from`, `to` and the critical path, and the second the
   // rest.
   Status ApplyTimes(ProfileData& data) const;
-  void Apply(ProfileData& data);
+  Status Apply(ProfileData& data);
   // A warning for each option that has matched nothing in any profile.
   std::vector<std::string> Unmatched() const;
 
@@ -41,8 +43,14 @@ class Selection {
   struct Test {
     std::string complaint;
     std::function<bool(const ProfileData::Context&)> holds;
+    bool selects_spans = true;
+    std::string label =
+        {};  // A key. It selects spans only if some span has it.
     bool has_matched = false;
   };
+
+  Status ChooseSpans(ProfileData& data) const;
+  void ApplyToSamples(ProfileData& data);
 
   const SelectionRequest& request_;
   std::vector<Test> tests_;

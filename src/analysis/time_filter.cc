@@ -9,6 +9,7 @@
 #include "analysis/filter.h"
 #include "model/heap_values.h"
 #include "model/profile_editor.h"
+#include "model/spans.h"
 #include "model/times.h"
 
 namespace tickwalk::internal {
@@ -100,6 +101,9 @@ void FitToStep(ProfileEditor& editor, const Step& step,
 
 void KeepStretch(ProfileData& data, Nanos from, Nanos to, bool keeps_untimed) {
   DropHeap(data);
+  KeepSpans(data, [=](const KeptSpan& span) {
+    return span.end >= from && span.end < to;
+  });
   std::optional<Blame> blame;
   if (CanRecountBlame(data))
     blame.emplace(data, [=](ThreadId /*holder*/, Nanos begin, Nanos end) {

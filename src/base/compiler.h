@@ -69,7 +69,8 @@
 #define TICKWALK_QUOTE(name) #name
 #define TICKWALK_NAME_OF(macro) TICKWALK_QUOTE(macro)
 
-// What the full library calls in the core. No public header declares these.
+// What one of tickwalk's libraries calls in another. No public header declares
+// these.
 #define TICKWALK_CORE_PRIVATE TICKWALK_API
 
 #endif  // TICKWALK_BASE_COMPILER_H_

@@ -26,7 +26,8 @@ struct ScopeRecord {
     kInterpretedFrame,
     kInterpreter,
     kSimulator,
-    kLabel
+    kLabel,
+    kSpan  // Its subject is a label too.
   };
 
   Kind kind;
@@ -47,6 +48,13 @@ struct ScopeStack {
   // Opens a scope on the calling thread. Not signal-safe.
   static void Enter(Scope* scope, uintptr_t callers_sp,
                     const ScopeRecord& content) noexcept;
+
+  // The same, for labels or a span in the form of SampleLabels.
+  static void EnterText(Scope* scope, uintptr_t callers_sp,
+                        ScopeRecord::Kind kind, const char* text,
+                        size_t size) noexcept;
+  // For a scope that is not opened at all.
+  static void Skip(Scope* scope) { scope->stack_ = nullptr; }
 
   // Whether a longjmp has left the record behind. `sp` is the thread's, and all
   // of its stack from there up is readable. Signal-safe.

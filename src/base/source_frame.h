@@ -12,6 +12,7 @@ struct SourceFrame {
   std::string function;  // Demangled. Empty if nothing names it.
   std::string file;
   uint32_t line = 0;
+  uint32_t start_line = 0;  // The function's, if that is known.
 };
 
 }  // namespace tickwalk::internal

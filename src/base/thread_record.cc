@@ -53,6 +53,8 @@ ThreadRecord* AddThreadRecord(uintptr_t key, uintptr_t id,
   });
   if (node == nullptr) return nullptr;
   node->record.stack = stack;
+  node->record.id = id;
+  node->record.is_ending_span.store(0);
   node->record.signal_stack = {};
   node->record.at_exit = nullptr;
   node->record.scopes.depth.store(0, std::memory_order_relaxed);
@@ -74,9 +76,21 @@ void RemoveThreadRecord(uintptr_t key) noexcept {
 
 void RemoveOtherThreadRecords(uintptr_t key, uintptr_t id) noexcept {
   ids.ForEach([](IdNode& node) { node.id.store(kFree); });
-  if (Node* own = FindNode(key)) own->by_id = AddId(id, key);
+  if (Node* own = FindNode(key)) {
+    own->by_id = AddId(id, key);
+    own->record.id = id;
+  }
   records.ForEach([key](Node& node) {
     if (node.owner.load() != key) node.owner.store(kFree);
+  });
+}
+
+void WaitForThreadsEndingSpans(uintptr_t key,
+                               void (*pause)() noexcept) noexcept {
+  records.ForEach([=](const Node& node) {
+    while (node.owner.load() != kFree && node.owner.load() != key &&
+           node.record.is_ending_span.load() != 0)
+      pause();
   });
 }
 

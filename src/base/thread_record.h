@@ -17,6 +17,10 @@ struct ThreadRecord {
   // is not mapped yet, or that the host has made a guard zone.
   AtomicWord mapped_from{0};
   ScopeStack scopes;
+  uintptr_t id = 0;  // The system's.
+  uintptr_t spans_begun = 0;
+  // Not 0 while it passes on a span. See sampling/span_listeners.cc.
+  AtomicWord is_ending_span{0};
   // These two are set by RegisterThread.
   AddressRange signal_stack;
   void (*at_exit)(ThreadRecord&) = nullptr;
@@ -39,6 +43,10 @@ void RemoveThreadRecord(uintptr_t key) noexcept;
 void RemoveOtherThreadRecords(uintptr_t key, uintptr_t id) noexcept;
 // Signal-safe: uses no thread-local storage, whose first use may allocate.
 ThreadRecord* FindThreadRecord(uintptr_t key) noexcept;
+// Calls `pause` until each thread but the one with that key has been seen not
+// to be passing on a span.
+void WaitForThreadsEndingSpans(uintptr_t key,
+                               void (*pause)() noexcept) noexcept;
 // For another thread, whose record may pass to a new thread at any moment.
 const ThreadRecord* FindThreadRecordById(uintptr_t id) noexcept;
 

@@ -6,6 +6,7 @@
 #include "tickwalk/eh_frame_builder.h"
 #include "tickwalk/return_address.h"
 #include "tickwalk/scopes.h"
+#include "tickwalk/span.h"
 
 using namespace tickwalk;
 using namespace tickwalk::internal;
@@ -108,6 +109,20 @@ void tw_enter_labels(tw_scope* scope, const tw_labels* labels) {
   Enter<ScopedLabels, const SampleLabels&>(
       scope,
       *std::launder(reinterpret_cast<const SampleLabels*>(labels->opaque)));
+}
+void tw_enter_span(tw_scope* scope, const char* name, const char* trace_id) {
+  Enter<ScopedSpan>(scope, OrEmpty(name), OrEmpty(trace_id));
+}
+void tw_span_begin(tw_span* span, const char* name, const char* trace_id) {
+  static_assert(sizeof(Span) <= sizeof *span);
+  new (span->opaque) Span(OrEmpty(name), OrEmpty(trace_id));
+}
+void tw_span_end(tw_span* span) {
+  std::launder(reinterpret_cast<Span*>(span->opaque))->End();
+}
+void tw_enter_work_on_span(tw_scope* scope, const tw_span* span) {
+  Enter<ScopedSpan, const Span&>(
+      scope, *std::launder(reinterpret_cast<const Span*>(span->opaque)));
 }
 void tw_end_inner_scopes(tw_scope* scope) {
   HeadOf(scope).scope->EndInnerScopes();

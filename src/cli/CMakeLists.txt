@@ -24,6 +24,12 @@ target_link_libraries(tickwalk_command PRIVATE tickwalk_record tickwalk_objects 
 target_include_directories(tickwalk_command SYSTEM PRIVATE ${TICKWALK_SYMBOL_INCLUDE_DIR})
 target_compile_definitions(tickwalk_command PRIVATE LLVM_DISABLE_ABI_BREAKING_CHECKS_ENFORCING)
 
+if(TARGET tickwalk_push_objects)
+  target_link_libraries(tickwalk_command PRIVATE tickwalk_push_objects)
+else()
+  target_sources(tickwalk_command PRIVATE ../push/no_pusher.cc)
+endif()
+
 option(TICKWALK_TOP "Build `tickwalk top`, which needs ncurses" ON)
 if(TICKWALK_TOP)
   set(CURSES_NEED_WIDE ON)

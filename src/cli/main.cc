@@ -23,7 +23,8 @@ constexpr char kRecordExamples[] = R"(Examples:
   tickwalk record --clock wall -- ./app         where threads wait, too
   tickwalk record --heap -- ./app               what it allocates and keeps, too
   tickwalk record -p PID --duration 30s         a process that is running
-  tickwalk record --every 1m -- ./server        a file a minute)";
+  tickwalk record --every 1m -- ./server        a file a minute
+  tickwalk record --every 15s --push URL --tag service_name=shop -- ./server)";
 
 constexpr char kReportExamples[] = R"(Examples:
   tickwalk report cpu.pb.gz                     top functions and a call tree
@@ -34,6 +35,7 @@ constexpr char kReportExamples[] = R"(Examples:
   tickwalk report make.pb.gz --group-by process which process was slow
   tickwalk report make.pb.gz --critical-path    what the end had to wait for
   tickwalk report wall.pb.gz --value blocking   who made other threads wait
+  tickwalk report web.pb.gz --span request --slowest 1   why some are slow
   tickwalk report new.pb.gz --base old.pb.gz    what changed
   tickwalk report prod.pb.gz --symbols debug/   names for a stripped program)";
 
@@ -202,6 +204,30 @@ CLI::App* AddRecord(CLI::App& app, RecordRequest& request) {
                   "Add the kernel's frames; needs privilege");
   record.add_flag("--wait-for-descendants", request.waits_for_descendants,
                   "Go on until they have ended too, as for a daemon");
+  record
+      .add_option_function<std::vector<std::string>>(
+          "--tag",
+          [&options](const std::vector<std::string>& tags) {
+            for (const std::string& tag : tags) {
+              const size_t equals = std::min(tag.find('='), tag.size());
+              options.tags[tag.substr(0, equals)] =
+                  tag.substr(std::min(equals + 1, tag.size()));
+            }
+          },
+          "A label for the whole profile; repeat it for more")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
+  CLI::Option* push = record
+                          .add_option("--push", request.push_url,
+                                      "Send profiles to this Pyroscope server; "
+                                      "needs --tag service_name=NAME")
+                          ->type_name("URL");
+  record
+      .add_option("--unsent", request.unsent_folder,
+                  "Keep what cannot be pushed here, within 64 MiB")
+      ->type_name("DIR")
+      ->capture_default_str()
+      ->needs(push);
   record.add_flag("-q,--quiet", request.is_quiet,
                   "Print only warnings and errors");
   return &record;
@@ -233,6 +259,19 @@ void AddSelection(CLI::App& report, SelectionRequest& request) {
   AddDuration(report, "--from", request.from,
               "Keep only samples from this time on; needs record --keep-times");
   AddDuration(report, "--to", request.to, "Keep only samples before this time");
+  report
+      .add_option("--span", request.span,
+                  "Keep only the time inside spans of this name")
+      ->type_name("NAME");
+  report
+      .add_option(
+          "--slowest", request.slowest,
+          "Keep only the slowest spans, and say how they differ from the rest")
+      ->type_name("PERCENT")
+      ->check(CLI::Range(1e-6, 100.0).description(""))
+      ->transform([](std::string text) {
+        return text.ends_with('%') ? text.substr(0, text.size() - 1) : text;
+      });
   report.add_flag("--critical-path", request.is_critical_path,
                   "Keep only the time that the end of the run depended on");
 }
@@ -389,6 +428,8 @@ int Run(int argc, char** argv, Terminal& terminal) {
       terminal.Note(fmt::format("Did you mean '{}'?\n", word));
     return 2;
   }
+  if (!recording.push_url.empty() && record->count("--output") == 0)
+    recording.outputs.clear();
   if (record->parsed()) return RunRecord(recording, terminal);
   if (top->parsed()) return RunTop(watching, terminal);
   if (dump->parsed()) {

@@ -50,7 +50,7 @@ enum MappingField : uint32_t {
 };
 enum LocationField : uint32_t { kMappingId = 2, kAddress, kLine };
 enum LineField : uint32_t { kFunctionId = 1, kLineNumber };
-enum FunctionField : uint32_t { kName = 2, kSystemName, kFile };
+enum FunctionField : uint32_t { kName = 2, kSystemName, kFile, kStartLine };
 
 // tickwalk's own conventions. Saved files rely on them, so they never change.
 inline constexpr char kProcessLabel[] = "pid";
@@ -68,6 +68,17 @@ inline constexpr std::pair<Holder::Kind, const char*> kHolderLabels[] = {
     {Holder::Kind::kBriefThread, "tickwalk.held_briefly_by_thread"},
     {Holder::Kind::kProcess, "tickwalk.held_by_process"},
     {Holder::Kind::kChildren, "tickwalk.held_by_children_of"}};
+// A sample has one of these for each kept span that it is in.
+inline constexpr char kInSpanLabel[] = "tickwalk.in_span";
+// A kept span is a sample with no stack and no values. Its times are in
+// nanoseconds, and what it stands for in thousandths, negated once it is
+// scaled.
+inline constexpr char kSpanNameLabel[] = "tickwalk.span";
+inline constexpr char kSpanIdLabel[] = "tickwalk.span_id";
+inline constexpr char kSpanEndLabel[] = "tickwalk.span_end";
+inline constexpr char kSpanDurationLabel[] = "tickwalk.span_duration";
+inline constexpr char kSpanStandsForLabel[] = "tickwalk.span_stands_for";
+inline constexpr char kTraceLabel[] = "tickwalk.trace_id";
 // Goes before a host's label that has one of those names.
 inline constexpr char kHostLabelPrefix[] = "host.";
 inline constexpr std::string_view kSourceComment = "tickwalk source: ";
@@ -80,6 +91,10 @@ inline constexpr std::string_view kNamingSeparator = " -- ";
 // The interval, the resident bytes and the live bytes then. Pairs of a time and
 // the live bytes may follow. With the first character pprof does not print it.
 inline constexpr std::string_view kHeapComment = "#tickwalk heap: ";
+// The number that were lost, the others' microseconds in all, and pairs of a
+// SpanTally's bucket and its count. A colon and the name follow.
+inline constexpr std::string_view kSpansComment = "#tickwalk spans: ";
+inline constexpr std::string_view kTagComment = "tickwalk tag: ";  // KEY=VALUE.
 // Values have been multiplied by this number, to make fractions whole.
 inline constexpr std::string_view kScaleComment = "tickwalk scale: ";
 

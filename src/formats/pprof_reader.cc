@@ -10,6 +10,7 @@
 #include "analysis/named_stacks.h"
 #include "analysis/values.h"
 #include "base/address.h"
+#include "base/byte_cursor.h"
 #include "formats/input_limits.h"
 #include "formats/pprof.h"
 #include "model/origins.h"
@@ -157,7 +158,7 @@ class Reader {
           String(fields[fields[kName] != 0 ? kName : kSystemName]);
       functions_[fields[kId]] = {
           name.empty() ? ProfileData::kUnknownName : name,
-          String(fields[kFile])};
+          String(fields[kFile]), static_cast<uint32_t>(fields[kStartLine])};
     });
     ForEach(kLocation, [this](pbf_reader& in) { ReadLocation(Message(in)); });
     // An id takes a byte or more, and most take two.
@@ -179,6 +180,7 @@ class Reader {
     std::optional<Nanos> time;
     uint64_t parent = 0;
     Holder holder;
+    KeptSpan span;  // With an id, it is a span and no sample.
   };
 
   template <typename Visitor>
@@ -366,6 +368,11 @@ class Reader {
           data_.heap = {TakeNumber(text), TakeNumber(text), TakeNumber(text)};
       while (!text.empty() && heap.live_bytes.size() < kMaxPoints)
         heap.live_bytes.push_back({Nanos(TakeNumber(text)), TakeNumber(text)});
+    } else if (take(kSpansComment)) {
+      ReadSpanTally(text);
+    } else if (take(kTagComment)) {
+      const size_t equals = std::min(text.find('='), text.size());
+      data_.tags[Copy(text.substr(0, equals))] = Copy(Slice(text, equals + 1));
     } else if (take(kStatsComment)) {
       data_.has_loss_counts = data_.quantity.is_time();
       // The first three counts are worked out from the samples.
@@ -374,6 +381,21 @@ class Reader {
       stats.guessed_samples += static_cast<uint64_t>(TakeNumber(text));
       stats.missed_time = std::min(stats.missed_time, Nanos::max() / 2) +
                           Nanos(TakeNumber(text));
+    }
+  }
+
+  void ReadSpanTally(std::string_view text) {
+    const size_t colon = std::min(text.find(':'), text.size());
+    editor_.Charge(16 * text.size());
+    SpanTally& tally = data_.span_tallies[Copy(Slice(text, colon + 1))];
+    text = text.substr(0, colon);
+    tally.lost += static_cast<uint64_t>(TakeNumber(text));
+    tally.seconds += static_cast<double>(TakeNumber(text)) / 1e6;
+    for (uint32_t pair = 0; pair < SpanTally::kBuckets && !text.empty();
+         ++pair) {
+      const auto bucket = static_cast<uint32_t>(
+          std::min<int64_t>(TakeNumber(text), SpanTally::kBuckets - 1));
+      tally.counts[bucket] += static_cast<uint64_t>(TakeNumber(text));
     }
   }
 
@@ -403,8 +425,8 @@ class Reader {
       std::optional<uint32_t>& id =
           function.ids[static_cast<size_t>(place.origin)];
       if (!id)
-        id = editor_.FunctionOf(
-            {Copy(function.name), Copy(function.file), place.origin});
+        id = editor_.FunctionOf({Copy(function.name), Copy(function.file),
+                                 place.origin, function.start_line});
       location.lines.push_back({*id, static_cast<uint32_t>(line[kLineNumber])});
       CheckStackDepth(location.lines.size());
     }
@@ -415,6 +437,27 @@ class Reader {
       locations_[fields[kId]] = static_cast<uint32_t>(data_.locations.size());
     }
     data_.locations.push_back(std::move(location));
+  }
+
+  static void ReadSpanNumber(std::string_view key, int64_t number,
+                             Sample& sample) {
+    constexpr int64_t kMax = int64_t{1} << 60;
+    KeptSpan& span = sample.span;
+    if (key == kInSpanLabel) {
+      sample.context.spans.push_back(static_cast<SpanId>(number));
+      CheckLimit(sample.context.spans.size(), 64, "a sample is in more",
+                 " spans");
+    }
+    if (key == kSpanIdLabel) span.id = static_cast<SpanId>(number);
+    if (key == kSpanEndLabel)
+      span.end = Nanos(std::clamp<int64_t>(number, 0, kMax));
+    if (key == kSpanDurationLabel)
+      span.duration = Nanos(std::clamp<int64_t>(number, 0, kMax));
+    if (key == kSpanStandsForLabel) {
+      span.stands_for =
+          std::clamp(std::abs(static_cast<double>(number)) / 1000, 1.0, 1e12);
+      span.is_scaled = number < 0;
+    }
   }
 
   void ReadLabel(const std::array<uint64_t, 8>& fields, Sample& sample) {
@@ -430,6 +473,7 @@ class Reader {
         if (key == name)
           sample.holder = {static_cast<uint32_t>(fields[kNumber]), kind};
       }
+      ReadSpanNumber(key, static_cast<int64_t>(fields[kNumber]), sample);
       return;
     }
     for (auto state = VmState::kGuest;
@@ -443,6 +487,10 @@ class Reader {
       context.thread_name = text;
     } else if (key == kCommandLabel) {
       context.command = text;
+    } else if (key == kSpanNameLabel) {
+      sample.span.name = text;
+    } else if (key == kTraceLabel) {
+      sample.span.trace_id = text;
     } else if (key == kEstimatedLabel) {
       context.is_estimated = true;
     } else if (key == kThreadStateLabel) {
@@ -464,6 +512,7 @@ class Reader {
     sample.time.reset();
     sample.parent = 0;
     sample.holder = {};
+    sample.span = {};
     while (in.next()) {
       if (in.tag() == kLocationIds || in.tag() == kValues) {
         AppendNumbers(in, in.tag() == kValues ? values_ : ids_);
@@ -471,6 +520,13 @@ class Reader {
         in.tag() == kLabel ? ReadLabel(Numbers(Message(in)), sample)
                            : in.skip();
       }
+    }
+    if (sample.span.id != 0) {
+      const size_t known = data_.contexts.size();
+      sample.span.context = editor_.ContextOf(sample.context);
+      editor_.Charge(2 * sizeof(KeptSpan) + label_bytes_ +
+                     (data_.contexts.size() - known) * (1024 + label_bytes_));
+      return data_.spans.push_back(std::move(sample.span));
     }
     if (values_.size() != columns_.size())
       throw std::runtime_error("a sample has the wrong number of values");
@@ -532,6 +588,7 @@ class Reader {
   struct Function {
     std::string_view name;
     std::string_view file;
+    uint32_t start_line = 0;
     std::optional<uint32_t> ids[kOriginCount] = {};  // In the profile.
   };
   struct Place {

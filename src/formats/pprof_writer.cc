@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bitset>
+#include <cmath>
 #include <deque>
 #include <protozero/pbf_writer.hpp>
 #include <unordered_map>
@@ -11,6 +12,7 @@
 #include "analysis/values.h"
 #include "formats/gzip.h"
 #include "formats/pprof.h"
+#include "model/heap_values.h"
 #include "model/origins.h"
 
 namespace tickwalk::internal {
@@ -36,6 +38,9 @@ class Writer {
     if (data_.period != 0) {
       WriteValueType(kPeriodType, quantity.type, quantity.unit);
       profile_.add_int64(kPeriod, data_.period);
+    } else if (ShowsHeap(data_)) {
+      WriteValueType(kPeriodType, "space", "bytes");
+      profile_.add_int64(kPeriod, data_.heap.interval);
     }
     profile_.add_int64(kStartTime, data_.start_time.count());
     profile_.add_int64(kDuration, data_.stats.duration.count());
@@ -46,6 +51,10 @@ class Writer {
     for (const TimedSample& sample :
          InTimeOrder(data_.samples, data_.timeline, !unwritten_.empty())) {
       WriteSample(sample);
+      PassOnIfLarge(bytes_, pack);
+    }
+    for (const KeptSpan& span : data_.spans) {
+      WriteSpan(span);
       PassOnIfLarge(bytes_, pack);
     }
     WriteMappings();
@@ -83,6 +92,15 @@ class Writer {
         text += fmt::format(" {} {}", time.count(), bytes);
       write(kHeapComment, text);
     }
+    for (const auto& [name, tally] : data_.span_tallies) {
+      std::string text =
+          fmt::format("{} {:.0f}", tally.lost, tally.seconds * 1e6);
+      for (const auto& [bucket, count] : tally.counts)
+        text += fmt::format(" {} {}", bucket, count);
+      write(kSpansComment, text.append(":").append(name));
+    }
+    for (const auto& [key, value] : data_.tags)
+      write(kTagComment, fmt::format("{}={}", key, value));
     if (data_.quantity.scale != 1)
       write(kScaleComment, std::to_string(data_.quantity.scale));
     if (data_.failure != nullptr) write(kWarningComment, data_.failure);
@@ -139,8 +157,32 @@ class Writer {
                   static_cast<size_t>(end - ids_.data()));
     CollectValues(timed);
     out.add_packed_int64(kValues, values_.begin(), values_.end());
+    WriteContext(out, data_.contexts[timed.context]);
+    if (timed.time) WriteLabel(out, kTimeLabel, kNumber, timed.time->count());
+    for (const auto& [kind, key] : kHolderLabels) {
+      if (timed.holder.kind == kind)
+        WriteLabel(out, key, kNumber, timed.holder.id);
+    }
+  }
 
-    const ProfileData::Context& context = data_.contexts[timed.context];
+  void WriteSpan(const KeptSpan& span) {
+    pbf_writer out(profile_, kSample);
+    values_.assign(columns_.size(), 0);
+    out.add_packed_int64(kValues, values_.begin(), values_.end());
+    WriteContext(out, data_.contexts[span.context]);
+    WriteLabel(out, kSpanNameLabel, kText, String(span.name));
+    WriteLabel(out, kSpanIdLabel, kNumber, static_cast<int64_t>(span.id));
+    WriteLabel(out, kSpanEndLabel, kNumber, span.end.count());
+    WriteLabel(out, kSpanDurationLabel, kNumber, span.duration.count());
+    if (span.stands_for != 1)
+      WriteLabel(out, kSpanStandsForLabel, kNumber,
+                 std::llround(std::min(span.stands_for, 1e12) *
+                              (span.is_scaled ? -1000 : 1000)));
+    if (!span.trace_id.empty())
+      WriteLabel(out, kTraceLabel, kText, String(span.trace_id));
+  }
+
+  void WriteContext(pbf_writer& out, const ProfileData::Context& context) {
     if (context.process != 0)
       WriteLabel(out, kProcessLabel, kNumber,
                  static_cast<int64_t>(context.process));
@@ -160,19 +202,17 @@ class Writer {
       WriteLabel(out, kCommandLabel, kText, String(context.command));
     if (context.is_estimated)
       WriteLabel(out, kEstimatedLabel, kText, String("yes"));
-    if (timed.time) WriteLabel(out, kTimeLabel, kNumber, timed.time->count());
     if (const auto parent = data_.parents.find(context.process);
         parent != data_.parents.end())
       WriteLabel(out, kParentLabel, kNumber,
                  static_cast<int64_t>(parent->second));
-    for (const auto& [kind, key] : kHolderLabels) {
-      if (timed.holder.kind == kind)
-        WriteLabel(out, key, kNumber, timed.holder.id);
-    }
+    for (const SpanId id : context.spans)
+      WriteLabel(out, kInSpanLabel, kNumber, static_cast<int64_t>(id));
     for (const auto& [key, value] : context.labels) {
       const bool clashes = key == kThreadNameLabel || key == kStateLabel ||
                            key == kTimeLabel || key == kThreadStateLabel ||
-                           key == kCommandLabel || key == kEstimatedLabel;
+                           key == kCommandLabel || key == kEstimatedLabel ||
+                           key == kSpanNameLabel || key == kTraceLabel;
       WriteLabel(out, clashes ? kHostLabelPrefix + key : key, kText,
                  String(value));
     }
@@ -237,6 +277,8 @@ class Writer {
       out.add_uint64(kId, ++id);
       out.add_int64(kName, String(function.name));
       out.add_int64(kFile, String(function.file));
+      if (function.start_line != 0)
+        out.add_int64(kStartLine, function.start_line);
     }
   }
 

@@ -9,6 +9,7 @@
 
 #include "base/guarded_call.h"
 #include "model/heap_values.h"
+#include "model/spans.h"
 #include "model/text.h"
 
 namespace tickwalk::internal {
@@ -25,6 +26,13 @@ void ForEachAmount(ProfileData& data, std::string_view name, Visit visit) {
     visit(data.contexts[data.samples[i].context].process,
           other != data.other_values.end() ? other->weights[i]
                                            : data.samples[i].weight);
+}
+
+// Times count from 1970 until the earliest start is known.
+Nanos SinceEpoch(const ProfileData& part, Nanos time) {
+  constexpr Nanos kMax = Nanos::max() / 2;
+  return std::clamp(part.start_time, Nanos(), kMax) +
+         std::clamp(time, Nanos(), kMax);
 }
 
 // Of two windows of one process, the later has its live bytes, and the higher
@@ -60,6 +68,7 @@ Status Merger::MatchQuantity(const ProfileData& part) {
     own = other;
     data_.period = part.period;
     data_.source = part.source;
+    data_.tags = part.tags;
     data_.values_before = part.values_before;
     for (const ProfileData::OtherValue& value : part.other_values)
       data_.other_values.push_back({value.quantity, {}});
@@ -99,6 +108,9 @@ void Merger::AddNotes(const ProfileData& part) {
   if (part.start_time > Nanos() &&
       (data_.start_time == Nanos() || part.start_time < data_.start_time))
     data_.start_time = part.start_time;
+  std::erase_if(data_.tags, [&](const auto& tag) {
+    return std::ranges::count(part.tags, tag) == 0;
+  });
   data_.NoteFailure(part.failure);
   data_.parents.insert(part.parents.begin(), part.parents.end());
   for (const std::string& warning : part.warnings) {
@@ -194,7 +206,7 @@ void Merger::AddHeapFacts(const ProfileData& part) {
 // A block that lives through several windows is in each, and must not count as
 // several.
 Status Merger::Add(const ProfileData& part) {
-  if (part.heap.interval == 0) return AddPart(part);
+  if (part.heap.interval == 0) return AddThinned(part);
   constexpr Nanos kMax = Nanos::max() / 4;
   const Nanos start = std::clamp(part.start_time, Nanos(), kMax);
   const Nanos end = start + std::clamp(part.stats.duration, Nanos(), kMax);
@@ -210,11 +222,46 @@ Status Merger::Add(const ProfileData& part) {
     seen_earlier.insert(context.process);
     heap_windows_[context.process] = {start, end};
   }
-  if (seen_earlier.empty() && seen_later.empty()) return AddPart(part);
+  if (seen_earlier.empty() && seen_later.empty()) return AddThinned(part);
   ProfileData own = part;
   KeepOneWindow(data_, own, seen_earlier);
   KeepOneWindow(own, data_, seen_later);
-  return AddPart(own);
+  return AddThinned(own);
+}
+
+// Each kept span has samples of its own. So past a budget each part keeps fewer
+// than the last, and memory grows only with the logarithm of their number.
+Status Merger::AddThinned(const ProfileData& part) {
+  constexpr size_t kBudget = 50'000;
+  constexpr size_t kLeastOfAName = 40;
+  spans_offered_ += part.spans.size();
+  if (spans_offered_ <= kBudget || part.spans.size() <= kLeastOfAName)
+    return AddPart(part);
+  ProfileData thinned = part;
+  ThinSpans(
+      thinned,
+      std::max(kLeastOfAName,
+               static_cast<size_t>(
+                   uint64_t{kBudget} * part.spans.size() / spans_offered_ /
+                   std::max<size_t>(part.span_tallies.size(), 1))));
+  return AddPart(thinned);
+}
+
+void Merger::AddSpans(const ProfileData& part,
+                      const std::vector<uint32_t>& contexts) {
+  for (KeptSpan span : part.spans) {
+    if (!part.span_tallies.contains(span.name)) untallied_.insert(span.name);
+    span.context = contexts[span.context];
+    span.end = SinceEpoch(part, span.end);
+    data_.spans.push_back(std::move(span));
+  }
+  for (const auto& [name, tally] : part.span_tallies) {
+    SpanTally& sum = data_.span_tallies[name];
+    sum.lost += tally.lost;
+    sum.seconds += tally.seconds;
+    for (const auto& [bucket, count] : tally.counts)
+      sum.counts[bucket] += count;
+  }
 }
 
 Status Merger::AddPart(const ProfileData& part) {
@@ -237,13 +284,11 @@ Status Merger::AddPart(const ProfileData& part) {
     samples.push_back(editor_.AddWeight(stack, contexts[sample.context],
                                         sample.ticks, sample.weight * factor));
   }
-  // Times count from 1970 until the earliest start is known.
-  constexpr Nanos kMax = Nanos::max() / 2;
+  AddSpans(part, contexts);
   for (const ProfileData::Tick& tick : part.timeline) {
     data_.timeline.push_back({samples[tick.sample], tick.count,
-                              std::clamp(part.start_time, Nanos(), kMax) +
-                                  std::clamp(tick.time, Nanos(), kMax),
-                              tick.weight * factor, tick.holder});
+                              SinceEpoch(part, tick.time), tick.weight * factor,
+                              tick.holder});
   }
   return AddOtherValues(part, samples);
 }
@@ -251,6 +296,9 @@ Status Merger::AddPart(const ProfileData& part) {
 ProfileData Merger::Take() {
   for (ProfileData::Tick& tick : data_.timeline)
     tick.time = std::max(tick.time - data_.start_time, Nanos());
+  for (KeptSpan& span : data_.spans)
+    span.end = std::max(span.end - data_.start_time, Nanos());
+  for (const std::string& name : untallied_) data_.span_tallies.erase(name);
   RecountStats(data_);
   return std::move(data_);
 }

@@ -2,6 +2,7 @@
 #define TICKWALK_MODEL_MERGE_H_
 
 #include <map>
+#include <set>
 #include <string>
 #include <tuple>
 
@@ -23,7 +24,9 @@ class Merger {
   Status MatchQuantity(const ProfileData& part);
   Status AddOtherValues(const ProfileData& part,
                         const std::vector<uint32_t>& samples);
+  Status AddThinned(const ProfileData& part);
   Status AddPart(const ProfileData& part);
+  void AddSpans(const ProfileData& part, const std::vector<uint32_t>& contexts);
   void AddHeapFacts(const ProfileData& part);
   void AddNotes(const ProfileData& part);
   std::vector<uint32_t> AddLocations(const ProfileData& part);
@@ -31,6 +34,9 @@ class Merger {
   ProfileData data_;
   ProfileEditor editor_{data_};
   bool is_first_ = true;
+  size_t spans_offered_ = 0;
+  // The names of which some part has spans and no tally.
+  std::set<std::string> untallied_;
   // For each process with a heap: the stretch, since 1970, of the window that
   // has its live bytes.
   std::map<uint64_t, std::pair<Nanos, Nanos>> heap_windows_;

@@ -15,6 +15,7 @@
 #include "base/source_frame.h"
 #include "base/thread_state.h"
 #include "model/sequence_table.h"
+#include "model/span_data.h"
 #include "tickwalk/profile.h"
 #include "tickwalk/registration.h"
 #include "tickwalk/vm_state.h"
@@ -60,6 +61,10 @@ struct ProfileData {
   static constexpr char kAwaitsLabel[] =
       "awaits";  // The lock that a holder waited for.
 
+  // A sample has one for the name of each span that it is in.
+  static constexpr char kSpanLabel[] = "span";
+  using Labels = std::vector<std::pair<std::string, std::string>>;
+
   struct Mapping {  // A module's code.
     std::string path;
     std::string build_id;  // Raw bytes.
@@ -78,6 +83,7 @@ struct ProfileData {
     std::string name;
     std::string file;
     Origin origin = Origin::kNative;
+    uint32_t start_line = 0;  // 0 if it is not known.
 
     bool operator==(const Function&) const = default;
   };
@@ -95,12 +101,15 @@ struct ProfileData {
     std::string thread_name;
     VmState state = VmState::kNone;
     uint64_t process = 0;
-    std::vector<std::pair<std::string, std::string>> labels = {};
+    Labels labels = {};
     ThreadState thread_state = ThreadState::kUnknown;
     std::string command = {};  // The process's command line, if it is known.
     // The time was measured, but the stack is one that was seen at another
     // moment.
     bool is_estimated = false;
+    // The kept spans that it is in, and perhaps some that end in another
+    // profile. For blame, those that were held up.
+    SpanIds spans = {};
 
     // Empty if there is none.
     std::string_view LabelOf(std::string_view key) const {
@@ -111,7 +120,7 @@ struct ProfileData {
     }
     auto tied() const {
       return std::tie(thread, state, process, thread_name, labels, thread_state,
-                      command, is_estimated);
+                      command, is_estimated, spans);
     }
     bool operator<(const Context& other) const { return tied() < other.tied(); }
   };
@@ -189,7 +198,12 @@ struct ProfileData {
   HeapFacts heap;
   std::map<uint64_t, uint64_t>
       parents;  // Of processes, on the wall clock or with times.
-  // No file keeps these two.
+  std::vector<KeptSpan> spans;
+  // By name. A name has none once a selection has left some of its spans out.
+  std::map<std::string, SpanTally> span_tallies;
+  std::map<std::string, std::string> tags;  // Every context has these labels.
+  // No file keeps these three.
+  std::optional<SpanChoice> span_choice;
   std::map<std::string, Variable> unnamed_locks;  // By their label.
   std::vector<Step> critical_path;  // Set if only its time has been kept.
   Quantity quantity;                // Of each `weight`.

@@ -36,7 +36,8 @@ std::vector<ProfileData::Line> ProfileEditor::LinesOf(
   lines.reserve(frames.size());
   for (const SourceFrame& frame : frames)
     lines.push_back(
-        {FunctionOf({frame.function, frame.file, origin}), frame.line});
+        {FunctionOf({frame.function, frame.file, origin, frame.start_line}),
+         frame.line});
   return lines;
 }
 

@@ -4,11 +4,13 @@
 #include <string>
 #include <string_view>
 
+#include "base/compiler.h"
+
 namespace tickwalk::internal {
 
 // Text that is safe on a terminal and on one line: control characters and
 // invalid UTF-8 become backslash escapes.
-std::string Printable(std::string_view bytes);
+TICKWALK_CORE_PRIVATE std::string Printable(std::string_view bytes);
 
 // The last part of a path, from any system.
 std::string BaseName(std::string_view path);

@@ -40,7 +40,7 @@ void AgentSource::Follow(uint64_t process) {
 // An agent describes code before it writes a sample that needs it, so this
 // keeps the events in that order too.
 void AgentSource::Add(const Event& event) {
-  ReadDescriptions();
+  if (!std::holds_alternative<SpanEnded>(event)) ReadDescriptions();
   sink_.Add(event);
 }
 

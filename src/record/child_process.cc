@@ -11,6 +11,7 @@
 #include <system_error>
 
 #include "analysis/named_stacks.h"
+#include "push/credentials.h"
 
 namespace tickwalk::internal {
 namespace {
@@ -32,7 +33,8 @@ Status ChildProcess::Start(const std::string& path,
   std::vector<std::string> environment;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string text = *entry;
-    if (!variables.contains(text.substr(0, text.find('='))))
+    if (!variables.contains(text.substr(0, text.find('='))) &&
+        !text.starts_with(kPushVariablePrefix))
       environment.push_back(text);
   }
   for (const auto& [name, value] : variables)

@@ -6,6 +6,7 @@
 
 #include "analysis/named_stacks.h"
 #include "base/guarded_call.h"
+#include "formats/pyroscope.h"
 #include "formats/replace_file.h"
 #include "outside/deferred_suspension.h"
 #include "views/format_table.h"
@@ -20,7 +21,7 @@ std::string ProfileWriter::PathOf(const std::string& output, int number) const {
                                     fmt::format(".{:04}", number));
 }
 
-Status ProfileWriter::CheckOutputs() const {
+Status ProfileWriter::Prepare() {
   for (const std::string& output : request_.outputs) {
     Format format = {};
     if (Status status = FormatOfPath(output, &format); !status.ok())
@@ -28,7 +29,11 @@ Status ProfileWriter::CheckOutputs() const {
     if (const Status status = CheckReplaceable(PathOf(output, 1)); !status.ok())
       return {status.code(), status.message() + ". Name another file with -o"};
   }
-  return {};
+  if (request_.push_url.empty()) return {};
+  const Status status = CheckTagsForPyroscope(request_.options.tags);
+  return status.ok() ? pusher_.Start({.url = request_.push_url,
+                                      .unsent_folder = request_.unsent_folder})
+                     : status;
 }
 
 bool ProfileWriter::is_busy() const {
@@ -37,7 +42,7 @@ bool ProfileWriter::is_busy() const {
 }
 
 void ProfileWriter::Write(RawProfile raw) {
-  Finish();
+  AwaitSaving();
   // Shared, since starting a thread that fails would use a moved argument up.
   const auto save = [this, number = ++count_,
                      kept = std::make_shared<RawProfile>(std::move(raw))] {
@@ -51,12 +56,35 @@ void ProfileWriter::Write(RawProfile raw) {
   }
 }
 
-bool ProfileWriter::Finish() {
+void ProfileWriter::AwaitSaving() {
   if (saving_.valid() && !saving_.get()) has_failed_ = true;
+}
+
+void ProfileWriter::ReportPushes(bool is_last) {
+  const PushStats stats = pusher_.stats();
+  const uint64_t unsent = stats.kept + stats.dropped;
+  if (std::exchange(unsent_reported_, unsent) != unsent)
+    console_.Say(pusher_.status().message());
+  if (is_last && unsent == 0 && !request_.is_quiet)
+    console_.Say(fmt::format("profiles pushed: {}", stats.sent));
+  if (is_last && unsent != 0)
+    console_.Say(
+        fmt::format("profiles pushed: {}, kept in '{}': {}, lost: {}, old ones "
+                    "removed there for room: {}",
+                    stats.sent, Printable(request_.unsent_folder), stats.kept,
+                    stats.dropped, stats.removed));
+}
+
+bool ProfileWriter::Finish() {
+  AwaitSaving();
+  if (!request_.push_url.empty()) {
+    static_cast<void>(pusher_.Stop());
+    ReportPushes(/*is_last=*/true);
+  }
   return !has_failed_;
 }
 
-bool ProfileWriter::Save(RawProfile raw, int number) const {
+bool ProfileWriter::Save(RawProfile raw, int number) {
   const Profile profile = std::move(raw).Name();
   if (request_.viewer != nullptr) {
     request_.viewer->Show(profile);
@@ -80,6 +108,10 @@ bool ProfileWriter::Save(RawProfile raw, int number) const {
       text += fmt::format("tickwalk: wrote {}\n", Printable(path));
   }
   console_.Note(text);
+  if (!request_.push_url.empty()) {
+    static_cast<void>(pusher_.Push(profile));
+    ReportPushes(/*is_last=*/false);
+  }
   return is_saved;
 }
 

@@ -7,6 +7,7 @@
 
 #include "record/record.h"
 #include "session/aggregator.h"
+#include "tickwalk/push.h"
 
 namespace tickwalk::internal {
 
@@ -17,23 +18,28 @@ class ProfileWriter {
   ProfileWriter(const RecordRequest& request, Console& console)
       : request_(request), console_(console) {}
 
-  // Whether every output could be written now. It leaves no file behind.
-  Status CheckOutputs() const;
+  // Checks that every output could be written now. It leaves no file behind.
+  Status Prepare();
 
   bool is_busy() const;
   // Waits until the profile before this one has been saved.
   void Write(RawProfile raw);
-  // Returns whether all was written.
+  // Returns whether all was written. A profile that was not pushed is only
+  // reported, so that the program's exit status stays its own.
   bool Finish();
 
  private:
   std::string PathOf(const std::string& output, int number) const;
-  bool Save(RawProfile raw, int number) const;
+  bool Save(RawProfile raw, int number);
+  void AwaitSaving();
+  void ReportPushes(bool is_last);
 
   const RecordRequest& request_;
   Console& console_;
   int count_ = 0;
   bool has_failed_ = false;
+  Pusher pusher_;
+  uint64_t unsent_reported_ = 0;
   std::future<bool> saving_;
 };
 

@@ -29,6 +29,8 @@ struct RecordRequest {
   RecordViewer* viewer = nullptr;
   std::vector<std::string> outputs = {"tickwalk.pb.gz"};
   ProfilerOptions options;
+  std::string push_url;
+  std::string unsent_folder = "tickwalk-unsent";
   // In seconds. The last two are 0 if not wanted.
   double delay = 0;
   double duration = 0;

@@ -109,6 +109,13 @@ ScopeRecord Record(Kind kind, VmState state,
 
 }  // namespace
 
+void ScopeStack::EnterText(Scope* scope, uintptr_t callers_sp, Kind kind,
+                           const char* text, size_t size) noexcept {
+  ScopeRecord record = Record(kind, VmState::kNone, text);
+  record.label_size = size;
+  Enter(scope, callers_sp, record);
+}
+
 Scope::~Scope() {
   if (stack_ != nullptr)
     SetDepth(*stack_,
@@ -164,21 +171,19 @@ TICKWALK_NOINLINE InterpreterScope::InterpreterScope(
 
 TICKWALK_NOINLINE ScopedLabel::ScopedLabel(std::string_view key,
                                            std::string_view value) noexcept {
-  ScopeRecord record = Record(Kind::kLabel, VmState::kNone, text_);
+  size_t size = 0;
   for (const auto& [text, limit] :
        {std::pair<std::string_view, size_t>(key, 31), {value, 95}}) {
-    record.label_size +=
-        text.copy(text_ + record.label_size, std::min(text.find('\0'), limit));
-    text_[record.label_size++] = '\0';
+    size += text.copy(text_ + size, std::min(text.find('\0'), limit));
+    text_[size++] = '\0';
   }
-  ScopeStack::Enter(this, TICKWALK_CALLERS_SP(), record);
+  ScopeStack::EnterText(this, TICKWALK_CALLERS_SP(), Kind::kLabel, text_, size);
 }
 
 TICKWALK_NOINLINE ScopedLabels::ScopedLabels(
     const SampleLabels& labels) noexcept {
-  ScopeRecord record = Record(Kind::kLabel, VmState::kNone, labels.text);
-  record.label_size = std::min(labels.size, sizeof labels.text);
-  ScopeStack::Enter(this, TICKWALK_CALLERS_SP(), record);
+  ScopeStack::EnterText(this, TICKWALK_CALLERS_SP(), Kind::kLabel, labels.text,
+                        std::min(labels.size, sizeof labels.text));
 }
 
 TICKWALK_NOINLINE SimulatorScope::SimulatorScope(

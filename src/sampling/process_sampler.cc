@@ -18,6 +18,7 @@
 #include "sampling/own_thread_view.h"
 #include "sampling/ration.h"
 #include "sampling/sample_record.h"
+#include "sampling/span_listeners.h"
 #include "sampling/tick_driver.h"
 #include "sampling/tick_sender.h"
 #include "sampling/tick_signal.h"
@@ -48,6 +49,7 @@ class ThreadSet final : public ProcessSampler, private TickClient {
       return status;
     has_signal_ = true;
     if (Status status = SettleSource(&plan_); !status.ok()) return status;
+    spans_.emplace(plan_, buffer_);
     max_timed_threads_ = TimerBudget() / (plan_.interrupts_waits() ? 2 : 1);
     // To collect a signal, a host has to block it in all its threads. The agent
     // unblocks it instead.
@@ -221,6 +223,7 @@ class ThreadSet final : public ProcessSampler, private TickClient {
       const std::lock_guard lock(samplers->mutex);
       std::erase(samplers->all, this);
     }
+    spans_.reset();
     if (std::exchange(has_sender_, false)) StopTicks(this);
     ReleaseTickSignal(plan_.signal, CloseThreads());
     has_signal_ = false;
@@ -314,6 +317,7 @@ class ThreadSet final : public ProcessSampler, private TickClient {
   // Only the sampler's owner uses these.
   bool has_signal_ = false;
   bool has_sender_ = false;
+  std::optional<SpanListener> spans_;
 
   // Only the sender uses these.
   Nanos pause_{};

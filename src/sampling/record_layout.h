@@ -4,9 +4,9 @@
 //   | guest frames | for a wait, perhaps an AwaitedNote and its name;
 //     for an allocation, its HeapBlock
 //
-// or a HeapNote, a thread's name, a request for ticks, a command line, a
-// description of generated code, or a ModuleNote that is cut short after its
-// path.
+// or a HeapNote, a SpanNote, a thread's name, a request for ticks, a command
+// line, a description of generated code, or a ModuleNote that is cut short
+// after its path.
 #ifndef TICKWALK_SAMPLING_RECORD_LAYOUT_H_
 #define TICKWALK_SAMPLING_RECORD_LAYOUT_H_
 
@@ -24,7 +24,8 @@ struct RecordHeader {
     kCommand,
     kCode,
     kTickRequest,
-    kHeap
+    kHeap,
+    kSpan
   };
   Kind kind;
   uint32_t process;
@@ -63,6 +64,11 @@ struct HeapNote {
   int64_t time_ns;
   uint64_t id;
   uint64_t bytes;
+};
+
+struct SpanNote {  // The used part of an EndedSpan follows.
+  RecordHeader record;
+  uint32_t thread;
 };
 
 struct ThreadNote {

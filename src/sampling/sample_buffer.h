@@ -24,6 +24,7 @@
 #include "base/hash.h"
 #include "base/node_table.h"
 #include "ledger/tick_interval.h"
+#include "sampling/lost_spans.h"
 #include "sampling/ring.h"
 #include "tickwalk/registration.h"
 
@@ -115,14 +116,24 @@ class SampleBuffer {
                                     std::memory_order_relaxed);
   }
 
+  // Which of the rings a writer may use.
+  enum class Share : bool {
+    kAll,
+    // For records that come in floods. They leave the first half to ticks, and
+    // each thread starts at a ring of its own, so that few meet.
+    kHalf,
+  };
   // Calls `fill` with room for `max_size` bytes. It returns how many it used,
-  // or 0 to write nothing. False if there is no room. A writer that can wait
-  // leaves half of the rings to those that cannot.
+  // or 0 to write nothing. False if there is no room.
   template <typename Fill>
   bool Write(ThreadId writer, size_t max_size, Fill&& fill,
-             bool can_wait = false) const {
-    for (uint32_t index = 0;
-         index < (can_wait ? shape_.rings / 2 : shape_.rings); ++index) {
+             Share share = Share::kAll) const {
+    const uint32_t first = share == Share::kHalf ? shape_.rings / 2 : 0;
+    uint32_t index = first != 0 ? first + static_cast<uint32_t>(writer) %
+                                              (shape_.rings - first)
+                                : 0;
+    for (uint32_t tries = shape_.rings - first; tries > 0;
+         --tries, index = index + 1 < shape_.rings ? index + 1 : first) {
       std::atomic<uint32_t>& claim = ClaimOf(index);
       uint32_t unclaimed = 0;
       if (!claim.compare_exchange_strong(unclaimed,
@@ -154,6 +165,8 @@ class SampleBuffer {
     return count.load() != 0 ? count.exchange(0) : 0;
   }
 
+  LostSpans& lost_spans() const { return header_->lost_spans; }
+
   // Writers note here which libraries they have described to the reader.
   AtomicWord& DescribedSlot(uintptr_t identity) const {
     return header_->described[MixHash(0, identity) % kDescribedSlots];
@@ -183,6 +196,7 @@ class SampleBuffer {
   struct Header {
     AtomicWord described[kDescribedSlots];
     std::atomic<uint32_t> intervals[kIntervalSlots];
+    LostSpans lost_spans;
     std::atomic<State> state;
     std::atomic<uint32_t> rings_used;
     std::atomic<int32_t> attacher_tag;

@@ -279,7 +279,7 @@ bool WriteAllocationRecord(const SampleBuffer& buffer, const SamplingPlan& plan,
   return buffer.Write(
       thread,
       MaxSampleSize(plan.max_frames, runtimes.has_guests) + sizeof block, fill,
-      /*can_wait=*/true);
+      SampleBuffer::Share::kHalf);
 }
 
 bool WriteHeapRecord(const SampleBuffer& buffer, const SamplingPlan& plan,

@@ -7,6 +7,7 @@
 #include "model/origins.h"
 #include "model/text.h"
 #include "model/times.h"
+#include "session/sample_labels.h"
 
 namespace tickwalk::internal {
 namespace {
@@ -25,21 +26,9 @@ bool IsReturnAddress(const SampleTaken& sample, size_t index) {
 ProfileData::Context ContextOf(const SampleTaken& sample) {
   ProfileData::Context context = {
       sample.thread, {}, sample.vm_state, sample.process};
-  std::string_view rest = sample.labels;
-  const auto take = [&rest] {
-    const std::string_view text = rest.substr(0, rest.find('\0'));
-    rest.remove_prefix(std::min(text.size() + 1, rest.size()));
-    return std::string(text);
-  };
-  // Where a key comes twice, the first is the innermost scope's, and is kept.
-  std::map<std::string, std::string> labels;
-  while (!rest.empty()) {
-    std::string key = take();
-    labels.emplace(std::move(key), take());
-  }
   context.thread_state = sample.charge.state;
   context.is_estimated = sample.charge.is_estimated;
-  context.labels.assign(labels.begin(), labels.end());
+  context.labels = ListLabels(sample.labels);
   return context;
 }
 
@@ -77,7 +66,7 @@ Profile RawProfile::Name() && noexcept {
 }
 
 std::unique_ptr<Aggregator::Batch> Aggregator::NewBatch() const {
-  auto batch = std::make_unique<Batch>();
+  auto batch = std::make_unique<Batch>(plan_.memory_limit);
   batch->data->period = plan_.period.count();
   return batch;
 }
@@ -227,6 +216,9 @@ uint32_t Aggregator::AddSample(const SampleTaken& sample, AddressMap& map,
   ProfileEditor& editor = batch_->editor;
   ProfileData& data = *batch_->data;
   const uint64_t ticks = TicksOf(sample);
+  const SpanIds spans = ListSpanIds(sample.labels);
+  if (const std::optional<SpanBook::IdSet> wanted = batch_->spans.Prune())
+    batch_->blame.KeepSpans(*wanted);
   for (const LibraryMarks::Mark& mark : sample.libraries) {
     map.AddModule({{mark.begin, mark.end},
                    sample.time,
@@ -264,8 +256,11 @@ uint32_t Aggregator::AddSample(const SampleTaken& sample, AddressMap& map,
     batch_->off_cpu_weight += sample.charge.weight;
   if (index == known) batch_->frames += stack_.size();
   if (plan_.is_wall)
-    batch_->blame.Add(data, {index, 1, sample.time.time_since_epoch(),
-                             sample.charge.weight.count(), holder});
+    batch_->blame.Add(data,
+                      {index, 1, sample.time.time_since_epoch(),
+                       sample.charge.weight.count(), holder},
+                      spans);
+  batch_->spans.AddSample(sample, spans, index, ticks);
   if (time) {
     data.timeline.back().holder = holder;
     ShortenTimeline(sample, thread.last_wait);
@@ -393,6 +388,18 @@ void Aggregator::PlaceLocations(std::vector<SymbolSource>& sources) {
   }
 }
 
+// A label of the host's with the same key comes first.
+void Aggregator::AddTags(ProfileData& data) const {
+  if (plan_.tags.empty()) return;
+  data.tags = plan_.tags;
+  for (ProfileData::Context& context : data.contexts) {
+    for (const auto& tag : plan_.tags) {
+      if (context.LabelOf(tag.first).empty()) context.labels.emplace_back(tag);
+    }
+    std::ranges::sort(context.labels);
+  }
+}
+
 RawProfile Aggregator::Take(TimePoint start, bool is_copy,
                             std::vector<ProfileData::OtherValue> other_values) {
   ProfileData& data = *batch_->data;
@@ -417,11 +424,17 @@ RawProfile Aggregator::Take(TimePoint start, bool is_copy,
       context.command = process->second.title;
   }
   std::unique_ptr<Batch> next = is_copy ? nullptr : NewBatch();
-  if (is_copy) raw.data = std::make_shared<ProfileData>(data);
+  // Spans and tags change the profile step by step, which may throw half way.
+  if (is_copy || !batch_->spans.empty() || !plan_.tags.empty())
+    raw.data = std::make_shared<ProfileData>(data);
   for (ProfileData::OtherValue& value : other_values)
     value.weights.resize(data.samples.size());
   raw.data->other_values = std::move(other_values);
-  if (plan_.is_wall) batch_->blame.Write(*raw.data);
+  const SpanBook::IdSet spans = batch_->spans.empty()
+                                    ? SpanBook::IdSet()
+                                    : batch_->spans.Write(*raw.data, start);
+  if (plan_.is_wall) batch_->blame.Write(*raw.data, &spans);
+  AddTags(*raw.data);
 
   // Nothing after this line can throw.
   if (next) batch_ = std::move(next);

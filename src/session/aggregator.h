@@ -15,6 +15,7 @@
 #include "model/profile_editor.h"
 #include "session/location_table.h"
 #include "session/lock_labels.h"
+#include "session/span_book.h"
 #include "session/target.h"
 #include "symbols/symbolize.h"
 
@@ -62,6 +63,7 @@ struct AggregationPlan {
   // Whether missed CPU time goes into the profile, under a frame that says so.
   bool shows_unsampled = false;
   uint64_t heap_interval = 0;  // As in SamplingOptions.
+  std::map<std::string, std::string> tags = {};
 };
 
 // Sums samples by stack. Memory grows with distinct stacks alone.
@@ -83,6 +85,7 @@ class Aggregator {
   void AddLost(uint64_t samples, Nanos weight) noexcept;
   // From the last tick that went to the sample.
   void TakeBack(uint32_t sample, Nanos weight) noexcept;
+  SpanBook& spans() { return batch_->spans; }
   // Of all that has been added since the last Take.
   size_t sample_count() const { return batch_->data->samples.size(); }
   Nanos off_cpu_weight() const { return batch_->off_cpu_weight; }
@@ -103,6 +106,8 @@ class Aggregator {
 
  private:
   struct Batch {
+    explicit Batch(size_t memory_limit) : spans(memory_limit) {}
+
     std::shared_ptr<ProfileData> data = std::make_shared<ProfileData>();
     ProfileEditor editor{*data};
     // By the module's identity, and the offset in its code.
@@ -118,6 +123,7 @@ class Aggregator {
     Nanos off_cpu_weight{};
     LockLabels locks;
     Blame blame;
+    SpanBook spans;
   };
 
   uint32_t LocationOf(const SampleTaken& sample, const AddressMap& map,
@@ -130,6 +136,7 @@ class Aggregator {
   uint64_t TicksOf(const SampleTaken& sample) const;
   void PlaceLocations(std::vector<SymbolSource>& sources);
   void ShortenTimeline(const SampleTaken& sample, size_t& last_wait) noexcept;
+  void AddTags(ProfileData& data) const;
   bool IsOverLimit() const;
   std::unique_ptr<Batch> NewBatch() const;
 

@@ -91,7 +91,8 @@ class ContinuousRun {
 
   const ContinuousOptions options_;
   Profiler profiler_{options_.profiler};
-  ProfileFolder folder_{options_};
+  ProfileFolder folder_{options_.folder, options_.max_files,
+                        options_.max_bytes};
   std::mutex join_mutex_;
   std::thread thread_;
   std::atomic<std::thread::id> own_thread_;

@@ -13,6 +13,7 @@
 #include "base/awaited.h"
 #include "base/heap_block.h"
 #include "base/holder.h"
+#include "base/label_text.h"
 #include "ledger/charge.h"
 #include "model/memory_mapping.h"
 #include "platform/modules.h"
@@ -68,6 +69,20 @@ struct HeapChanged {
 struct HeapRecordsLost {
   uint64_t allocations = 0;
   uint64_t frees = 0;
+};
+
+struct SpanEnded {
+  uint64_t process = 0;
+  ThreadId thread = 0;
+  SpanLabel span;
+  Nanos duration{};
+  TimePoint end;
+  std::string_view trace_id = {};
+  std::string_view labels = {};  // As in SampleLabels.
+};
+struct SpansLost {
+  uint32_t name_hash = 0;  // See LostSpans.
+  uint64_t count = 0;
 };
 
 // A source follows the thread from now until its ThreadEnded.
@@ -149,10 +164,10 @@ struct TroubleMet {
 
 using Event =
     std::variant<SampleTaken, SamplesLost, BlockAllocated, HeapChanged,
-                 HeapRecordsLost, ThreadStarted, ThreadRenamed, ThreadCounted,
-                 TicksRequested, ThreadEnded, ProcessSeen, ExecCalled,
-                 ArgumentsRead, CodeMapped, CommandDescribed, ModuleDescribed,
-                 CodeDescribed, TroubleMet>;
+                 HeapRecordsLost, SpanEnded, SpansLost, ThreadStarted,
+                 ThreadRenamed, ThreadCounted, TicksRequested, ThreadEnded,
+                 ProcessSeen, ExecCalled, ArgumentsRead, CodeMapped,
+                 CommandDescribed, ModuleDescribed, CodeDescribed, TroubleMet>;
 
 class EventSink {
  public:

@@ -37,6 +37,7 @@ RawProfile Join(const std::vector<RawProfile>& parts, Nanos window) {
   const Nanos excess = std::max(data.stats.duration - window, Nanos());
   KeepStretch(data, excess, Nanos::max(), /*keeps_untimed=*/true);
   for (ProfileData::Tick& tick : data.timeline) tick.time -= excess;
+  for (KeptSpan& span : data.spans) span.end -= excess;
   data.start_time += excess;
   data.stats.duration -= excess;
   return joined;
@@ -46,8 +47,8 @@ RawProfile Join(const std::vector<RawProfile>& parts, Nanos window) {
 
 class FlightRecorder::Impl {
  public:
-  Impl(Nanos window, const ProfilerOptions& options)
-      : window_(window), options_(options) {
+  Impl(Nanos window, ProfilerOptions options)
+      : window_(window), options_(std::move(options)) {
     options_.keep_times = true;
     options_.memory_limit /= kParts + 1;
   }
@@ -106,7 +107,7 @@ class FlightRecorder::Impl {
 
 FlightRecorder::FlightRecorder(std::chrono::nanoseconds window,
                                ProfilerOptions options) noexcept
-    : impl_(new (std::nothrow) Impl(window, options)) {}
+    : impl_(new (std::nothrow) Impl(window, std::move(options))) {}
 FlightRecorder::~FlightRecorder() = default;
 
 Status FlightRecorder::Start() noexcept {

@@ -8,6 +8,7 @@
 #include "model/heap_values.h"
 #include "model/text.h"
 #include "platform/memory.h"
+#include "session/sample_labels.h"
 
 namespace tickwalk::internal {
 namespace {
@@ -27,6 +28,9 @@ Weight Rounded(double value) {
 HeapAccount::Site HeapBook::SiteOf(const BlockAllocated& allocation) {
   using namespace std::string_literals;
   SampleTaken sample = *allocation.sample;
+  // Otherwise each span would have sites of its own.
+  const std::string labels = WithoutSpanIds(sample.labels);
+  sample.labels = labels;
   const auto make_key = [&] {
     const uint64_t numbers[] = {sample.process,
                                 sample.exec,
@@ -85,13 +89,14 @@ HeapAccount::Site HeapBook::SiteOf(const BlockAllocated& allocation) {
   return next_site_++;
 }
 
-void HeapBook::Place(Site& site) {
+uint32_t HeapBook::Place(Site& site) {
   if (!site.place) site.place = place_(site.sample);
+  return *site.place;
 }
 
-void HeapBook::Add(const BlockAllocated& allocation) {
+uint32_t HeapBook::Add(const BlockAllocated& allocation) {
   const HeapAccount::Site site = SiteOf(allocation);
-  Place(sites_.at(site));
+  const uint32_t place = Place(sites_.at(site));
   processes_.try_emplace(allocation.sample->process);
   if (allocation.block.is_followed == 0)
     warnings_.insert(fmt::format(
@@ -101,6 +106,7 @@ void HeapBook::Add(const BlockAllocated& allocation) {
         kMaxLiveBlocks));
   account_.AddAllocation(allocation.sample->process, allocation.sample->time,
                          allocation.block, site);
+  return place;
 }
 
 std::string HeapBook::ProgramName(const HeapChanged& change) {

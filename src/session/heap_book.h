@@ -26,8 +26,9 @@ class HeapBook {
         memory_limit_(memory_limit),
         place_(std::move(place)) {}
 
-  // If one of these throws, it has added nothing.
-  void Add(const BlockAllocated& allocation);
+  // If one of these throws, it has added nothing. The first returns the place
+  // of the block's sample.
+  uint32_t Add(const BlockAllocated& allocation);
   void Add(const HeapChanged& change);
   void Add(const HeapRecordsLost& loss);
   void NoteExit(uint64_t process, TimePoint time) {
@@ -64,7 +65,7 @@ class HeapBook {
   };
 
   HeapAccount::Site SiteOf(const BlockAllocated& allocation);
-  void Place(Site& site);
+  uint32_t Place(Site& site);
   void ReadResidentMemory(TimePoint now, Nanos max_age);
   std::string ProgramName(const HeapChanged& change);
 

@@ -35,9 +35,14 @@ bool IsOwnName(const std::string& name) {
 
 }  // namespace
 
+ProfileFolder::ProfileFolder(const fs::path& path, size_t max_files,
+                             uint64_t max_bytes)
+    : path_(path.empty() ? path : fs::absolute(path)),
+      max_files_(max_files),
+      max_bytes_(max_bytes) {}
+
 Status ProfileFolder::Prepare() {
-  if (options_.max_files == 0) return Refusal("max_files must be 1 or more");
-  path_ = fs::absolute(options_.folder);
+  if (max_files_ == 0) return Refusal("max_files must be 1 or more");
   std::error_code error;
   fs::create_directories(path_, error);
   if (!error) return CheckReplaceable(path_ / NewName());
@@ -46,7 +51,7 @@ Status ProfileFolder::Prepare() {
                       Printable(path_.string()), error.message())};
 }
 
-void ProfileFolder::RemoveOldFiles() const {
+size_t ProfileFolder::RemoveOldFiles() const {
   std::map<fs::path, uint64_t, std::greater<>> sizes;
   std::error_code error;
   for (const fs::directory_entry& file : fs::directory_iterator(path_, error)) {
@@ -55,14 +60,22 @@ void ProfileFolder::RemoveOldFiles() const {
       sizes[file.path()] = size;
   }
   size_t count = 0;
+  size_t removed = 0;
   uint64_t bytes = 0;
   for (const auto& [path, size] : sizes) {
     bytes += size;
     // The newest is kept whatever its size.
-    if (++count > 1 &&
-        (count > options_.max_files || bytes > options_.max_bytes))
-      fs::remove(path, error);
+    if (++count > 1 && (count > max_files_ || bytes > max_bytes_))
+      removed += fs::remove(path, error) ? 1 : 0;
   }
+  return removed;
+}
+
+Status ProfileFolder::Write(std::string_view file, size_t* removed) const {
+  Status status = ReplaceFile(path_ / NewName(),
+                              [file](const ByteSink& sink) { sink(file); });
+  if (status.ok()) *removed = RemoveOldFiles();
+  return status;
 }
 
 Status ProfileFolder::Save(const Profile& profile) {

@@ -13,7 +13,7 @@ using namespace internal;
 
 class Profiler::Impl {
  public:
-  explicit Impl(const ProfilerOptions& options) : options_(options) {}
+  explicit Impl(ProfilerOptions options) : options_(std::move(options)) {}
 
   Status Start() {
     SamplingPlan sampling;
@@ -56,7 +56,8 @@ class Profiler::Impl {
 };
 
 Profiler::Profiler(ProfilerOptions options) noexcept
-    : impl_(ValueOrEmpty([&] { return std::make_unique<Impl>(options); })) {}
+    : impl_(ValueOrEmpty(
+          [&] { return std::make_unique<Impl>(std::move(options)); })) {}
 
 Profiler::~Profiler() = default;
 

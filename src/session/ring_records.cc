@@ -8,6 +8,7 @@
 
 #include "sampling/linked_runtime.h"
 #include "sampling/record_layout.h"
+#include "sampling/span_listeners.h"
 
 namespace tickwalk::internal {
 namespace {
@@ -107,6 +108,32 @@ void DecodeHeapNote(std::span<const std::byte> record, EventSink& sink) {
                          note.bytes});
 }
 
+void DecodeSpan(std::span<const std::byte> record, EventSink& sink) {
+  struct {
+    SpanNote note;
+    int64_t begin_ns;
+    int64_t end_ns;
+  } head;
+  constexpr size_t kTextOffset = sizeof(SpanNote) + offsetof(EndedSpan, text);
+  if (record.size() < kTextOffset ||
+      record.size() > sizeof(SpanNote) + sizeof(EndedSpan))
+    return;
+  std::memcpy(&head, record.data(), sizeof head);
+  std::string_view text(
+      reinterpret_cast<const char*>(record.data()) + kTextOffset,
+      record.size() - kTextOffset);
+  const std::string_view key = TakeTerminated(text);
+  const std::optional<SpanLabel> span =
+      SpanLabel::Read(key, TakeTerminated(text));
+  const std::string_view trace_id = TakeTerminated(text);
+  const TimePoint end = ToTimePoint(head.end_ns);
+  if (span && span->id != 0)
+    sink.Add(
+        SpanEnded{head.note.record.process, head.note.thread, *span,
+                  std::max<Nanos>(end - ToTimePoint(head.begin_ns), Nanos()),
+                  end, trace_id, text});
+}
+
 void DecodeThread(std::span<const std::byte> record, EventSink& sink) {
   ThreadNote note = {};
   std::memcpy(&note, record.data(), std::min(record.size(), sizeof note));
@@ -170,6 +197,10 @@ void DecodeRecords(const SampleBuffer& buffer, EventSink& sink) {
     if (kind == RecordHeader::kModule) DecodeModule(record, sink);
     if (kind == RecordHeader::kThread) DecodeThread(record, sink);
     if (kind == RecordHeader::kHeap) DecodeHeapNote(record, sink);
+    if (kind == RecordHeader::kSpan) DecodeSpan(record, sink);
+  });
+  buffer.lost_spans().Take([&sink](uint32_t name_hash, uint32_t count) {
+    sink.Add(SpansLost{name_hash, count});
   });
   if (heap_loss.allocations + heap_loss.frees != 0) sink.Add(heap_loss);
   if (const Ring::Loss loss = buffer.TakeLoss(); loss.records != 0)

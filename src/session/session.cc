@@ -82,6 +82,16 @@ uint32_t Session::AddSample(const SampleTaken& sample) {
   return index;
 }
 
+void Session::Handle(const BlockAllocated& allocation) {
+  if (!heap_) return;
+  const uint32_t sample = heap_->Add(allocation);
+  const auto size = static_cast<double>(allocation.block.size);
+  aggregator_.spans().AddAllocation(
+      *allocation.sample, sample,
+      size *
+          BlocksInSample(size, static_cast<double>(allocation.block.interval)));
+}
+
 void Session::Handle(const ThreadStarted& start) {
   table_.processes[start.process].followed_threads.insert(start.thread);
   Thread& thread = table_.threads[start.thread];
@@ -191,6 +201,8 @@ RawProfile Session::MakeProfile(std::optional<Nanos> cpu_time, TimePoint end,
     description += (description.empty() || part.empty() ? "" : ", and ") + part;
   }
   warnings.insert(warnings.end(), warnings_.begin(), warnings_.end());
+
+  aggregator_.spans().ListWarnings(&warnings);
 
   HeapBook::Columns heap;
   if (heap_) {

@@ -37,12 +37,14 @@ class Session final : public EventSink {
 
  private:
   void Handle(const SampleTaken& sample) { AddSample(sample); }
-  void Handle(const BlockAllocated& allocation) { AddToHeap(allocation); }
+  void Handle(const BlockAllocated& allocation);
   void Handle(const HeapChanged& change) { AddToHeap(change); }
   void Handle(const HeapRecordsLost& loss) { AddToHeap(loss); }
   void Handle(const SamplesLost& loss) {
     aggregator_.AddLost(loss.count, loss.weight);
   }
+  void Handle(const SpanEnded& end) { aggregator_.spans().Add(end); }
+  void Handle(const SpansLost& loss) { aggregator_.spans().Add(loss); }
   void Handle(const ThreadStarted& start);
   void Handle(const ThreadRenamed& news);
   void Handle(const ThreadCounted& count);

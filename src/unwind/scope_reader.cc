@@ -32,18 +32,20 @@ bool ScopeReader::CopyFromSubject(const ScopeRecord& record, void* to,
   return true;
 }
 
-void ScopeReader::CopyLabels(SampleLabels* labels) const noexcept {
+void ScopeReader::CopyLabels(SampleLabels* labels,
+                             bool with_spans) const noexcept {
   for (const ScopeRecord* record = Next(); record != nullptr;
        record = Next(record)) {
     char* text = labels->text + labels->size;
     const size_t size = std::min<size_t>(record->label_size,
                                          sizeof labels->text - labels->size);
-    if (record->kind != ScopeRecord::Kind::kLabel ||
-        !CopyFromSubject(*record, text, size))
-      continue;
+    const bool is_wanted =
+        record->kind == ScopeRecord::Kind::kLabel ||
+        (with_spans && record->kind == ScopeRecord::Kind::kSpan);
+    if (!is_wanted || !CopyFromSubject(*record, text, size)) continue;
     // Keep only those labels whose key and value have both fitted.
-    size_t whole = 0;
-    for (size_t i = 0, ends = 0; i < size; ++i) {
+    size_t whole = size == record->label_size ? size : 0;
+    for (size_t i = 0, ends = 0; i < size && size < record->label_size; ++i) {
       if (text[i] == '\0' && ++ends % 2 == 0) whole = i + 1;
     }
     labels->size += whole;
@@ -63,9 +65,9 @@ ScopeReader::Summary ScopeReader::Summarize() const noexcept {
       summary.callback = subject;
     if (record->kind == Kind::kSimulator && summary.simulator == nullptr)
       summary.simulator = static_cast<const Simulator*>(subject);
-    summary.has_frames |= record->kind != Kind::kState &&
-                          record->kind != Kind::kCallback &&
-                          record->kind != Kind::kLabel;
+    summary.has_frames |=
+        record->kind != Kind::kState && record->kind != Kind::kCallback &&
+        record->kind != Kind::kLabel && record->kind != Kind::kSpan;
   }
   return summary;
 }

@@ -29,7 +29,7 @@ class ScopeReader {
 
   bool empty() const { return depth_ == 0; }
   Summary Summarize() const noexcept;
-  void CopyLabels(SampleLabels* labels) const noexcept;
+  void CopyLabels(SampleLabels* labels, bool with_spans = true) const noexcept;
   // Reads from a live scope's own object.
   static bool CopyFromSubject(const ScopeRecord& record, void* to,
                               size_t size) noexcept;

@@ -8,6 +8,7 @@
 #include "analysis/comparison.h"
 #include "analysis/named_stacks.h"
 #include "analysis/own_code.h"
+#include "analysis/spans.h"
 #include "analysis/timeline.h"
 #include "analysis/values.h"
 #include "formats/json_writer.h"
@@ -76,6 +77,9 @@ class PageWriter {
             json_.Key("end").Value(Seconds(step.end.count()));
             json_.Key("context").Value(step.context);
           });
+      json_.Key("spans").Objects(
+          base == nullptr ? MeasureAllSpans(data) : std::vector<SpanFigures>(),
+          [&](const SpanFigures& figures) { WriteSpans(data, figures); });
       if (base != nullptr)
         json_.Key("base").Object([&] { WriteSamples(*base, base_factor); });
       json_.Key("title").Value(TitleOf(data));
@@ -125,6 +129,34 @@ class PageWriter {
         WriteEntries(data, InTimeOrder(samples, {}));
       });
     }
+  }
+
+  void WriteSpans(const ProfileData& data, const SpanFigures& figures) {
+    if (contexts_in_span_.empty()) {
+      for (uint32_t i = 0; i < data.contexts.size(); ++i) {
+        for (const SpanId id : data.contexts[i].spans)
+          contexts_in_span_[id].push_back(i);
+      }
+    }
+    json_.Key("name").Value(Printable(figures.name));
+    json_.Key("isEstimated").Value(figures.is_estimated);
+    json_.Key("durations").Array([&] {
+      for (const auto& [duration, count] : ListDurations(data, figures.name))
+        json_.Value(std::array{Seconds(duration.count()), count});
+    });
+    json_.Key("kept").Array([&] {
+      for (const KeptSpan& span : data.spans) {
+        if (span.name != figures.name) continue;
+        json_.Array([&] {
+          json_.Value(Seconds(span.end.count()));
+          json_.Value(Seconds(span.duration.count()));
+          json_.Value(span.is_scaled ? 1 : span.stands_for);
+          json_.Value(span.context);
+          json_.Value(contexts_in_span_[span.id]);
+          json_.Value(Printable(span.trace_id));
+        });
+      }
+    });
   }
 
   void WriteNames() {
@@ -295,6 +327,7 @@ class PageWriter {
   std::unordered_map<std::string, uint32_t> name_ids_;
   std::vector<Site> sites_;
   std::map<Site, uint32_t> site_ids_;
+  std::unordered_map<SpanId, std::vector<uint32_t>> contexts_in_span_;
 };
 
 }  // namespace

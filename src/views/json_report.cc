@@ -1,6 +1,7 @@
 #include "views/json_report.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "analysis/blame.h"
@@ -10,6 +11,7 @@
 #include "analysis/locks.h"
 #include "analysis/overview.h"
 #include "analysis/short_name.h"
+#include "analysis/spans.h"
 #include "formats/json_writer.h"
 #include "views/summary.h"
 
@@ -104,6 +106,45 @@ void WriteCriticalPath(JsonWriter& json, const ProfileData& data) {
       });
 }
 
+void WriteSpans(JsonWriter& json, const ProfileData& data) {
+  json.Key("spans").Objects(
+      data.span_choice ? std::vector{data.span_choice->all}
+                       : MeasureAllSpans(data),
+      [&](const SpanFigures& figures) {
+        json.Key("name").Value(Printable(figures.name));
+        json.Key("count").Value(std::llround(std::min(figures.count, 1e18)));
+        json.Key("kept").Value(figures.kept);
+        json.Key("lost").Value(figures.lost);
+        json.Key("is_estimated").Value(figures.is_estimated);
+        json.Key("total").Value(figures.seconds);
+        const Nanos* percentile = figures.percentiles;
+        for (const char* key : {"p50", "p90", "p99", "p999", "max"})
+          json.Key(key).Value(Seconds(percentile++->count()));
+      });
+  if (!data.span_choice) return;
+  const SpanChoice& choice = *data.span_choice;
+  if (choice.seconds_off_cpu)
+    json.Key("spans_off_cpu").Value(*choice.seconds_off_cpu);
+  if (!choice.percent) return;
+  json.Key("slowest").Object([&] {
+    json.Key("count").Value(std::llround(std::min(choice.count, 1e18)));
+    json.Key("total").Value(choice.seconds);
+    json.Key("is_estimated").Value(choice.is_estimated);
+    json.Key("differences")
+        .Objects(choice.differences, [&](const SpanChoice::Difference& place) {
+          json.Key("functions").Value(place.functions);
+          json.Key("doing").Value(place.doing);
+          json.Key("slow").Value(place.slow * Amount(data, 1));
+          json.Key("others").Value(place.rest * Amount(data, 1));
+        });
+    json.Key("spans").Objects(data.spans, [&](const KeptSpan& span) {
+      json.Key("start").Value(Seconds((span.end - span.duration).count()));
+      json.Key("duration").Value(Seconds(span.duration.count()));
+      json.Key("trace_id").Value(Printable(span.trace_id));
+    });
+  });
+}
+
 void WriteChanges(JsonWriter& json, const Comparison& comparison) {
   const auto amount = [&](Nanos weight) {
     return Amount(comparison.data, weight.count());
@@ -148,6 +189,7 @@ std::string WriteJsonReport(const ProfileData& data, const std::string& by,
     if (data.heap.interval != 0)
       json.Key("heap").Object([&] { WriteHeap(json, data); });
     if (!data.critical_path.empty()) WriteCriticalPath(json, data);
+    WriteSpans(json, data);
     if (!by.empty()) {
       json.Key("groups").Objects(
           GroupSamples(data, by), [&](const Group& group) {

@@ -125,8 +125,7 @@ class Report {
 
   Status Select(ProfileData& data) {
     Status status = shows_value_late() ? Status() : selection_.ApplyTimes(data);
-    if (status.ok()) selection_.Apply(data);
-    return status;
+    return status.ok() ? selection_.Apply(data) : status;
   }
 
   Status ReadOne(const std::string& path, ProfileData* data) const {

@@ -214,6 +214,10 @@ std::vector<std::string> Summarize(const ProfileData& data,
     lines.push_back(
         fmt::format("Values: {}. `tickwalk report --value NAME` shows another.",
                     NameValues(data)));
+  std::string tags;
+  for (const auto& [key, value] : data.tags)
+    tags += fmt::format(" {}={}", Printable(key), Printable(value));
+  if (!tags.empty()) lines.push_back("Tags:" + tags);
   if (data.has_loss_counts) AddLossLines(data, lines);
   // Less than that would be printed as 0.0%.
   if (const Weight estimated = EstimatedWeight(data);

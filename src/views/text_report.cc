@@ -16,6 +16,7 @@
 #include "analysis/overview.h"
 #include "analysis/short_name.h"
 #include "views/heap_report.h"
+#include "views/span_report.h"
 #include "views/summary.h"
 #include "views/wait_report.h"
 
@@ -62,12 +63,13 @@ class Report {
       WriteGroups("Processes", GroupSamples(data_, "process"), 3);
     if (!is_wall || !has_own)
       WriteTopFunctions(has_own ? kRows - 2 : kRows + 3);
-    out_ += WriteWorstLocks(data_);
+    out_ += WriteWorstLocks(data_) + WriteSpans(data_, 2);
     return std::move(out_);
   }
 
   std::string Write() && {
     Print("{}\n", fmt::join(Summarize(data_, keeps_plumbing_), "\n"));
+    out_ += WriteSpans(data_, is_full_ ? SIZE_MAX : kMaxOwnUses);
     if (data_.samples.empty()) return std::move(out_);
     out_ += WriteCriticalPath(data_, is_full_) +
             WriteHeap(data_, is_full_ ? SIZE_MAX : kMaxHeapRows);
@@ -187,8 +189,10 @@ class Report {
     std::vector<Group> groups = GroupSamples(data_, by);
     const bool has_locks = by == "labels" && HasValue(data_, kBlockingValue);
     std::erase_if(groups, [&](const Group& group) {
-      // Locks have a part of their own.
-      return group.is_rest || (has_locks && IsAboutALock(group.title));
+      // Locks have a part of their own, and tags a line.
+      return group.is_rest || (has_locks && IsAboutALock(group.title)) ||
+             (by == "labels" && data_.tags.contains(group.title.substr(
+                                    0, group.title.find('='))));
     });
     if (groups.size() >= min_groups) WriteGroups(title, groups);
   }

@@ -282,6 +282,7 @@ case $check in
     tickwalk record -q --clock wall -o locks.html -o locks.pb.gz -- "$build/tests/record/locks" kinds 2>/dev/null
     tickwalk report locks.pb.gz --critical-path -o path.html 2>/dev/null
     tickwalk record -q --heap -o heap.html -- "$build/tests/record/allocations" creeps 2>/dev/null
+    tickwalk record -q -o spans.html -o spans.pb.gz -- "$build/tests/record/spans" rare 600 >/dev/null 2>&1
     node "$here/page_test.js" "${check#page_}"
     ;;
   browser)

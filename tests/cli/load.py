@@ -11,27 +11,35 @@ import tempfile
 import time
 from pathlib import Path
 
+sys.dont_write_bytecode = True
+sys.path.append(str(Path(__file__).parent.parent / "push"))
+from ingest_server import IngestServer
+
 
 def memory_of(process: int) -> str:
     status = Path(f"/proc/{process}/status").read_text()
     return " ".join(status.split("RssAnon:")[1].split()[:2])
 
 
-def send_requests(address: str, seconds: float, process: int) -> None:
+def send_requests(address: str, seconds: float, process: int) -> int:
     connection = http.client.HTTPConnection(address.removeprefix("http://"))
     choices = random.Random(1)
+    count = 0
     for tenth in range(1, 11):
         end = time.monotonic() + seconds / 10
         while time.monotonic() < end:
             connection.request("GET", choices.choice(["/sort", "/words", "/words"]))
             assert connection.getresponse().read()
+            count += 1
         print(f"after {tenth * seconds / 10:.0f} s: {memory_of(process)}", flush=True)
     connection.close()
+    return count
 
 
 def main(build: str, seconds: float, max_error: float) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        command = [f"{build}/examples/server", folder, str(max(1, int(seconds / 60)))]
+        store = IngestServer()
+        command = [f"{build}/examples/server", folder, str(max(1, int(seconds / 60))), store.url]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
             assert server.stdout
             try:
@@ -40,7 +48,7 @@ def main(build: str, seconds: float, max_error: float) -> None:
                 with tempfile.TemporaryDirectory() as cache, subprocess.Popen(
                     ["env", f"PPROF_TMPDIR={cache}", *fetch], stdout=subprocess.PIPE, text=True
                 ) as pprof:
-                    send_requests(address, seconds, server.pid)
+                    count = send_requests(address, seconds, server.pid)
                     top = pprof.communicate()[0]
                     heap = subprocess.check_output(
                         ["env", f"PPROF_TMPDIR={cache}", "go", "tool", "pprof", "-top", "-cum", "-sample_index=alloc_space",
@@ -55,6 +63,8 @@ def main(build: str, seconds: float, max_error: float) -> None:
         report = subprocess.check_output([f"{build}/tickwalk", "report", "--json", "--group-by", "label:route", *files])
     charged = {group["name"]: group["total"] for group in json.loads(report)["groups"]}
     assert len(measured) == 2 and len(files) > 2
+    assert len(files) - 1 <= len(store.taken) <= len(files), "the last window may have had no sample"
+    assert json.loads(report)["spans"][0]["count"] == count
     for route, used in measured.items():
         error = 100 * (charged[f"route={route}"] / used - 1)
         print(f"{route}: {used:.2f} s measured, and an error of {error:+.1f}%")

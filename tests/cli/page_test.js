@@ -257,6 +257,26 @@ async function showsTheHeap() {
   assert.ok(early > 0 && late > 1.3 * early, `the live bytes rise: ${early}, ${late}`);
 }
 
+async function choosesSpans() {
+  await open('spans.html');
+  const totalOf = (...options) => JSON.parse(execFileSync('tickwalk', ['report', 'spans.pb.gz', '--json', '--span', 'request', ...options])).total.toFixed(3);
+  assert.equal(await text('span-figures'), '600 × request');
+  await page.selectOption('#span', 'request');
+  assert.match(await text('scope'), new RegExp(`Selected: ${totalOf()} s`));
+  const timeline = () => page.$eval('#tracks', canvas => canvas.toDataURL()), before = await timeline();
+  await page.click('#slowest');
+  assert.equal(await text('span-figures'), '6 of 600 × request');
+  assert.match(await text('scope'), new RegExp(`Selected: ${totalOf('--slowest', '1')} s`));
+  assert.notEqual(await timeline(), before, 'the timeline marks them');
+  const box = await page.locator('#histogram').boundingBox();
+  await page.mouse.move(box.x + 1, box.y + 10);
+  await page.mouse.down();
+  await page.mouse.move(box.x + box.width / 2, box.y + 10);
+  await page.mouse.up();
+  assert.match(await text('span-figures'), /^5\d\d of 600/);
+  assert.doesNotMatch((await rows('top')).join(), /RareWork|OutsideWork/);
+}
+
 async function fitsAPhone() {
   await page.setViewportSize({width: 390, height: 800});
   await open('narrow.html');
@@ -273,7 +293,7 @@ async function fitsAPhone() {
     const errors = [];
     page.on('pageerror', error => errors.push(error));
     page.on('request', request => assert.match(request.url(), /^(file:.*\.html|blob:)/));
-    for (const test of [zoomsAndSearches, keepsTheViewInTheAddress, showsWhatChanged, reachesNarrowFrames, agreesWithTheReport, agreesOnManySelections, searchesByOneRule, worksTheTimeline, leadsFromAWaitToItsHolder, showsTheHeap, fitsAPhone]) {
+    for (const test of [zoomsAndSearches, keepsTheViewInTheAddress, showsWhatChanged, reachesNarrowFrames, agreesWithTheReport, agreesOnManySelections, searchesByOneRule, worksTheTimeline, leadsFromAWaitToItsHolder, showsTheHeap, choosesSpans, fitsAPhone]) {
       await test();
       assert.deepEqual(errors, []);
     }

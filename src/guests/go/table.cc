@@ -11,7 +11,7 @@ constexpr uint32_t kMagicOf118 = 0xfffffff0;
 constexpr uint32_t kMagicOf120 = 0xfffffff1;
 
 // The numbers of the 32-bit fields in a function's record.
-enum Field { kName = 1, kSp = 4, kFile, kLine, kTableCount, kUnit };
+enum Field { kName = 1, kSp = 4, kFile, kLine, kTableCount, kUnit, kStartLine };
 
 uint32_t Word(std::string_view bytes, uint64_t index) {
   return StructAt<uint32_t>(bytes, 4 * index);
@@ -237,9 +237,11 @@ std::vector<SourceFrame> GoTable::Describe(uint64_t address) const {
     if (index >= 0 && (index >= inner || !is_name)) has_misread_ = true;
     if (index < 0 || index >= inner || !is_name || frames.size() == kMaxDepth) {
       frame.function = function->name;
+      frame.start_line = has_start_lines_ ? Word(record, kStartLine) : 0;
       return frames;
     }
     frame.function = TextAt(names_, name);
+    frame.start_line = has_start_lines_ ? Word(calls, call + 2) : 0;
     address = function->entry + Word(calls, call + 1);
     inner = index;
   }

@@ -29,6 +29,7 @@
 #include "sampling/linked_runtime.h"
 #include "sampling/process_sampler.h"
 #include "sampling/sample_record.h"
+#include "sampling/span_listeners.h"
 #include "sampling/tick_sender.h"
 #include "unwind/address_space.h"
 
@@ -294,6 +295,12 @@ AsideReason Start() {
 extern "C" [[gnu::visibility("default")]] void TICKWALK_LINK_FUNCTION(
     const LinkedRuntime* runtime) {
   AddLinkedRuntime(runtime);
+}
+
+extern "C" [[gnu::visibility("default")]] void TICKWALK_SPAN_FUNCTION(
+    const EndedSpan* span) {
+  if (ThreadRecord* thread = IsAgentActive() ? OwnThreadRecord() : nullptr)
+    SpanListener::TellAll(*thread, *span);
 }
 
 bool IsAgentActive() noexcept { return sampled_process.load() != 0; }

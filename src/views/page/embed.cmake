@@ -6,7 +6,7 @@ string(REPLACE "<link rel=\"stylesheet\" href=\"page.css\">" "<style>\n${style}<
 set(inputs ${folder}/page.html ${folder}/page.css)
 # The modules become one, in an order in which each needs only earlier ones.
 set(script "")
-foreach(name dom view profile selection tree search matches colours graph table function_panel locks tracks timeline controls page)
+foreach(name dom view profile selection tree search matches colours graph table function_panel locks spans tracks timeline controls page)
   file(READ ${folder}/${name}.js module)
   string(REGEX REPLACE "\nimport [^\n]*" "" module "${module}")
   string(REPLACE "\nexport " "\n" module "${module}")

@@ -36,7 +36,8 @@ export function showLocks(zoomed) {
   element('locks-title').textContent = isWall ? 'Waits: click to see who held the lock' : 'Holders: click to see who waited';
   refill('lock-rows', rows.map(({lock, code, weight, held}) => {
     const text = `${code} ${isWall ? 'waits for' : 'holds'} ${lock.slice('lock='.length)}${held ? '' : ', holder unknown'}`;
-    const follow = () => changeView({...OPENING_VIEW, plumbing: view.plumbing, from: view.from, to: view.to, value: other, label: lock});
+    const follow = () => changeView({...OPENING_VIEW, plumbing: view.plumbing, from: view.from, to: view.to,
+      span: view.span, shortest: view.shortest, longest: view.longest, value: other, label: lock});
     return makeRow([figure(weight), text], text, held && canFollow ? follow : undefined);
   }));
 }

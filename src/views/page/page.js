@@ -9,6 +9,7 @@ import {Matches} from './matches.js';
 import {amount, base, moduleOf, nameOf, now, percent, profile, shortName, shown, wholeName} from './profile.js';
 import {findFunctions} from './search.js';
 import {StackSet} from './selection.js';
+import {Histogram} from './spans.js';
 import {isNoise, showTable} from './table.js';
 import {Timeline} from './timeline.js';
 import {TreeNode} from './tree.js';
@@ -17,7 +18,7 @@ import {changeView, followView, view} from './view.js';
 /** @import {Box} from './graph.js' */
 /** @import {Found} from './search.js' */
 
-const graph = new FlameGraph(), timeline = new Timeline();
+const graph = new FlameGraph(), timeline = new Timeline(), histogram = new Histogram();
 
 /** @type {TreeNode} */ let root;
 /** @type {TreeNode} */ let zoomed;
@@ -89,7 +90,8 @@ function describeMatches(search) {
 function showView() {
   matchIdsToProfile();
   showControls();
-  refresh('tree', [view.value, view.process, view.thread, view.label, view.state, view.from, view.to, view.invert, view.before, view.plumbing], () => {
+  refresh('tree', [view.value, view.process, view.thread, view.label, view.state, view.from, view.to, view.invert, view.before, view.plumbing,
+    view.span, view.shortest, view.longest], () => {
     const sets = (base ? [now, base] : [shown()]).map(samples => new StackSet(samples));
     root = new TreeNode(view.before ? sets.reverse() : sets, view.invert !== '');
     scope = describeScope();
@@ -118,6 +120,7 @@ function showView() {
     showFunction(root.sets[0], chosen, chosen < 0 ? 0 : (!search && matches || matchChosen()).weightIn(root), root.weight));
   refresh('tracks', [view.label, view.state, view.left, view.right, matches], () => timeline.measureAgain(shown() === now && matches ? matches.hasMatch : null));
   refresh('timeline', [root], () => timeline.draw());
+  refresh('histogram', [view.span, view.shortest, view.longest], () => histogram.draw());
   refresh('graph', [zoomed, view.skip], layOutGraph);
   drawGraph();
 }
@@ -189,6 +192,7 @@ element('next').onclick = stepToNextMatch;
 element('inspect').onclick = KEYS.f;
 element('theme').onclick = () => {
   theme.toggle('dark');
+  histogram.draw();
   timeline.draw();
   drawGraph();
 };
@@ -207,6 +211,7 @@ new ResizeObserver(() => {
   refresh('width', [graph.canvas.clientWidth], () => {
     layOutGraph();
     timeline.measureAgain();
+    histogram.draw();
   });
   drawGraph();
 }).observe(graph.scroller);

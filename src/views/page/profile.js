@@ -14,6 +14,11 @@ import {view} from './view.js';
  * @typedef {WrittenSamples & {contexts: number[][], parents: number[][], tick: number}} WrittenWithContexts
  * A context is texts: the process, the thread, the state, and any labels. A tick is one sample's mean weight.
  *
+ * @typedef {[number, number, number, number, number[], string]} KeptSpan
+ * Its end and duration in seconds, what to multiply its samples by, its own context, its samples' contexts, and its trace id.
+ * @typedef {{name: string, isEstimated: boolean, durations: [number, number][], kept: KeptSpan[]}} Spans
+ * Each duration comes with its count, and the shortest first.
+ *
  * @typedef {object} WrittenProfile
  * @property {WrittenWithContexts} now
  * @property {WrittenWithContexts} [base]
@@ -21,6 +26,7 @@ import {view} from './view.js';
  * @property {(WrittenSamples & {name: string, unit: string})[]} others The other values, with the contexts of `now`.
  * @property {{begin: number, end: number, context: number}[]} path The critical path's steps, if only those are kept.
  * @property {[number, number][]} live The heap's live bytes from each time on, in seconds.
+ * @property {Spans[]} spans
  * @property {string} title
  * @property {string} unit
  * @property {number} duration In seconds.
@@ -29,7 +35,7 @@ import {view} from './view.js';
  * @property {[string, number, number, boolean][]} names A short name, its module's text, its origin, and whether it is a library's.
  * @property {[string, number][]} functions A whole name, unless it is the short one, and that short name.
  * @property {[number, number, number][]} sites A function, its file's text, and a line.
-* @property {string[]} texts
+ * @property {string[]} texts
  *
  * @typedef {{process: string, thread: string, state: string, labels: string[]}} Context
  */
@@ -67,7 +73,7 @@ export class Samples {
     this.folded = frames.some(site => site < 0) ? new Frames(frames, starts, false) : this.whole;
     this.ownNames = Int32Array.from(own, (frame, stack) => this.whole.names[starts[stack] + frame]);
     this.stackCount = starts.length - 1;
-/** @param {number} offset */
+    /** @param {number} offset */
     const column = offset => new Float64Array(entries.length / 4).map((_, entry) => entries[4 * entry + offset]);
     this.stackOf = new Int32Array(column(0));
     this.contextOf = new Int32Array(column(1));

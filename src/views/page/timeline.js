@@ -2,7 +2,8 @@
 import {activityColour, busiestNames, makeKey, RUNNABLE_COLOUR} from './colours.js';
 import {element, fit, penFor} from './dom.js';
 import {inBytes, now, profile, shortName} from './profile.js';
-import {hasChosenKind, hasChosenThread} from './selection.js';
+import {hasChosenKind, hasChosenThread, isChosenDuration, shownSpans} from './selection.js';
+import {inTimeUnits} from './spans.js';
 import {kindOfContext, listTracks, MATCHED, ON_CPU, RUNNABLE, TrackPicture, WAITING} from './tracks.js';
 import {changeView, view} from './view.js';
 
@@ -14,6 +15,16 @@ function describeEntry(entry) {
   const [lock, call] = ['lock=', 'syscall='].map(key => labels.find(label => label.startsWith(key))?.slice(key.length));
   const doing = {runnable: 'waits for a CPU', waiting: lock ? `waits for ${lock}` : call ? `waits in ${call}` : 'waits'}[state] ?? 'runs';
   return `${shortName(now.ownNames[now.stackOf[entry]])} ${doing}`;
+}
+
+/** The chosen spans that ended on a track. @param {Track} track */
+const spansOn = ({process, thread}) => (shownSpans()?.kept ?? []).filter(([, duration, , context]) =>
+  isChosenDuration(duration) && now.contexts[context].process === process && (!thread || now.contexts[context].thread === thread));
+
+/** The longest of them that is near that time. @param {Track} track @param {number} time @param {number} margin */
+function describeSpan(track, time, margin) {
+  const [span] = spansOn(track).filter(([end, duration]) => time >= end - duration - margin && time <= end + margin).sort((a, b) => b[1] - a[1]);
+  return span ? `. ${[`${shownSpans()?.name} of ${inTimeUnits(span[1])}`, span[5], ...now.contexts[span[3]].labels].filter(Boolean).join(', ')}` : '';
 }
 
 export class Timeline {
@@ -89,7 +100,8 @@ export class Timeline {
   #describe(track, x) {
     if (!track) return;
     const entry = this.#pictureOf(track).entryAt(Math.floor(x - this.gutter));
-    element('details').textContent = this.canvas.title = (entry < 0 ? '' : `${this.#timeAt(x).toFixed(3)} s: ${describeEntry(entry)}, in `) + (track.thread || track.process);
+    element('details').textContent = this.canvas.title = (entry < 0 ? '' : `${this.#timeAt(x).toFixed(3)} s: ${describeEntry(entry)}, in `) + (track.thread || track.process) +
+      describeSpan(track, this.#timeAt(x), this.secondsAPixel);
   }
 
   /** A drag moves an end of the stretch, or slides all of it, or else makes a new one. @param {number} start @returns {(x: number) => [number, number]} */
@@ -161,6 +173,15 @@ export class Timeline {
     pen.globalAlpha = alpha;
     pen.fillStyle = accent;
     amounts[MATCHED].forEach((amount, x) => amount > 0 && pen.fillRect(gutter + x, bottom, 1, -Math.max(amount * scales[x], 4)));
+  }
+
+  /** A line above the track for each span. @param {CanvasRenderingContext2D} pen @param {Track} track @param {number} top */
+  #drawSpans(pen, track, top) {
+    const {gutter, left, secondsAPixel} = this;
+    for (const [end, duration] of spansOn(track)) {
+      const [from, to] = [end - duration, end].map(time => Math.max(gutter + (time - left) / secondsAPixel, gutter));
+      if (to > gutter) pen.fillRect(from, top + 1, Math.max(to - from - 1, 1), view.shortest || view.longest ? 5 : 2);
+    }
   }
 
   /** A line along each step of the critical path, and from each to the next. @param {CanvasRenderingContext2D} pen @param {CSSStyleDeclaration} style */
@@ -239,6 +260,8 @@ export class Timeline {
       pen.fillStyle = first + index === this.#focusedRow && this.canvas.matches(':focus-visible') ? accent : style.color;
       pen.fillText(fit(track.title, room), 0, top + ROW / 2);
       this.#drawTrack(pen, this.#pictureOf(track), top + ROW - 1, accent);
+      pen.fillStyle = style.color;
+      this.#drawSpans(pen, track, top);
     });
     pen.globalAlpha = 1;
     this.#drawLiveBytes(style);
@@ -249,6 +272,7 @@ export class Timeline {
       ...this.#hasMatch ? [makeKey('matches', accent)] : busiestNames.map(name => makeKey(fit(shortName(name), 24), activityColour(name, false))),
       ...kindOfContext.includes(WAITING) ? [makeKey('pale: waiting', activityColour(-1, true))] : [],
       ...kindOfContext.includes(RUNNABLE) ? [makeKey('no CPU free', RUNNABLE_COLOUR)] : [],
+      ...profile.spans.length ? [makeKey(`above: ${fit(shownSpans()?.name ?? '', 24)}`, style.color)] : [],
       ...profile.path.length ? [makeKey('critical path', accent)] : []);
   }
 }

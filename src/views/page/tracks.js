@@ -86,5 +86,5 @@ export class TrackPicture {
     const kinds = [ON_CPU, RUNNABLE, WAITING];
     const kind = kinds.find(candidate => this.amounts[candidate][x] > 0.1) ?? kinds.find(candidate => this.amounts[candidate][x] > 0);
     return kind === undefined ? -1 : this.entries[kind][x];
-}
+  }
 }

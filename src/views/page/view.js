@@ -8,6 +8,7 @@ import {element} from './dom.js';
  * @property {string} process @property {string} thread @property {string} label @property {string} state
  * @property {string} from @property {string} to The selected stretch, in seconds.
  * @property {string} left @property {string} right The stretch that the timeline shows.
+ * @property {string} span @property {string} shortest @property {string} longest The chosen spans, and their durations in seconds.
  * @property {string} invert @property {string} before Whether widths are the base's.
  * @property {string} plumbing Whether it is shown.
  * @property {string} zoom The names from the root to the zoomed frame, one on each line. Names also fit a later recording.
@@ -19,7 +20,7 @@ import {element} from './dom.js';
 /** @type {View} */
 export const OPENING_VIEW = {
   value: '', process: '', thread: '', label: '', state: '', from: '', to: '', left: '', right: '',
-  invert: '', before: '', plumbing: '', zoom: '', skip: '', search: '', name: '', sort: '',
+  span: '', shortest: '', longest: '', invert: '', before: '', plumbing: '', zoom: '', skip: '', search: '', name: '', sort: '',
 };
 
 /** @type {View} */
@@ -28,7 +29,7 @@ let viewListener = () => {};
 
 /** A stretch is two numbers in order. Anything else is taken for none. */
 function mendStretches() {
-  for (const [start, end] of /** @type {const} */ ([['from', 'to'], ['left', 'right']])) {
+  for (const [start, end] of /** @type {const} */ ([['from', 'to'], ['left', 'right'], ['shortest', 'longest']])) {
     for (const key of [start, end]) if (!(Number(view[key]) >= 0 && Number(view[key]) < Infinity)) view[key] = '';
     if (view[end] && Number(view[start]) > Number(view[end])) [view[start], view[end]] = [view[end], view[start]];
     if (view[end] && Number(view[start]) === Number(view[end])) view[start] = view[end] = '';

@@ -1,0 +1,8 @@
+find_package(CURL 7.87 REQUIRED)
+add_library(tickwalk_push_objects OBJECT credentials.cc ingest_client.cc pusher.cc ../c_api/push.cc)
+target_compile_definitions(tickwalk_push_objects PRIVATE TICKWALK_VERSION="${PROJECT_VERSION}")
+target_link_libraries(tickwalk_push_objects PUBLIC CURL::libcurl fmt::fmt)
+tickwalk_compile_in_batches(tickwalk_push_objects "^src/c_api")
+tickwalk_add_library(tickwalk_push tickwalk_push_objects push tickwalk-push)
+target_link_libraries(tickwalk_push PUBLIC tickwalk PRIVATE CURL::libcurl fmt::fmt)
+set_target_properties(tickwalk_push PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/..)
