@@ -16,7 +16,7 @@ LAYERS: list[str] = [
 FORBIDDEN: list[tuple[str, set[str], str]] = [
     (r"std::(cout|cerr)", set(LAYERS) - {"cli"}, "prints, which only cli may do"),
     (r"Clock::now|<(unistd|sys/\w+)\.h>", {"ledger"}, "reads a clock or calls the system"),
-    (r"[Aa]gent[A-Z(_]|_agent|AGENT", set(LAYERS[LAYERS.index("model"):]) - {"record"}, "asks about the agent"),
+    (r"[Aa]gent[A-Z(_]|_agent|(?<!USER)AGENT", set(LAYERS[LAYERS.index("model"):]) - {"record"}, "asks about the agent"),
     (r"[Pp]ython|[Jj]ava|HotSpot|jvm|Lua|lua_|P[Hh][Pp]|[Rr]uby|Perl|kNode\b|\bGo[A-Z]|[a-z]Go[A-Z(]|\bkGo\b", set(LAYERS) - {"guests"}, "names a language"),
 ]
 

@@ -3,14 +3,13 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <map>
 #include <memory>
-#include <string>
 
 #include "tickwalk/export.h"
 #include "tickwalk/profile.h"
 #include "tickwalk/stack_sample.h"
 #include "tickwalk/status.h"
+#include "tickwalk/tags.h"
 
 namespace tickwalk {
 
@@ -29,7 +28,7 @@ enum class TickSource : uint8_t {
   kPerf,    // Linux: perf events, and timers for the time in the kernel.
 };
 
-// Plain data: thread-safe while only read, and not signal-safe.
+// Plain data: signal-safe, and thread-safe while only read.
 struct ProfilerOptions {
   int rate_hz = 1000;       // Samples a CPU second of each thread: 1 to 10,000.
   size_t max_frames = 512;  // 1 to 16,384. Deeper stacks lose their outer part.
@@ -62,9 +61,7 @@ struct ProfilerOptions {
   // The mean number of bytes between two such samples. 1 takes every
   // allocation.
   size_t heap_interval = size_t{512} << 10;
-  // Labels for the whole profile, such as {"service_name", "shop"}. At most 24,
-  // with up to 1,024 bytes in a key or a value.
-  std::map<std::string, std::string> tags = {};
+  Tags tags = {};
 };
 
 // Samples every thread of the process, present and future, but for tickwalk's

@@ -40,7 +40,8 @@ class TICKWALK_API Span {
   int64_t begin_ns_ = 0;  // 0 unless it is under way.
   size_t size_ = 0;
   char text_[kTextSize];  // Its name and labels, as in SampleLabels.
-  char trace_id_[64];
+  size_t own_size_ = 0;
+  char own_text_[112];  // Its name and its trace id.
 };
 
 // Work from here to the end of the scope. These nest, and CaptureLabels takes
@@ -56,6 +57,7 @@ class TICKWALK_API ScopedSpan : public Scope {
 
  private:
   int64_t begin_ns_ = 0;  // 0 if there is no span to end.
+  size_t size_ = 0;  // Of its label and its trace id, which start the text.
   char text_[Span::kTextSize];
 };
 

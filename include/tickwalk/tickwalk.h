@@ -23,6 +23,7 @@
 #include "tickwalk/span.h"
 #include "tickwalk/stack_sample.h"
 #include "tickwalk/status.h"
+#include "tickwalk/tags.h"
 #include "tickwalk/thread_state.h"
 #include "tickwalk/tick_sample.h"
 #include "tickwalk/vm_state.h"

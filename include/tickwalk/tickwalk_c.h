@@ -377,7 +377,7 @@ TICKWALK_API void tw_enter_span(tw_scope* scope, const char* name,
                                 const char* trace_id);
 /* Span. Its bytes may be moved. End each one that was begun. */
 typedef struct tw_span {
-  uint64_t opaque[40];
+  uint64_t opaque[48];
 } tw_span;
 TICKWALK_API void tw_span_begin(tw_span* span, const char* name,
                                 const char* trace_id);

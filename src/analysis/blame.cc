@@ -74,6 +74,11 @@ class Blame::Pass {
   bool IsOnCpu(const Stretch& stretch) const {
     return !IsOffCpu(data_.contexts[stretch.context].thread_state);
   }
+  // A brief stretch can lie inside the end of a long one, and so come before
+  // it.
+  bool IsWellAfter(const Stretch& stretch, Nanos time) const {
+    return (stretch.begin - time) / 2 > Nanos(data_.period);
+  }
   static Culprit Marked(const char* frame, const History* history) {
     return {
         .context = history != nullptr ? history->stretches[0].context : kNone,
@@ -167,8 +172,9 @@ class Blame::Pass {
     for (const Stretch& stretch : history != nullptr
                                       ? history->After(look)
                                       : std::span<const Stretch>()) {
-      if (stretch.begin > look) break;
-      if (data_.contexts[stretch.context].thread_state ==
+      if (IsWellAfter(stretch, look)) break;
+      if (stretch.begin <= look &&
+          data_.contexts[stretch.context].thread_state ==
               ThreadState::kWaiting &&
           CouldHold(stretch, wait))
         return ChargeOffCpu(claim, stretch, wait.holder.id);
@@ -233,7 +239,7 @@ class Blame::Pass {
           hold.credit += claim.scale * static_cast<double>(overlap.count());
         }
       }
-      if (stretch.begin >= claim.end) break;
+      if (IsWellAfter(stretch, claim.end)) break;
     }
     if (rest > Nanos()) ChargeTicks(claim, rest, ticks, id, hold);
   }

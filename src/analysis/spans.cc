@@ -203,6 +203,12 @@ void KeepSlowestSpans(ProfileData& data, double percent) {
     choice.seconds += count * Seconds(span->duration.count());
     choice.is_estimated |= count != 1;
   }
+  if (left > 1e-6 &&
+      choice.count > 0) {  // Those that were drawn can stand for too few.
+    choice.seconds += left * Seconds(data.spans.back().duration.count());
+    choice.count += left;
+    choice.is_estimated = true;
+  }
   KeepSpans(data,
             [&](const KeptSpan& span) { return factors.contains(span.id); });
   // A sample inside two of them counts once, for the surer.

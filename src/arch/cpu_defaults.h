@@ -92,6 +92,9 @@ struct CpuDefaults {
     return false;
   }
 
+  // A count that rises steadily with time, or 0. See CounterClock.
+  static uint64_t ReadCounter() { return 0; }
+
   // Removes what is not address from a saved return address.
   static constexpr uintptr_t StripReturnAddress(uintptr_t value) {
     return value;

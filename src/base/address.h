@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 #include "base/compiler.h"
 
@@ -60,6 +61,22 @@ template <typename T = uintptr_t>
 TICKWALK_NO_SANITIZE inline T LoadForeign(uintptr_t address) {
   // NOLINTNEXTLINE(clang-analyzer-core.NullDereference)
   return *reinterpret_cast<const volatile T*>(address);
+}
+
+// Copies with such loads.
+TICKWALK_NO_SANITIZE inline void CopyForeign(uintptr_t from, void* to,
+                                             size_t size) {
+  auto* out = static_cast<uint8_t*>(to);
+  for (const uintptr_t end = from + size; from != end;) {
+    if (from % kWordSize == 0 && end - from >= kWordSize) {
+      const uintptr_t word = LoadForeign(from);
+      std::memcpy(out, &word, kWordSize);
+      from += kWordSize;
+      out += kWordSize;
+    } else {
+      *out++ = LoadForeign<uint8_t>(from++);
+    }
+  }
 }
 
 }  // namespace tickwalk::internal

@@ -45,6 +45,12 @@
 #define TICKWALK_PREFETCH(address) static_cast<void>(address)
 #endif
 
+#if defined(__GNUC__)
+#define TICKWALK_RDTSC() __builtin_ia32_rdtsc()
+#else
+#define TICKWALK_RDTSC() __rdtsc()
+#endif
+
 // In a function that is not inlined: its caller's sp at the call.
 #if defined(__GNUC__)
 #define TICKWALK_CALLERS_SP() reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa())

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -42,15 +43,22 @@ struct SpanLabel {
                                        std::string_view value) {
     if (key != kKey || value.size() < kIdSize) return std::nullopt;
     SpanLabel label = {0, value.substr(kIdSize)};
+    uint64_t bytes = 0;
+    std::memcpy(&bytes, value.data(), kIdSize);
     for (size_t i = 0; i < kIdSize; ++i)
-      label.id |= SpanId{static_cast<uint8_t>(value[i]) & 0x7fU} << 7 * i;
+      label.id |= (bytes >> 8 * i & 0x7f) << 7 * i;
     return label;
   }
   // Returns the size, which is at most kMaxSize.
   size_t Write(char* text) const {
-    char* end = std::copy_n(kKey, sizeof kKey, text);
-    for (size_t i = 0; i < kIdSize; ++i)
-      *end++ = static_cast<char>(id >> 7 * i | 0x80);
+    // Three steps move each group of seven bits into a byte of its own.
+    uint64_t bytes = (id & 0xfffffff) | (id >> 28 & 0xfffffff) << 32;
+    bytes = (bytes & 0x3fff00003fff) | (bytes & 0xfffc0000fffc000) << 2;
+    bytes = (bytes & 0x7f007f007f007f) | (bytes & 0x3f803f803f803f80) << 1 |
+            0x8080808080808080;
+    std::memcpy(text, kKey, sizeof kKey);
+    std::memcpy(text + sizeof kKey, &bytes, kIdSize);
+    char* end = text + sizeof kKey + kIdSize;
     for (size_t i = 0; i < std::min(name.size(), kMaxName) && name[i] != '\0';
          ++i)
       *end++ = name[i];

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "base/address.h"
+#include "base/counter_clock.h"
 #include "base/node_table.h"
 #include "base/scope_stack.h"
 
@@ -19,6 +20,7 @@ struct ThreadRecord {
   ScopeStack scopes;
   uintptr_t id = 0;  // The system's.
   uintptr_t spans_begun = 0;
+  CounterClock span_clock;
   // Not 0 while it passes on a span. See sampling/span_listeners.cc.
   AtomicWord is_ending_span{0};
   // These two are set by RegisterThread.

@@ -26,7 +26,7 @@ struct tw_flight_recorder : FlightRecorder {
 
 namespace {
 
-// `own` holds the defaults. Throws without memory.
+// `own` holds the defaults.
 ProfilerOptions OptionsFromC(const tw_profiler_options* options,
                              ProfilerOptions own = {}) {
   const tw_profiler_options given = ReadSized(options);
@@ -47,7 +47,7 @@ ProfilerOptions OptionsFromC(const tw_profiler_options* options,
   if (given.heap_interval != 0) own.heap_interval = given.heap_interval;
   for (const char* const* tag = given.tags; tag != nullptr && tag[0] != nullptr;
        tag += tag[1] != nullptr ? 2 : 1)
-    own.tags[tag[0]] = OrEmpty(tag[1]);
+    own.tags.Set(tag[0], OrEmpty(tag[1]));
   return own;
 }
 
@@ -61,8 +61,7 @@ tw_profile* TakeProfile(Object* object, Take take) {
 }  // namespace
 
 tw_profiler* tw_profiler_create(const tw_profiler_options* options) {
-  return NoteIfNull(
-      ValueOrEmpty([&] { return new tw_profiler(OptionsFromC(options)); }));
+  return NoteIfNull(new (std::nothrow) tw_profiler(OptionsFromC(options)));
 }
 void tw_profiler_destroy(tw_profiler* profiler) { delete profiler; }
 tw_status tw_profiler_start(tw_profiler* profiler) {
@@ -76,11 +75,10 @@ tw_profile* tw_profiler_stop(tw_profiler* profiler) {
 }
 
 tw_builder* tw_builder_create(const tw_profiler_options* options) {
-  return NoteIfNull(ValueOrEmpty([&] {
-    const ProfilerOptions own = OptionsFromC(options);
-    return new tw_builder({own.rate_hz, own.symbolize, own.keep_times,
-                           own.memory_limit, own.fetch_debug_data});
-  }));
+  const ProfilerOptions own = OptionsFromC(options);
+  return NoteIfNull(new (std::nothrow)
+                        tw_builder({own.rate_hz, own.symbolize, own.keep_times,
+                                    own.memory_limit, own.fetch_debug_data}));
 }
 void tw_builder_destroy(tw_builder* builder) { delete builder; }
 tw_status tw_builder_add(tw_builder* builder, const tw_tick* tick,
@@ -131,8 +129,8 @@ tw_flight_recorder* tw_flight_recorder_create(
     int64_t window_ns, const tw_profiler_options* options) {
   const nanoseconds window =
       window_ns != 0 ? nanoseconds(window_ns) : std::chrono::seconds(10);
-  return NoteIfNull(ValueOrEmpty(
-      [&] { return new tw_flight_recorder(window, OptionsFromC(options)); }));
+  return NoteIfNull(new (std::nothrow)
+                        tw_flight_recorder(window, OptionsFromC(options)));
 }
 void tw_flight_recorder_destroy(tw_flight_recorder* recorder) {
   delete recorder;

@@ -210,8 +210,8 @@ CLI::App* AddRecord(CLI::App& app, RecordRequest& request) {
           [&options](const std::vector<std::string>& tags) {
             for (const std::string& tag : tags) {
               const size_t equals = std::min(tag.find('='), tag.size());
-              options.tags[tag.substr(0, equals)] =
-                  tag.substr(std::min(equals + 1, tag.size()));
+              options.tags.Set(tag.substr(0, equals),
+                               tag.substr(std::min(equals + 1, tag.size())));
             }
           },
           "A label for the whole profile; repeat it for more")

@@ -62,7 +62,7 @@ class Part {
  public:
   Part(const ProfileData& whole,
        const std::vector<ProfileData::OtherValue>& values)
-      : whole_(whole), values_(values) {
+      : whole_(whole), values_(values), locations_(whole.locations.size()) {
     data_.quantity = values[0].quantity;
     for (size_t i = 1; i < values.size(); ++i)
       data_.other_values.push_back({values[i].quantity, {}});
@@ -142,7 +142,7 @@ class Part {
   const std::vector<ProfileData::OtherValue>& values_;
   ProfileData data_;
   ProfileEditor editor_{data_};
-  std::vector<std::optional<uint32_t>> locations_{whole_.locations.size()};
+  std::vector<std::optional<uint32_t>> locations_;  // By the whole's.
   size_t bytes_ = 0;  // Unpacked, and a little over.
 };
 

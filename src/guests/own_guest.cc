@@ -60,20 +60,6 @@ class OwnSymbols final : public ModuleSymbols {
   IndexedModule storage_;
 };
 
-void CopyInPlace(uintptr_t from, void* to, size_t size) {
-  auto* out = static_cast<uint8_t*>(to);
-  for (const uintptr_t end = from + size; from != end;) {
-    if (from % kWordSize == 0 && end - from >= kWordSize) {
-      const uintptr_t word = LoadForeign(from);
-      std::memcpy(out, &word, kWordSize);
-      from += kWordSize;
-      out += kWordSize;
-    } else {
-      *out++ = LoadForeign<uint8_t>(from++);
-    }
-  }
-}
-
 // For a thread that may run on, so that nothing is held.
 class OwnMemory : public GuestMemory {
  public:
@@ -82,7 +68,7 @@ class OwnMemory : public GuestMemory {
     return CopyWithoutFault(from, to, size);
   }
   bool CopyPermanent(uintptr_t from, void* to, size_t size) noexcept final {
-    CopyInPlace(from, to, size);
+    CopyForeign(from, to, size);
     return true;
   }
 };
@@ -98,7 +84,7 @@ class HeldMemory final : public OwnMemory {
       // Protection keys hide a JIT's code from a handler, but not from a copy.
       if (!Probe(page)) return Copy(from, to, size);
     }
-    CopyInPlace(from, to, size);
+    CopyForeign(from, to, size);
     return true;
   }
 

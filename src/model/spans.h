@@ -28,15 +28,22 @@ class SpanSieve {
     const auto priority = [](const Item& item) {
       return PriorityOf(item.id, item.weight);
     };
-    const auto rest = items.begin() + static_cast<std::ptrdiff_t>(
-                                          std::min(items.size(), count / 4));
-    std::ranges::nth_element(items, rest, std::greater(), &Item::duration);
+    const auto at = [&items](size_t index) {
+      return items.begin() + static_cast<std::ptrdiff_t>(index);
+    };
     if (items.size() > count) {
-      least_slow_ = rest->duration;
-      const auto end = items.begin() + static_cast<std::ptrdiff_t>(count);
-      std::ranges::nth_element(rest, end, items.end(), std::greater(),
+      std::ranges::nth_element(items, at(count / 4), std::greater(),
+                               &Item::duration);
+      least_slow_ = std::max(least_slow_, at(count / 4)->duration);
+    }
+    // Of equal ones none counts as slowest, since only some were offered.
+    const auto rest = std::partition(
+        items.begin(), items.end(),
+        [this](const Item& item) { return item.duration > least_slow_; });
+    if (items.size() > count) {
+      std::ranges::nth_element(rest, at(count), items.end(), std::greater(),
                                priority);
-      threshold_ = std::max(threshold_, priority(*end));
+      threshold_ = std::max(threshold_, priority(*at(count)));
     }
     for (auto item = items.begin(); item != items.end(); ++item)
       item->stands_for =

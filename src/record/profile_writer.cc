@@ -21,7 +21,7 @@ std::string ProfileWriter::PathOf(const std::string& output, int number) const {
                                     fmt::format(".{:04}", number));
 }
 
-Status ProfileWriter::Prepare() {
+Status ProfileWriter::Prepare(const std::map<std::string, std::string>& tags) {
   for (const std::string& output : request_.outputs) {
     Format format = {};
     if (Status status = FormatOfPath(output, &format); !status.ok())
@@ -30,7 +30,7 @@ Status ProfileWriter::Prepare() {
       return {status.code(), status.message() + ". Name another file with -o"};
   }
   if (request_.push_url.empty()) return {};
-  const Status status = CheckTagsForPyroscope(request_.options.tags);
+  const Status status = CheckTagsForPyroscope(tags);
   return status.ok() ? pusher_.Start({.url = request_.push_url,
                                       .unsent_folder = request_.unsent_folder})
                      : status;

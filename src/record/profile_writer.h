@@ -19,7 +19,7 @@ class ProfileWriter {
       : request_(request), console_(console) {}
 
   // Checks that every output could be written now. It leaves no file behind.
-  Status Prepare();
+  Status Prepare(const std::map<std::string, std::string>& tags);
 
   bool is_busy() const;
   // Waits until the profile before this one has been saved.

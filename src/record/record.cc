@@ -130,7 +130,7 @@ class Recording {
                  std::map<std::string, std::string>* variables) {
     std::string recording;
     Status status = SettleSource(&sampling);
-    if (status.ok()) status = writer_.Prepare();
+    if (status.ok()) status = writer_.Prepare(aggregation.tags);
     if (status.ok()) status = PrepareUnwinder(request_.options.unwinder);
     if (status.ok()) status = memory_.Open(sampling, &recording);
     if (!status.ok()) return status;

@@ -111,9 +111,7 @@ ScopeRecord Record(Kind kind, VmState state,
 
 void ScopeStack::EnterText(Scope* scope, uintptr_t callers_sp, Kind kind,
                            const char* text, size_t size) noexcept {
-  ScopeRecord record = Record(kind, VmState::kNone, text);
-  record.label_size = size;
-  Enter(scope, callers_sp, record);
+  Enter(scope, callers_sp, {kind, VmState::kNone, 0, 0, text, 0, 0, 0, size});
 }
 
 Scope::~Scope() {

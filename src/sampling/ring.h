@@ -53,6 +53,8 @@ class Ring {
     StoreSize(reserved_at_, size);
     header_->written.store(reserved_at_ + Footprint(size),
                            std::memory_order_release);
+    // The reader's CPU had these lines last.
+    TICKWALK_PREFETCH(data_ + Offset(reserved_at_ + Footprint(size) + 128));
   }
   void CountLoss(uint32_t microseconds) {
     header_->lost_microseconds.fetch_add(microseconds,

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "arch/native.h"
 #include "platform/dynamic_library.h"
 #include "platform/memory.h"
 #include "runtime/own_thread.h"
@@ -36,46 +37,48 @@ TICKWALK_ALWAYS_INLINE bool IsProfiled() {
          SpanListener::IsAnyAlive();
 }
 
-int64_t Now() { return Nanos(Clock::now().time_since_epoch()).count(); }
+TICKWALK_ALWAYS_INLINE int64_t Now(ThreadRecord& thread) {
+  return thread.span_clock.Now(Cpu::ReadCounter(), [] {
+    return Nanos(Clock::now().time_since_epoch()).count();
+  });
+}
 
-// Writes a new span's label, and returns its size.
-size_t WriteLabel(ThreadRecord& thread, int64_t now, std::string_view name,
-                  char* text) {
+// Writes a new span's label and then its trace id, and returns their size.
+TICKWALK_ALWAYS_INLINE size_t WriteOwnText(ThreadRecord& thread, int64_t now,
+                                           std::string_view name,
+                                           std::string_view trace_id,
+                                           char* text, size_t* label_size) {
   const uint64_t hash =
       MixHash(MixHash(MixHash(0, thread.id), ++thread.spans_begun),
               static_cast<uint64_t>(now));
-  return SpanLabel{
-      std::max<SpanId>(MixHash(hash, 0) >> (64 - SpanLabel::kIdBits), 1), name}
-      .Write(text);
+  size_t size = *label_size =
+      SpanLabel{std::max<SpanId>(hash >> (64 - SpanLabel::kIdBits), 1), name}
+          .Write(text);
+  if (!trace_id.empty())
+    size += trace_id.copy(
+        text + size, std::min(trace_id.find('\0'), EndedSpan::kMaxTraceId));
+  text[size] = '\0';
+  return size + 1;
 }
 
-void WriteTraceId(std::string_view trace_id, char* text) {
-  constexpr size_t kMaxSize = 63;
-  text[trace_id.empty() ? 0 : trace_id.copy(text, kMaxSize)] = '\0';
-}
-
-size_t SizeOfLabel(const char* label) {
-  return sizeof SpanLabel::kKey + std::strlen(label + sizeof SpanLabel::kKey) +
-         1;
-}
-
-void EndSpan(ThreadRecord& thread, int64_t begin_ns, std::string_view label,
-             const char* trace_id, std::string_view labels) {
+// A copy of a known size takes no call.
+TICKWALK_ALWAYS_INLINE void EndSpan(ThreadRecord& thread, int64_t begin_ns,
+                                    const char* own_text, size_t own_size,
+                                    std::string_view labels) {
   EndedSpan span;
   span.begin_ns = begin_ns;
-  span.end_ns = Now();
-  char* end = span.text + label.copy(span.text, label.size());
-  do *end++ = *trace_id;
-  while (*trace_id++ != '\0');
-  end += labels.copy(end, labels.size());
-  span.text_size = static_cast<uint32_t>(end - span.text);
+  span.end_ns = Now(thread);
+  std::memcpy(span.text, own_text, EndedSpan::kMaxOwnText);
+  span.text_size = static_cast<uint32_t>(
+      own_size + labels.copy(span.text + own_size, labels.size()));
   SpanListener::TellAll(thread, span);
   if (const AgentFunction tell = tell_agent.load(std::memory_order_relaxed))
     tell(&span);
 }
 
-std::string_view ReadLabels(ThreadRecord& thread, uintptr_t sp,
-                            SampleLabels* labels) {
+TICKWALK_ALWAYS_INLINE std::string_view ReadLabels(ThreadRecord& thread,
+                                                   uintptr_t sp,
+                                                   SampleLabels* labels) {
   ScopeReader(&thread, sp).CopyLabels(labels, /*with_spans=*/false);
   MarkInitialized(labels->text, labels->size);
   return {labels->text, labels->size};
@@ -93,9 +96,11 @@ TICKWALK_NOINLINE Span::Span(std::string_view name,
                              std::string_view trace_id) noexcept {
   ThreadRecord* thread = IsProfiled() ? OwnThreadRecord() : nullptr;
   if (thread == nullptr) return;
-  begin_ns_ = Now();
-  size_ = WriteLabel(*thread, begin_ns_, name, text_);
-  WriteTraceId(trace_id, trace_id_);
+  begin_ns_ = Now(*thread);
+  static_assert(sizeof own_text_ >= EndedSpan::kMaxOwnText);
+  own_size_ =
+      WriteOwnText(*thread, begin_ns_, name, trace_id, own_text_, &size_);
+  std::memcpy(text_, own_text_, size_);
   SampleLabels labels;
   ForEachLabel(ReadLabels(*thread, TICKWALK_CALLERS_SP(), &labels),
                [this](std::string_view key, std::string_view value) {
@@ -120,7 +125,8 @@ Span& Span::operator=(Span&& other) noexcept {
   if (begin_ns_ == 0) return *this;
   size_ = other.size_;
   std::memcpy(text_, other.text_, size_);
-  WriteTraceId(other.trace_id_, trace_id_);
+  own_size_ = other.own_size_;
+  std::memcpy(own_text_, other.own_text_, own_size_);
   return *this;
 }
 
@@ -128,22 +134,22 @@ void Span::End() noexcept {
   const int64_t begin_ns = std::exchange(begin_ns_, 0);
   ThreadRecord* thread = begin_ns != 0 ? OwnThreadRecord() : nullptr;
   if (thread == nullptr) return;
-  const std::string_view text(text_, size_);
-  const size_t size = SizeOfLabel(text_);
-  EndSpan(*thread, begin_ns, text.substr(0, size), trace_id_,
-          text.substr(size));
+  std::string_view labels(text_, size_);
+  TakeTerminated(labels);  // The first is its own.
+  TakeTerminated(labels);
+  EndSpan(*thread, begin_ns, own_text_, own_size_, labels);
 }
 
-// Its text is its label, and further on its trace id.
 TICKWALK_NOINLINE ScopedSpan::ScopedSpan(std::string_view name,
                                          std::string_view trace_id) noexcept {
   ScopeStack::Skip(this);
   ThreadRecord* thread = IsProfiled() ? OwnThreadRecord() : nullptr;
   if (thread == nullptr) return;
-  begin_ns_ = Now();
-  WriteTraceId(trace_id, text_ + SpanLabel::kMaxSize);
+  begin_ns_ = Now(*thread);
+  size_t label_size = 0;
+  size_ = WriteOwnText(*thread, begin_ns_, name, trace_id, text_, &label_size);
   ScopeStack::EnterText(this, TICKWALK_CALLERS_SP(), ScopeRecord::Kind::kSpan,
-                        text_, WriteLabel(*thread, begin_ns_, name, text_));
+                        text_, label_size);
 }
 
 TICKWALK_NOINLINE ScopedSpan::ScopedSpan(const Span& span) noexcept {
@@ -158,8 +164,7 @@ TICKWALK_NOINLINE ScopedSpan::~ScopedSpan() {
   ThreadRecord* thread = begin_ns_ != 0 ? OwnThreadRecord() : nullptr;
   if (thread == nullptr) return;
   SampleLabels labels;
-  EndSpan(*thread, begin_ns_, {text_, SizeOfLabel(text_)},
-          text_ + SpanLabel::kMaxSize,
+  EndSpan(*thread, begin_ns_, text_, size_,
           ReadLabels(*thread, TICKWALK_CALLERS_SP(), &labels));
 }
 

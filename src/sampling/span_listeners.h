@@ -19,13 +19,16 @@ namespace tickwalk::internal {
 #define TICKWALK_SPAN_FUNCTION tickwalk_end_span_1
 
 struct EndedSpan {
+  static constexpr size_t kMaxTraceId = 63;
+  static constexpr size_t kMaxOwnText = SpanLabel::kMaxSize + kMaxTraceId + 1;
+
   size_t size() const { return offsetof(EndedSpan, text) + text_size; }
 
   int64_t begin_ns;
   int64_t end_ns;
   uint32_t text_size;
   // Its SpanLabel, its terminated trace id, and then its labels.
-  char text[SpanLabel::kMaxSize + 64 + 256];
+  char text[kMaxOwnText + sizeof SampleLabels::text];
 };
 
 // While it lives, the spans that end in this process are written to a buffer.

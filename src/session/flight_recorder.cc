@@ -47,8 +47,8 @@ RawProfile Join(const std::vector<RawProfile>& parts, Nanos window) {
 
 class FlightRecorder::Impl {
  public:
-  Impl(Nanos window, ProfilerOptions options)
-      : window_(window), options_(std::move(options)) {
+  Impl(Nanos window, const ProfilerOptions& options)
+      : window_(window), options_(options) {
     options_.keep_times = true;
     options_.memory_limit /= kParts + 1;
   }
@@ -107,7 +107,7 @@ class FlightRecorder::Impl {
 
 FlightRecorder::FlightRecorder(std::chrono::nanoseconds window,
                                ProfilerOptions options) noexcept
-    : impl_(new (std::nothrow) Impl(window, std::move(options))) {}
+    : impl_(new (std::nothrow) Impl(window, options)) {}
 FlightRecorder::~FlightRecorder() = default;
 
 Status FlightRecorder::Start() noexcept {

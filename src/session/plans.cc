@@ -12,17 +12,18 @@ namespace tickwalk::internal {
 
 namespace {
 
-Status CheckTags(const std::map<std::string, std::string>& tags) {
+Status ReadTags(const Tags& given, std::map<std::string, std::string>& tags) {
   constexpr size_t kMaxTags = 24;
-  constexpr size_t kMaxSize = 1024;
+  if (given.has_overflowed()) return Refusal("the tags take more than 2 KiB");
+  ForEachLabel(given.text(), [&](std::string_view key, std::string_view value) {
+    tags[std::string(key)] = value;
+  });
   if (tags.size() > kMaxTags)
     return Refusal(fmt::format("{} tags are too many: use up to {}",
                                tags.size(), kMaxTags));
   for (const auto& [key, value] : tags) {
     const char* fault =
-        key.empty() || value.empty() ? "needs a key and a value"
-        : std::max(key.size(), value.size()) > kMaxSize
-            ? "has over 1,024 bytes in its key or its value"
+        key.empty() || value.empty()         ? "needs a key and a value"
         : key.find('=') != std::string::npos ? "has = in its key"
         : StartsWithOneOf(key + '=',
                           "tickwalk.|pid=|tid=|thread=|vm_state=|tick_time=|"
@@ -59,7 +60,8 @@ Status MakePlans(const ProfilerOptions& options, SamplingPlan* sampling,
     return Refusal(
         fmt::format("the heap interval {} is out of range: use 1 to {} bytes",
                     options.heap_interval, kMaxHeapInterval));
-  if (Status status = CheckTags(options.tags); !status.ok()) return status;
+  std::map<std::string, std::string> tags;
+  if (Status status = ReadTags(options.tags, tags); !status.ok()) return status;
   CheckSandbox(/*wants_perf_events=*/options.source == TickSource::kPerf);
   const Nanos period = Nanos(std::chrono::seconds(1)) / options.rate_hz;
   *sampling = {
@@ -76,7 +78,7 @@ Status MakePlans(const ProfilerOptions& options, SamplingPlan* sampling,
                   options.symbol_cache_limit};
   aggregation->heap_interval = sampling->heap_interval =
       options.heap ? options.heap_interval : 0;
-  aggregation->tags = options.tags;
+  aggregation->tags = std::move(tags);
   aggregation->is_wall = sampling->is_wall();
   aggregation->knows_cpu_time = !sampling->interrupts_waits();
   return {};

@@ -13,7 +13,7 @@ using namespace internal;
 
 class Profiler::Impl {
  public:
-  explicit Impl(ProfilerOptions options) : options_(std::move(options)) {}
+  explicit Impl(const ProfilerOptions& options) : options_(options) {}
 
   Status Start() {
     SamplingPlan sampling;
@@ -56,8 +56,7 @@ class Profiler::Impl {
 };
 
 Profiler::Profiler(ProfilerOptions options) noexcept
-    : impl_(ValueOrEmpty(
-          [&] { return std::make_unique<Impl>(std::move(options)); })) {}
+    : impl_(ValueOrEmpty([&] { return std::make_unique<Impl>(options); })) {}
 
 Profiler::~Profiler() = default;
 

@@ -7,7 +7,7 @@
 
 namespace tickwalk::internal {
 
-bool ScopeReader::IsLive(const ScopeRecord& record) const {
+inline bool ScopeReader::IsLive(const ScopeRecord& record) const {
   // A scope with a token was made on the thread's own stack, which stays
   // mapped. On another stack, sp says nothing about it.
   return !ScopeStack::IsStale(record, thread_->stack.Contains(sp_) ? sp_ : 0);
@@ -27,22 +27,22 @@ bool ScopeReader::CopyFromSubject(const ScopeRecord& record, void* to,
   // Off the thread's own stack, nothing has shown that the object is still
   // there.
   if (record.token == 0) return CopyWithoutFault(from, to, size);
-  for (size_t i = 0; i < size; ++i)
-    static_cast<uint8_t*>(to)[i] = LoadForeign<uint8_t>(from + i);
+  CopyForeign(from, to, size);
   return true;
 }
 
 void ScopeReader::CopyLabels(SampleLabels* labels,
                              bool with_spans) const noexcept {
-  for (const ScopeRecord* record = Next(); record != nullptr;
-       record = Next(record)) {
-    char* text = labels->text + labels->size;
-    const size_t size = std::min<size_t>(record->label_size,
-                                         sizeof labels->text - labels->size);
+  for (const ScopeRecord* record = records_ + depth_; record != records_;) {
+    --record;
     const bool is_wanted =
         record->kind == ScopeRecord::Kind::kLabel ||
         (with_spans && record->kind == ScopeRecord::Kind::kSpan);
-    if (!is_wanted || !CopyFromSubject(*record, text, size)) continue;
+    if (!is_wanted || !IsLive(*record)) continue;
+    char* text = labels->text + labels->size;
+    const size_t size = std::min<size_t>(record->label_size,
+                                         sizeof labels->text - labels->size);
+    if (!CopyFromSubject(*record, text, size)) continue;
     // Keep only those labels whose key and value have both fitted.
     size_t whole = size == record->label_size ? size : 0;
     for (size_t i = 0, ends = 0; i < size && size < record->label_size; ++i) {

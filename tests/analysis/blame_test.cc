@@ -95,6 +95,14 @@ TEST(HolderLog, CutsAWaitHalfwayBetweenLooks) {
                                       {1, 9, true}}));
 }
 
+TEST(Blame, FindsASleepWhoseEndHoldsABriefStretch) {
+  Scene scene;
+  scene.Wait(11, 0, 42, "sleep");
+  scene.Run(11, 40, 41, "unlock");
+  scene.Wait(12, 0, 40, "wait", "m", Holder::Thread(11));
+  EXPECT_EQ(scene.Blamed().Weigh("blocking"), (Milliseconds{{"sleep", 40}}));
+}
+
 TEST(Blame, GoesToWhatTheHolderDidMeanwhileAndNotToItsUnlock) {
   Scene scene;
   scene.Run(11, 0, 10, "before");

@@ -48,7 +48,7 @@ def raw(request):
 
 def official_client():
     server = IngestServer()
-    script = """const pyroscope = require('@pyroscope/nodejs');
+    script = """const pyroscope = require('@pyroscope/nodejs').default;
         pyroscope.init({serverAddress: process.argv[1], appName: 'shop', tags: {note: 'a "b" & c+é%', zone: 'east'},
                         basicAuthUser: 'user-1', basicAuthPassword: 'pass word', tenantID: 'tenant-7'});
         pyroscope.startWallProfiling();
@@ -57,7 +57,9 @@ def official_client():
     subprocess.run(["node", "-e", script, server.url], env={**os.environ, "NODE_PATH": str(BUILD / "../node/node_modules")}, check=True, timeout=60)
     push(server.url, "--tag", 'note=a "b" & c+é%', "--tag", "zone=east", variables=SECRETS)
     theirs, ours = server.taken
-    assert (ours.path, ours.series(), ours.query["format"]) == (theirs.path, theirs.series(), theirs.query["format"]), (ours.query, theirs.query)
+    assert (ours.path, ours.query["format"]) == (theirs.path, theirs.query["format"])
+    name, labels = theirs.series()  # That client adds some of its own, which have dots.
+    assert ours.series() == (name, {key: value for key, value in labels.items() if "." not in key}), (ours.query, theirs.query)
     assert ours.query.keys() == theirs.query.keys() and ours.query["sampleRate"] == "1000"
     assert 0 <= int(ours.query["from"]) - int(theirs.query["from"]) <= int(ours.query["until"]) - int(theirs.query["from"]) < 100
     for header in "authorization", "x-scope-orgid", "content-type":
@@ -76,13 +78,13 @@ def official_client():
 
 def troubles():
     server = IngestServer([503, 200, 429, 400, 200, 500])
-    command = start(server.url, "--every", "300ms", "-o", "all.pb.gz", program=["sh", "-c", f"until [ -e done ]; do {WORK[0]} rare 100; done; exit 7"])
-    while len(server.taken) < 3:
+    command = start(server.url, "--every", "300ms", "-o", "all.pb.gz", program=["sh", "-c", f"for _ in $(seq 1000); do [ -e done ] || {WORK[0]} rare 100; done; exit 7"])
+    while len(server.taken) < 3 and command.poll() is None:
         time.sleep(0.05)
     server.stop()
     time.sleep(1)
     second = IngestServer(port=server.port)
-    while len(second.taken) < 3:
+    while len(second.taken) < 3 and command.poll() is None:
         time.sleep(0.05)
     Path("done").touch()
     output = command.communicate()[0]

@@ -61,7 +61,7 @@ case $check in
     holds '.slowest.spans[0].trace_id == "the-slow-one"' tickwalk.pb.gz --slowest 0.01
     expect 'were kept, the slowest and a fair sample' tickwalk report tickwalk.pb.gz
     whole=$(tickwalk report --json --span request tickwalk.pb.gz | jq .total)
-    holds ".slowest.is_estimated and .estimated > 0 and (.total / $whole - 1 | fabs) < 0.2" tickwalk.pb.gz --slowest 100
+    holds ".slowest.is_estimated and .slowest.count == 400000 and (.total / $whole - 1 | fabs) < 0.2" tickwalk.pb.gz --slowest 100
     ;;
   heap)
     tickwalk record -q --heap -- spans heap 500

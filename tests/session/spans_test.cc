@@ -6,6 +6,7 @@
 #include <random>
 #include <thread>
 
+#include "base/counter_clock.h"
 #include "model/merge.h"
 #include "session/span_book.h"
 
@@ -55,6 +56,22 @@ double SlowestSeconds(ProfileData data, double percent) {
   KeepSpansNamed(data, "request");
   KeepSlowestSpans(data, percent);
   return static_cast<double>(data.total_weight) / 1e9;
+}
+
+TEST(Spans, TheCounterStandsInForTheClockOnlyWhileItKeepsItsRate) {
+  CounterClock clock;
+  int readings = 0;
+  uint64_t counter = 1;
+  for (int64_t now = 1000; now < 30'000'000; now += 1000) {
+    // It jumps twice.
+    counter += now == 10'000'000   ? 5'000'000
+               : now == 15'000'000 ? uint64_t{0} - 900'000
+                                   : 3000;
+    const auto read = [&] { return ++readings, now; };
+    ASSERT_LE(std::abs(clock.Now(counter, read) - now), 10) << now;
+  }
+  EXPECT_LT(readings, 2000);
+  EXPECT_EQ(CounterClock().Now(0, [] { return 7; }), 7);
 }
 
 TEST(Spans, BucketsAreWithinTwoPercent) {

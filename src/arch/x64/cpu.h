@@ -5,6 +5,7 @@
 #include "arch/x64/pdata.h"
 #include "arch/x64/saved_sp.h"
 #include "arch/x86/instructions.h"
+#include "base/compiler.h"
 
 namespace tickwalk::internal::x64 {
 
@@ -41,6 +42,7 @@ struct Cpu : CpuDefaults {
                                                 bool interrupted) {
     return ReadPdata(table, pc, interrupted);
   }
+  static uint64_t ReadCounter() { return TICKWALK_RDTSC(); }
 };
 
 }  // namespace tickwalk::internal::x64
