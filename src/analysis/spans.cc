@@ -70,9 +70,11 @@ SpanFigures Measure(std::string_view name, const Named& group) {
   }
   for (size_t i = 0; i < std::size(figures.percentiles); ++i) {
     double left = figures.count * SpanFigures::kPercentiles[i] / 100;
-    for (auto next = durations.begin(); next != durations.end() && left > 1e-6;
-         left -= next++->count)
-      figures.percentiles[i] = next->duration;
+    for (const auto& [duration, count] : durations) {
+      if (left <= 1e-6) break;
+      figures.percentiles[i] = duration;
+      left -= count;
+    }
   }
   if (!group.spans.empty())
     *std::rbegin(figures.percentiles) = group.spans[0]->duration;

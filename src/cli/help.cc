@@ -18,6 +18,8 @@ std::string InRoff(const std::string& text) {
   return escaped;
 }
 
+// The analyzer supposes that a length in LLVM's header may overflow.
+// NOLINTBEGIN(clang-analyzer-core.uninitialized.Assign)
 std::string Nearest(const std::string& word,
                     const std::vector<std::string>& names) {
   const auto distance = [&word](const std::string& name) {
@@ -82,5 +84,6 @@ std::string SuggestWord(const std::vector<CommandHelp>& commands,
   }
   return "";
 }
+// NOLINTEND(clang-analyzer-core.uninitialized.Assign)
 
 }  // namespace tickwalk::internal

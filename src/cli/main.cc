@@ -269,7 +269,7 @@ void AddSelection(CLI::App& report, SelectionRequest& request) {
           "Keep only the slowest spans, and say how they differ from the rest")
       ->type_name("PERCENT")
       ->check(CLI::Range(1e-6, 100.0).description(""))
-      ->transform([](std::string text) {
+      ->transform([](const std::string& text) {
         return text.ends_with('%') ? text.substr(0, text.size() - 1) : text;
       });
   report.add_flag("--critical-path", request.is_critical_path,

@@ -2,8 +2,8 @@
 
 namespace tickwalk::internal {
 
-int RunTop(RecordRequest /*request*/,
-           Console& console) {  // NOLINT(performance-unnecessary-value-param)
+// NOLINTNEXTLINE(performance-unnecessary-value-param)
+int RunTop(RecordRequest /*request*/, Console& console) {
   console.Say(
       "this build has no `top`. Configure it with -DTICKWALK_TOP=ON, which "
       "needs ncurses");

@@ -27,6 +27,7 @@ Screen::Screen() {
   set_escdelay(25);
   curs_set(0);
   const int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+  if (nothing < 0) return;
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (isatty(stream) == 0) continue;
     streams_[stream] = fcntl(stream, F_DUPFD_CLOEXEC, 3);
@@ -43,9 +44,9 @@ Screen::~Screen() {
       if (streams_[stream] >= 0 && dup2(streams_[stream], stream) >= 0)
         close(streams_[stream]);
     }
-    std::rewind(kept_output_);
     char bytes[4096];
-    for (size_t count = sizeof bytes; count == sizeof bytes;) {
+    const bool is_at_start = std::fseek(kept_output_, 0, SEEK_SET) == 0;
+    for (size_t count = sizeof bytes; is_at_start && count == sizeof bytes;) {
       count = std::fread(bytes, 1, sizeof bytes, kept_output_);
       std::fwrite(bytes, 1, count, terminal_);
     }

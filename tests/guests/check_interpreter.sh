@@ -99,7 +99,7 @@ case $check in
         done
         ;;
       rb)
-        expect_usual "${interpreter[@]}" -W0 -rrdoc -e 'puts RDoc::Markdown.parse("# Title\n\nSome *text* with `code`.\n\n" * 500).accept(RDoc::Markup::ToHtml.new(RDoc::Options.new))'
+        expect_usual "${interpreter[@]}" -W0 -rrdoc -e 'puts RDoc::Markdown.parse("# Title\n\nSome *text* with **weight**.\n\n" * 500).accept(RDoc::Markup::ToHtml.new(RDoc::Options.new))'
         expect_time 'parse \(markdown.rb\).*;_Block \(markdown.rb\).*;_Inline \(markdown.rb\)' 20 100000
         ;;
     esac
