@@ -77,7 +77,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   if(NOT BUILD_SHARED_LIBS AND NOT TICKWALK_CORE_ONLY)  # Programs link these along with the static library.
-    set(CPACK_DEBIAN_PACKAGE_DEPENDS "libfmt-dev, zlib1g-dev, liblzma-dev, libzstd-dev")
+    set(CPACK_DEBIAN_PACKAGE_DEPENDS "libfmt-dev, zlib1g-dev, libdeflate-dev, liblzma-dev, libzstd-dev")
   endif()
   include(CPack)
 endif()

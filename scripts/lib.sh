@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034
 # Shared by the scripts here, which run from the repository's root.
 
-readonly build_packages=(g++ cmake ninja-build pkg-config libfmt-dev zlib1g-dev liblzma-dev libzstd-dev llvm-dev
+readonly build_packages=(g++ cmake ninja-build pkg-config libfmt-dev zlib1g-dev libdeflate-dev liblzma-dev libzstd-dev llvm-dev
   libprotozero-dev rapidjson-dev libcli11-dev libcapstone-dev libre2-dev libncurses-dev libcurl4-openssl-dev)
 readonly example_packages=(libsqlite3-dev)
 readonly test_packages=(binutils ccache chromium clang dpkg-dev dwz elfutils file firefox-esr git golang-go jq libabsl-dev

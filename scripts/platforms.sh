@@ -62,7 +62,7 @@ unpack_debian_source() {
   rm -rf "$apt"
 }
 
-readonly library_packages=(zlib1g-dev liblzma-dev libzstd-dev libcapstone-dev libre2-dev)
+readonly library_packages=(zlib1g-dev libdeflate-dev liblzma-dev libzstd-dev libcapstone-dev libre2-dev)
 readonly vm_packages=(linux-image-cloud-arm64 bash bsdutils busybox coreutils dash diffutils findutils grep mawk sed util-linux
   libboost-context-dev libgmock-dev libgtest-dev libstdc++6)
 
@@ -91,7 +91,7 @@ install_platform_tools() {
       install_missing g++-mingw-w64-x86-64-posix libz-mingw-w64-dev wine wine64
       install_from_conda_forge windows-x64 Library/bin/sqlite3.dll --platform win-64 --no-deps libsqlite
       ;;
-    newest) install_from_conda_forge newest include/re2 gxx_linux-64 'sysroot_linux-64=2.28' cmake fmt zlib xz zstd cli11 rapidjson re2 ;;
+    newest) install_from_conda_forge newest include/libdeflate.h gxx_linux-64 'sysroot_linux-64=2.28' cmake fmt zlib libdeflate xz zstd cli11 rapidjson re2 ;;
     musl) install_missing musl && unpack_debian_source re2 ;;&
     old-glibc) install_from_conda_forge old-glibc x86_64-conda-linux-gnu --no-deps 'sysroot_linux-64=2.17' ;;&
     musl | old-glibc | *bsd-*) install_from_conda_forge zig bin/zig 'zig=0.15' ;;

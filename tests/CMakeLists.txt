@@ -35,7 +35,7 @@ add_subdirectory(fixtures)
 add_library(test_workloads STATIC support/workloads.cc)
 tickwalk_set_options(test_workloads)
 target_include_directories(test_workloads PUBLIC .)
-# Lua is linked statically and not exported. As a guest it would turn the fast walk off in every test.
+# Lua is linked statically and not exported. As a guest it would change the walk of every test.
 target_include_directories(test_workloads SYSTEM PRIVATE ${LUA_INCLUDE_DIRS})
 target_link_libraries(test_workloads PRIVATE SQLite::SQLite3 ZLIB::ZLIB -l:liblua5.4.a ${CMAKE_DL_LIBS})
 
@@ -90,6 +90,7 @@ tickwalk_add_test(unit_tests
   analysis/values_test.cc
   arch/cpus_test.cc
   arch/x86_test.cc
+  base/logarithm_test.cc
   base/stack_registry_test.cc
   c_api/c_api_test.cc
   c_api/profiles_test.cc

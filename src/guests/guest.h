@@ -54,6 +54,15 @@ struct NativeStack {
     return {places[index].sp,
             places[std::min(index + count, frames.size() - 1)].sp};
   }
+  // That of the frames up to the first step that may have left their stack.
+  AddressRange InnerMemory() const {
+    constexpr uintptr_t kMaxFrame = 2 * kMinPageSize;
+    size_t count = 0;
+    while (count + 1 < frames.size() && !places[count + 1].is_interrupted &&
+           places[count + 1].sp - places[count].sp <= kMaxFrame)
+      ++count;
+    return count != 0 ? MemoryOf(0, count) : AddressRange();
+  }
   // An interpreter may keep its place in a register. This is one that points
   // into `bytecode`, or 0.
   uintptr_t FindRegisterIn(AddressRange bytecode) const {

@@ -102,6 +102,13 @@ void GuestFrameWriter::AddStub(std::string_view name) noexcept {
   EndText();
 }
 
+bool GuestFrameWriter::Repeat(size_t start, size_t size) noexcept {
+  if (room_.size() - size_ < size + kMaxFrame) return false;
+  AddBytes(room_.data() + start, size);
+  text_start_ = size_;
+  return true;
+}
+
 void GuestFrameWriter::AddIndex(char tag, size_t native_index) noexcept {
   const auto index = static_cast<uint32_t>(native_index);
   AddBytes(&tag, 1);

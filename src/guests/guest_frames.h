@@ -44,6 +44,8 @@ class GuestFrameWriter {
   void EndText() noexcept;
   // A whole frame of the runtime's own code. Its name is put in brackets.
   void AddStub(std::string_view name) noexcept;
+  // Copies whole frames that were written before. False if that would fill it.
+  bool Repeat(size_t start, size_t size) noexcept;
 
   // Says which native frame ran the frames since the last call.
   void Place(size_t native_index) noexcept;
@@ -58,7 +60,7 @@ class GuestFrameWriter {
   void Explain(std::string_view runtime, std::string_view problem) noexcept;
 
   // Whether there is no room for another frame. The other calls still work.
-  bool is_full() const { return room_.size() - size_ < 2 * kMaxText + 32; }
+  bool is_full() const { return room_.size() - size_ < kMaxFrame; }
   size_t size() const { return size_; }
   // Room to work in, which a handler's stack lacks, until the next write.
   std::span<char> scratch() const { return room_.subspan(size_); }
@@ -71,6 +73,8 @@ class GuestFrameWriter {
   void Clear() { size_ = runtime_start_; }
 
  private:
+  static constexpr size_t kMaxFrame = 2 * kMaxText + 32;
+
   void AddBytes(const void* bytes, size_t count) noexcept;
   void StartEntry(char tag, uint32_t line) noexcept;
   void AddIndex(char tag, size_t native_index) noexcept;

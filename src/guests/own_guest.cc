@@ -82,7 +82,8 @@ class HeldMemory final : public OwnMemory {
     for (uintptr_t page = from / kMinPageSize;
          page <= (from + size - 1) / kMinPageSize; ++page) {
       // Protection keys hide a JIT's code from a handler, but not from a copy.
-      if (!Probe(page)) return Copy(from, to, size);
+      if (page != last_page_ && !Probe(page)) return Copy(from, to, size);
+      last_page_ = page;
     }
     CopyForeign(from, to, size);
     return true;
@@ -102,6 +103,7 @@ class HeldMemory final : public OwnMemory {
   }
 
   uintptr_t readable_pages_[32][4] = {};
+  uintptr_t last_page_ = 0;
 };
 
 class OwnRuntimeCode final : public RuntimeCode {

@@ -2,12 +2,12 @@
 
 #include <atomic>
 #include <cerrno>
-#include <cmath>
 #include <thread>
 #include <utility>
 
 #include "base/cancellation.h"
 #include "base/clock.h"
+#include "base/logarithm.h"
 #include "platform/thread.h"
 #include "platform/thread_list.h"
 
@@ -153,7 +153,7 @@ uint64_t DrawBytes(uint64_t interval) {
   bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
   const double uniform =
       static_cast<double>(((bits ^ bits >> 31) >> 11) + 1) * 0x1p-53;
-  return static_cast<uint64_t>(-std::log(uniform) *
+  return static_cast<uint64_t>(-Logarithm(uniform) *
                                static_cast<double>(interval)) +
          1;
 }

@@ -19,20 +19,26 @@ if(NOT TICKWALK_OS STREQUAL "linux" OR TICKWALK_SANITIZER)
 endif()
 
 # It brings its own C++ runtime, hidden, so the program's may be any or none.
-add_library(tickwalk_agent MODULE agent/agent.cc agent/command_link.cc agent/locked_memory.cc agent/wrappers.cc)
+add_library(tickwalk_agent MODULE agent/agent.cc agent/command_link.cc agent/locked_memory.cc
+                                  agent/quiet_terminate.cc agent/wrappers.cc)
 set_source_files_properties(agent/wrappers.cc PROPERTIES COMPILE_OPTIONS -fno-exceptions)
 tickwalk_set_library_options(tickwalk_agent)
 target_compile_definitions(tickwalk_agent PRIVATE TICKWALK_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tickwalk_agent PRIVATE tickwalk_core_objects)
 # The linker then leaves out of the agent each function of the core that it does not call.
-target_compile_options(tickwalk_core_objects PRIVATE -ffunction-sections)
+target_compile_options(tickwalk_core_objects PRIVATE -ffunction-sections -fdata-sections)
 # Each segment is one more mapping for every short program to make and undo.
 include(CheckLinkerFlag)
 check_linker_flag(CXX LINKER:-z,noseparate-code TICKWALK_CAN_JOIN_SEGMENTS)
 if(TICKWALK_CAN_JOIN_SEGMENTS)
   target_link_options(tickwalk_agent PRIVATE LINKER:-z,noseparate-code)
 endif()
-target_link_options(tickwalk_agent PRIVATE -static-libstdc++ -static-libgcc
+# Small variables then share a few pages, apart from the large tables. Each page that is touched costs a fault.
+check_linker_flag(CXX LINKER:--sort-section=alignment TICKWALK_CAN_SORT_SECTIONS)
+if(TICKWALK_CAN_SORT_SECTIONS)
+  target_link_options(tickwalk_agent PRIVATE LINKER:--sort-section=alignment)
+endif()
+target_link_options(tickwalk_agent PRIVATE LINKER:--as-needed -static-libstdc++ -static-libgcc
   "LINKER:-z,now,-z,nodelete,--gc-sections,--version-script,${CMAKE_CURRENT_SOURCE_DIR}/agent/exports.map"
   "LINKER:-wrap,pthread_create,-wrap,sigaction,-wrap,pthread_sigmask,-wrap,sigaltstack")
 set_target_properties(tickwalk_agent PROPERTIES OUTPUT_NAME tickwalk-agent

@@ -31,9 +31,9 @@ struct CachedSteps {
   uintptr_t next_pc = 0;
 
   // Writes the callers, and returns where it stopped. All of the stack from
-  // `sp` up to `end` is readable. `note` gets the caller's pc and sp, for each
-  // step that had to wait for a rule.
-  template <typename Note>
+  // `sp` up to `end` is readable. `note` is called at each caller. With
+  // kMayChase it is not, in a run of plain frame records.
+  template <bool kMayChase, typename Note>
   TICKWALK_ALWAYS_INLINE void** Run(uintptr_t end, uintptr_t salt, void** out,
                                     void** const out_end, Note note) {
     using Route = PackedRule::Route;
@@ -45,7 +45,7 @@ struct CachedSteps {
         if (rule.cfa_offset() > end - sp) break;
         cfa = sp + rule.cfa_offset();
       } else {
-        if (rule.without_trust().bits() == kFrameRecord.bits())
+        if (kMayChase && rule.without_trust().bits() == kFrameRecord.bits())
           out = ChaseFrameRecords(end, salt, out, out_end);
         if (rule.route() != Route::kFromFp || fp - sp >= end - sp ||
             rule.cfa_offset() > end - fp || fp % kWordSize != 0) {
@@ -68,11 +68,11 @@ struct CachedSteps {
       if (rule.alt_fp_slot() != 0)
         alt_fp = LoadForeign(cfa - rule.alt_fp_slot());
       *out = ToPointer(next_pc & ~Cpu::kModeBits);
-      note(next_pc, cfa);
       rules_used |= rule.bits();
       rule = next_rule;
       pc = next_pc;
       sp = cfa;
+      note();
     }
     return out;
   }

@@ -57,15 +57,16 @@ TICKWALK_HOT bool WalkByCache(const RegisterState& registers,
   void** out = frames + 1;
   constexpr size_t kKept = std::extent_v<decltype(thread.recent_steps)>;
   size_t waits = 0;
-  const auto note = [&](uintptr_t caller_pc, uintptr_t caller_sp) {
+  const auto note = [&] {
     thread.recent_steps[waits++ % kKept] = {
-        RuleCache::PlaceOf(caller_pc),
-        static_cast<uint16_t>((mapped.end - caller_sp) / kCacheLine)};
+        RuleCache::PlaceOf(steps.pc),
+        static_cast<uint16_t>((mapped.end - steps.sp) / kCacheLine)};
   };
   // Other threads can evict a rule as soon as it is learned, so limit the
   // tries.
   for (size_t tries = limit;; --tries) {
-    out = steps.Run(mapped.end, 0, out, frames + limit, note);
+    out =
+        steps.Run</*kMayChase=*/true>(mapped.end, 0, out, frames + limit, note);
     if (steps.stop != CachedSteps::Stop::kUncached) [[likely]]
       break;
     if (tries == 0 || !LearnRule(steps.next_pc, /*interrupted=*/false))

@@ -246,14 +246,23 @@ TICKWALK_ALWAYS_INLINE void Walker::Settle(const Frame& frame,
 
 // Runs the fast loop, which reads a live stack in place. Any frame that the
 // loop is unsure of is left to Step.
-void** Walker::StepWhileCached(void** out, void** out_end) {
+void** Walker::StepWhileCached(void** out, void** out_end, FramePlace* places) {
   if (stack_.is_copy() || frame_.sp % kWordSize != 0 ||
       return_address_resolver.load(std::memory_order_relaxed) != nullptr)
     return out;
   CachedSteps steps = {frame_.pc, frame_.sp, frame_.fp, frame_.alt_fp,
                        rules_.last_cached()};
-  void** const stop = steps.Run(stack_.ProvedEnd(frame_.sp), rules_.salt(), out,
-                                out_end, [](uintptr_t, uintptr_t) {});
+  const uintptr_t end = stack_.ProvedEnd(frame_.sp);
+  void** const stop =
+      places == nullptr
+          ? steps.Run</*kMayChase=*/true>(end, rules_.salt(), out, out_end,
+                                          [] {})
+          : steps.Run</*kMayChase=*/false>(
+                end, rules_.salt(), out, out_end, [&] {
+                  *places++ = {.sp = steps.sp,
+                               .fp = steps.fp,
+                               .lacks_table = LacksTable(steps.rule.Unpack())};
+                });
   if (stop != out) {
     guessed_ |= PackedRule(steps.rules_used).is_guess();
     Settle({steps.pc, steps.sp, steps.fp, steps.alt_fp, 0, false},
@@ -272,12 +281,11 @@ size_t Walker::Collect(void** frames, FrameKind* kinds, size_t limit,
     }
     const size_t run_start = count;
     frames[count++] = ToPointer(frame_.address());
-    if (places != nullptr) {
-      places[run_start] = place();
-    } else {
-      count = static_cast<size_t>(
-          StepWhileCached(frames + count, frames + limit) - frames);
-    }
+    if (places != nullptr) places[run_start] = place();
+    count = static_cast<size_t>(
+        StepWhileCached(frames + count, frames + limit,
+                        places != nullptr ? places + count : nullptr) -
+        frames);
     if (kinds != nullptr) {
       // A run goes only through plain frames, so only its last can be another
       // kind.

@@ -65,8 +65,7 @@ class Walker {
             frame_.interrupted,
             rule_.kind == UnwindRule::Kind::kByRuntime,
             arrival_ == Arrival::kByRuntimesGuess,
-            rule_.trust != UnwindRule::Trust::kExact ||
-                rule_.kind >= UnwindRule::Kind::kNone};
+            LacksTable(rule_)};
   }
   WalkEnd end() const { return end_; }
   std::optional<uintptr_t> TopOfStack() { return stack_.Read(frame_.sp); }
@@ -75,6 +74,10 @@ class Walker {
   static constexpr int kMaxSignalFrames = 32;
   enum class Arrival : uint8_t { kByRule, kByRuntime, kByRuntimesGuess };
 
+  static bool LacksTable(const UnwindRule& rule) {
+    return rule.trust != UnwindRule::Trust::kExact ||
+           rule.kind >= UnwindRule::Kind::kNone;
+  }
   bool Fail(WalkEnd end) {
     end_ = end;
     return false;
@@ -88,7 +91,7 @@ class Walker {
   bool MoveTo(const Frame& caller);
   void Settle(const Frame& frame, const UnwindRule& rule, FrameKind code_kind);
   bool MoveAcrossSignal(const Frame& interrupted);
-  void** StepWhileCached(void** out, void** out_end);
+  void** StepWhileCached(void** out, void** out_end, FramePlace* places);
 
   Frame frame_;
   UnwindRule rule_;  // The frame's.

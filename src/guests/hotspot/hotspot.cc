@@ -7,6 +7,7 @@
 #include "guests/hotspot/methods.h"
 #include "guests/hotspot/monitors.h"
 #include "guests/hotspot/stepper.h"
+#include "guests/repeated_frames.h"
 
 namespace tickwalk::internal {
 namespace {
@@ -40,11 +41,21 @@ class FrameNamer {
     const uintptr_t pc = ToAddress(stack_.frames[index]);
     // A guess may have led to what a dead frame left behind.
     reader_ = reader_.With(place.is_guessed ? Access::kAny : Access::kHeld);
+    const RepeatedFrames::Key key = {0, pc, last_file_};
+    if (!place.is_interrupted && repeated_.WriteAgain(key, out_, &last_file_))
+      return true;
     if (cache_.IsInterpreter(pc)) return WriteInterpreted(index);
     if (cache_.IsCallStub(pc)) return true;
     const std::optional<CodeBlob> blob =
         cache_.Find(place.is_interrupted ? pc : pc - 1);
-    if (blob && blob->is_method) return WriteCompiled(*blob, pc, place);
+    if (blob && blob->is_method) {
+      const size_t start = out_.size();
+      if (!WriteCompiled(*blob, pc, place)) return false;
+      // Frames at the handler have each kept a pc of their own.
+      if (!place.is_interrupted && !cache_.IsDeoptHandler(*blob, pc))
+        repeated_.Remember(key, start, out_, last_file_);
+      return true;
+    }
     char room[64];
     out_.AddStub(blob ? cache_.NameOf(*blob, room) : "stub");
     return true;
@@ -147,6 +158,7 @@ class FrameNamer {
   const NativeStack& stack_;
   GuestFrameWriter& out_;
   uintptr_t last_file_ = 0;
+  RepeatedFrames repeated_;
 };
 
 class HotSpot final : public Guest {

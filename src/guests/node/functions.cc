@@ -1,8 +1,5 @@
 #include "guests/node/functions.h"
 
-#include <charconv>
-#include <iterator>
-
 #include "guests/node/lines.h"
 
 namespace tickwalk::internal {
@@ -54,11 +51,6 @@ uint64_t FunctionWriter::IdentityOf(V8Object shared) const noexcept {
       uint64_t{header.start} + 1);
 }
 
-void FunctionWriter::WriteNumber(uint32_t number) {
-  char digits[10];
-  out_.AddUtf8({digits, std::to_chars(digits, std::end(digits), number).ptr});
-}
-
 bool FunctionWriter::Write(V8Object shared,
                            std::optional<uint32_t> position) noexcept {
   if (shared.type != heap_.layout().type.shared || out_.is_full()) return false;
@@ -68,7 +60,6 @@ bool FunctionWriter::Write(V8Object shared,
   const uint32_t first_line =
       is_anonymous ? FindLine(heap_, script, header.start, out_.scratch()) : 0;
   out_.StartFrame(
-
       FindLine(heap_, script, position.value_or(header.start), out_.scratch()));
   if (!is_anonymous) {
     heap_.WriteString(header.name, out_);
@@ -76,7 +67,7 @@ bool FunctionWriter::Write(V8Object shared,
     out_.AddUtf8("<anonymous");
     if (first_line != 0) {
       out_.AddUtf8(":");
-      WriteNumber(first_line);
+      out_.AddNumber(first_line);
     }
     out_.AddUtf8(">");
   }

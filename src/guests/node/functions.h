@@ -22,6 +22,9 @@ class FunctionWriter {
   // Tells the function from all others, wherever it is moved.
   uint64_t IdentityOf(V8Object shared) const noexcept;
 
+  // That of the last frame, whose file the next one may leave out.
+  uintptr_t& last_script() { return last_script_; }
+
  private:
   struct Header {
     V8Object name;
@@ -30,7 +33,6 @@ class FunctionWriter {
 
   Header ReadHeader(V8Object shared) const;
   V8Object ScriptOf(V8Object shared) const;
-  void WriteNumber(uint32_t number);
 
   const V8Heap& heap_;
   GuestFrameWriter& out_;

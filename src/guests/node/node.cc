@@ -6,6 +6,7 @@
 #include "guests/node/builtins.h"
 #include "guests/node/code.h"
 #include "guests/node/functions.h"
+#include "guests/repeated_frames.h"
 
 namespace tickwalk::internal {
 namespace {
@@ -81,14 +82,25 @@ class FrameNamer {
     const bool has_context = !V8Heap::IsInteger(marker);
     const V8Object shared =
         has_context && has_v8_caller ? FunctionAt(place) : V8Object();
+    const RepeatedFrames::Key key = {shared.address,
+                                     ToAddress(stack_.frames[index]),
+                                     functions_.last_script()};
+    if (!place.is_interrupted &&
+        repeated_.WriteAgain(key, out_, &functions_.last_script())) {
+      out_.Replace(index);
+      return true;
+    }
     const Site site =
-        Examine(ToAddress(stack_.frames[index]),
-                has_context || !is_built || place.is_interrupted,
+        Examine(key.position, has_context || !is_built || place.is_interrupted,
                 shared && !place.is_interrupted ? Access::kHeld : Access::kAny);
     if (site.builtin != 0) stack_.frames[index] = ToPointer(site.builtin);
     if (place.is_interrupted) return WriteInterrupted(index, site, shared);
     if (shared) {
+      const size_t start = out_.size();
       if (!WriteCaller(site, shared, place)) return false;
+      // The interpreter's pc does not say where in the function it is.
+      if (site.code && (site.is_optimised() || site.code->is_baseline()))
+        repeated_.Remember(key, start, out_, functions_.last_script());
     } else if (site.builtin != 0) {
       return true;
     } else if (IsRegExp(site) ||
@@ -211,6 +223,7 @@ class FrameNamer {
   const GuestReader held_;
   const V8Heap heap_;
   FunctionWriter functions_;
+  RepeatedFrames repeated_;
   const NativeStack& stack_;
   GuestFrameWriter& out_;
 };

@@ -22,13 +22,15 @@ class PythonFrameChain {
   };
 
   PythonFrameChain(const PythonLayout& layout, GuestMemory& memory,
-                   uintptr_t thread_state, int max_steps = 4000)
+                   uintptr_t thread_state, AddressRange native_stack,
+                   int max_steps = 4000)
       : layout_(layout),
         memory_(memory),
+        native_stack_(native_stack),
         frame_(memory.ReadWord(thread_state + layout.thread_frame)),
         steps_left_(max_steps) {
     if (layout.minor_version == 11) StartRun(frame_);
-    if (layout.minor_version == 12) frame_ = memory.ReadWord(frame_);
+    if (layout.minor_version == 12) frame_ = ReaderOf(frame_).Read(frame_);
   }
 
   bool Next(Link* link) noexcept {
@@ -46,7 +48,7 @@ class PythonFrameChain {
     constexpr uint8_t kOwnedByNativeStack = 3;
     if (layout_.minor_version == 11 && owner != 0) {
       link->run_record = run_record_;
-      StartRun(memory_.ReadWord(run_record_ + 2 * kWordSize));
+      StartRun(ReaderOf(run_record_).Read(run_record_ + 2 * kWordSize));
     } else if (owner >= kOwnedByNativeStack) {
       *link = {.run_record = address};
     }
@@ -57,6 +59,13 @@ class PythonFrameChain {
   bool is_at_end() const { return frame_ == 0; }
 
  private:
+  // Any other copy is a system call.
+  GuestReader ReaderOf(uintptr_t address) const {
+    return {memory_, native_stack_.Contains(address)
+                         ? GuestReader::Access::kHeld
+                         : GuestReader::Access::kAny};
+  }
+
   // Callers' frames mostly lie just below, so one copy serves several. They do
   // not count as held, since at exit Python frees those of other threads.
   bool CopyFrame() {
@@ -64,7 +73,7 @@ class PythonFrameChain {
     if (window_range_.Contains(frame_, size)) return true;
     const size_t below =
         std::min<size_t>(frame_ % kMinPageSize, sizeof window_ - size);
-    if (!memory_.Copy(frame_ - below, window_.bytes, below + size))
+    if (!ReaderOf(frame_).Copy(frame_ - below, window_.bytes, below + size))
       return false;
     window_range_ = {frame_ - below, frame_ + size};
     return true;
@@ -74,11 +83,12 @@ class PythonFrameChain {
   // the next record.
   void StartRun(uintptr_t record) {
     run_record_ = record;
-    frame_ = memory_.ReadWord(record + kWordSize);
+    frame_ = ReaderOf(record).Read(record + kWordSize);
   }
 
   const PythonLayout& layout_;
   GuestMemory& memory_;
+  const AddressRange native_stack_;
   uintptr_t frame_;
   uintptr_t run_record_ = 0;
   int steps_left_;

@@ -115,6 +115,8 @@ void PythonObjects::WriteString(uintptr_t string) {
 
 bool PythonObjects::WriteFrame(uintptr_t code, uintptr_t instruction,
                                uint32_t copy_index) noexcept {
+  const RepeatedFrames::Key key = {code, instruction, last_file_};
+  if (repeated_.WriteAgain(key, out_, &last_file_)) return true;
   GuestRecord<256> head;
   if (!memory_.CopyHeld(code, head.bytes, layout_.code_instructions) ||
       !IsCodeType(head.At(layout_.object_type)))
@@ -135,10 +137,12 @@ bool PythonObjects::WriteFrame(uintptr_t code, uintptr_t instruction,
   int64_t line = head.At<int32_t>(layout_.code_first_line);
   if (index < head.At(layout_.object_size))
     line = LineAt(head.At(layout_.code_line_table), line, index);
+  const size_t text_start = out_.size();
   out_.StartFrame(static_cast<uint32_t>(std::max<int64_t>(line, 0)));
   WriteString(name);
   file == last_file_ ? out_.EndText() : WriteString(file);
   last_file_ = file;
+  repeated_.Remember(key, text_start, out_, file);
   return true;
 }
 

@@ -6,6 +6,7 @@
 
 #include "guests/guest.h"
 #include "guests/python/layout.h"
+#include "guests/repeated_frames.h"
 
 namespace tickwalk::internal {
 
@@ -30,6 +31,7 @@ class PythonObjects {
   GuestFrameWriter& out_;
   uintptr_t code_type_ = 0;
   uintptr_t last_file_ = 0;
+  RepeatedFrames repeated_;
 };
 
 }  // namespace tickwalk::internal

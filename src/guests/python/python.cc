@@ -24,8 +24,9 @@ class ThreadReader {
 
   // `hint` is the state that this thread, or another, was last found to have.
   void Read(uintptr_t runtime, std::atomic<uintptr_t>& hint) {
-    const uintptr_t first =
-        memory_.ReadWord(runtime + layout_.first_interpreter);
+    // The thread runs the module that holds this variable.
+    const uintptr_t first = GuestReader(memory_, GuestReader::Access::kHeld)
+                                .Read(runtime + layout_.first_interpreter);
     const uintptr_t last_state = hint.load(std::memory_order_relaxed);
     if (last_state != 0 && first != 0 &&
         memory_.ReadWord(first + layout_.interpreter_next) == 0 &&
@@ -69,7 +70,7 @@ class ThreadReader {
   }
 
   bool RunsOnStack(uintptr_t state) {
-    PythonFrameChain chain(layout_, memory_, state);
+    PythonFrameChain chain(layout_, memory_, state, stack_.InnerMemory());
     PythonFrameChain::Link link;
     while (link.run_record == 0 && chain.Next(&link)) {
     }
@@ -99,7 +100,7 @@ class ThreadReader {
   // Returns whether the state had any frames that could be read.
   bool Write(uintptr_t state) {
     // It is enough for more frames than can be written.
-    PythonFrameChain chain(layout_, memory_, state,
+    PythonFrameChain chain(layout_, memory_, state, stack_.InnerMemory(),
                            static_cast<int>(out_.scratch().size() / 6));
     size_t next_place = 0;
     PythonObjects objects(layout_, memory_, out_);

@@ -1,21 +1,23 @@
 #include "symbols/elf/decompress.h"
 
+#include <libdeflate.h>
 #include <lzma.h>
-#include <zlib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
+#include <memory>
 #include <new>
 
 namespace tickwalk::internal {
 
 bool UnpackZlib(std::string_view packed, std::span<char> out) {
-  uLongf size = out.size();
-  const int result =
-      uncompress(reinterpret_cast<Bytef*>(out.data()), &size,
-                 reinterpret_cast<const Bytef*>(packed.data()), packed.size());
-  if (result == Z_MEM_ERROR) throw std::bad_alloc();
-  return result == Z_OK && size == out.size();
+  const std::unique_ptr<libdeflate_decompressor,
+                        decltype(&libdeflate_free_decompressor)>
+      unpacker(libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+  if (!unpacker) throw std::bad_alloc();
+  return libdeflate_zlib_decompress(unpacker.get(), packed.data(),
+                                    packed.size(), out.data(), out.size(),
+                                    nullptr) == LIBDEFLATE_SUCCESS;
 }
 
 bool UnpackZstd(std::string_view packed, std::span<char> out) {

@@ -13,7 +13,7 @@ set(TICKWALK_SYMBOL_SOURCES
   symbols/elf/line_table.cc
   symbols/elf/symbol_reader.cc
   symbols/elf/symbol_table.cc)
-set(TICKWALK_SYMBOL_PACKAGE "liblzma libzstd")
+set(TICKWALK_SYMBOL_PACKAGE "libdeflate liblzma libzstd")
 
 # Only headers are needed. Debian keeps each version's in a folder of its own.
 file(GLOB llvm_folders /usr/include/llvm-*)
