@@ -28,7 +28,7 @@ struct ThreadRecord {
   void (*at_exit)(ThreadRecord&) = nullptr;
   // What the outer steps of its last walk loaded. Only a hint.
   struct RecentStep {
-    uint16_t rule_place;
+    uint16_t pc_bits;     // The lowest ones.
     uint16_t stack_line;  // In cache lines, from the stack's end.
   };
   uint16_t recent_count = 0;

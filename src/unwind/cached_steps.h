@@ -42,13 +42,13 @@ struct CachedSteps {
     for (stop = Stop::kUnsure;; ++out) {
       uintptr_t cfa = 0;
       if (rule.route() == Route::kFromSp) [[likely]] {
-        if (rule.cfa_offset() > end - sp) break;
+        if (rule.cfa_offset() >= end - sp) break;
         cfa = sp + rule.cfa_offset();
       } else {
         if (kMayChase && rule.without_trust().bits() == kFrameRecord.bits())
           out = ChaseFrameRecords(end, salt, out, out_end);
         if (rule.route() != Route::kFromFp || fp - sp >= end - sp ||
-            rule.cfa_offset() > end - fp || fp % kWordSize != 0) {
+            rule.cfa_offset() >= end - fp || fp % kWordSize != 0) {
           break;
         }
         cfa = fp + rule.cfa_offset();
@@ -60,11 +60,11 @@ struct CachedSteps {
         stop = next_rule ? Stop::kFull : Stop::kUncached;
         break;
       }
-      // Without a branch, which a real tick could not predict.
-      const uintptr_t keeps_fp = uintptr_t{0} - (rule.fp_slot() == 0);
-      const uintptr_t saved_fp =
-          LoadForeign(cfa - (rule.fp_slot() | (keeps_fp & kWordSize)));
-      fp = (fp & keeps_fp) | (saved_fp & ~keeps_fp);
+      // Without a branch, which a real tick could not predict. With no slot it
+      // reads the word at the cfa, which is below `end`.
+      const uintptr_t fp_slot = rule.fp_slot();
+      const uintptr_t keeps_fp = uintptr_t{0} - (fp_slot == 0);
+      fp = (fp & keeps_fp) | (LoadForeign(cfa - fp_slot) & ~keeps_fp);
       if (rule.alt_fp_slot() != 0)
         alt_fp = LoadForeign(cfa - rule.alt_fp_slot());
       *out = ToPointer(next_pc & ~Cpu::kModeBits);

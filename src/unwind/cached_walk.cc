@@ -25,11 +25,11 @@ TICKWALK_HOT TICKWALK_NOINLINE PackedRule LearnRule(uintptr_t pc,
 // address's rule. The outer frames are mostly those of the last tick, so start
 // loading all of both at once.
 void PrefetchRecentSteps(const ThreadRecord& thread) {
-  for (const auto [rule_place, stack_line] :
+  for (const auto [pc_bits, stack_line] :
        std::span(thread.recent_steps, thread.recent_count)) {
     TICKWALK_PREFETCH(
         ToPointer(thread.stack.end - 1 - stack_line * kCacheLine));
-    rule_cache.Prefetch(rule_place);
+    rule_cache.Prefetch(pc_bits);
   }
 }
 
@@ -59,7 +59,7 @@ TICKWALK_HOT bool WalkByCache(const RegisterState& registers,
   size_t waits = 0;
   const auto note = [&] {
     thread.recent_steps[waits++ % kKept] = {
-        RuleCache::PlaceOf(steps.pc),
+        static_cast<uint16_t>(steps.pc),
         static_cast<uint16_t>((mapped.end - steps.sp) / kCacheLine)};
   };
   // Other threads can evict a rule as soon as it is learned, so limit the

@@ -131,7 +131,7 @@ class PackedRule {
 class RuleCache {
  public:
   PackedRule Find(uintptr_t pc, uintptr_t salt) const {
-    const Entry* ways = sets_[SetOf(pc)].ways;
+    const Entry* ways = SetOf(pc).ways;
     uintptr_t rule = ways[0].rule.load(std::memory_order_relaxed);
     if (Matches(ways[0], rule, pc ^ salt)) [[likely]]
       return PackedRule(rule);
@@ -144,22 +144,19 @@ class RuleCache {
     return salt ^ Scramble(rule.bits());
   }
   bool Holds(uintptr_t pc, uintptr_t stamp) const {
-    const Entry* ways = sets_[SetOf(pc)].ways;
+    const Entry* ways = SetOf(pc).ways;
     if (ways[0].check.load(std::memory_order_relaxed) == (pc ^ stamp))
         [[likely]]
       return true;
     return ways[1].check.load(std::memory_order_relaxed) == (pc ^ stamp);
   }
 
-  // A short name for where a return address is kept, to start loading it early.
-  static uint16_t PlaceOf(uintptr_t pc) {
-    return static_cast<uint16_t>(SetOf(pc));
-  }
-  void Prefetch(uint16_t place) const { TICKWALK_PREFETCH(&sets_[place]); }
+  // Starts loading a return address's rule. Its lowest bits are enough.
+  void Prefetch(uint16_t pc) const { TICKWALK_PREFETCH(&SetOf(pc)); }
 
   // The older entry of the set makes room.
   void Insert(uintptr_t pc, uintptr_t salt, PackedRule rule) {
-    Entry* ways = sets_[SetOf(pc)].ways;
+    Entry* ways = SetOf(pc).ways;
     Write(ways[1], ways[0].rule.load(std::memory_order_relaxed),
           ways[0].check.load(std::memory_order_relaxed));
     Write(ways[0], rule.bits(), pc ^ Stamp(rule, salt));
@@ -180,9 +177,9 @@ class RuleCache {
   // Starts the loads of FindBlock, to overlap them with each other and with a
   // walk's set-up.
   void PrefetchBlock(uintptr_t pc) const {
-    TICKWALK_PREFETCH(&sets_[SetOf(BlockKey(pc, kBlockBits[0]))]);
-    TICKWALK_PREFETCH(&sets_[SetOf(BlockKey(pc, kBlockBits[1]))]);
-    TICKWALK_PREFETCH(&sets_[SetOf(BlockKey(pc, kBlockBits[2]))]);
+    TICKWALK_PREFETCH(&SetOf(BlockKey(pc, kBlockBits[0])));
+    TICKWALK_PREFETCH(&SetOf(BlockKey(pc, kBlockBits[1])));
+    TICKWALK_PREFETCH(&SetOf(BlockKey(pc, kBlockBits[2])));
   }
 
   // Fills in the block's neighbours too, which share its cache lines.
@@ -216,6 +213,7 @@ class RuleCache {
 
  private:
   static constexpr size_t kSets = 8192;
+  static constexpr size_t kCodePerSet = 4;  // In bytes.
   static constexpr unsigned kBlockBits[] = {8, 5, 0};
 
   struct Entry {
@@ -227,8 +225,12 @@ class RuleCache {
   };
 
   // Plain address bits: a hash would lengthen every step of a walk, and calls
-  // that are close in the code share cache lines this way.
-  static size_t SetOf(uintptr_t pc) { return (pc >> 2) % kSets; }
+  // that are close in the code share cache lines this way. Each step waits for
+  // this, and an array's index would take two more instructions.
+  Set& SetOf(uintptr_t pc) const {
+    return *ToPointer<Set>(ToAddress(sets_) + (pc & (kSets - 1) * kCodePerSet) *
+                                                  (sizeof(Set) / kCodePerSet));
+  }
   static uintptr_t BlockKey(uintptr_t pc, unsigned bits) {
     return std::rotl(pc >> bits, 2);
   }
