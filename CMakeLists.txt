@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(tickwalk VERSION 0.1.0 DESCRIPTION "An embeddable sampling CPU profiler" LANGUAGES CXX)
+project(tickwalk VERSION 0.2.0 DESCRIPTION "An embeddable sampling profiler" LANGUAGES CXX)
 
 option(TICKWALK_CORE_ONLY "Build only tickwalk::core, which needs no other library" OFF)
 option(TICKWALK_BATCHES "Compile the sources of a folder together, which is faster from cold" OFF)

@@ -7,18 +7,21 @@ cpu_time() {
   { time "$@" >/dev/null 2>&1; } 2>&1 | awk '{ print $1 + $2 }'
 }
 
-# Prints the CPU time of a command under `record`, and of the bare command. The two share
+# Prints the CPU time of a command under a profiler, and of the bare command. The two share
 # one CPU at the same time, so a machine whose speed varies slows both alike.
-# Usage: recorded_and_bare TICKWALK OPTIONS COMMAND...
-recorded_and_bare() {
-  local -r command=$1 options=$2 cpu=$(($(nproc) - 1))
-  shift 2
+# Usage: beside_bare PROFILER COMMAND...
+beside_bare() {
+  local -r profiler=$1 cpu=$(($(nproc) - 1))
+  shift
   cpu_time taskset -c $cpu "$@" >bare_time &
   # shellcheck disable=SC2086
-  local -r recorded=$(cpu_time taskset -c $cpu "$command" record $options -o out.pb.gz -- "$@")
+  local -r recorded=$(cpu_time taskset -c $cpu $profiler "$@")
   wait $!
   echo "$recorded $(<bare_time)"
 }
+
+# Usage: recorded_and_bare TICKWALK OPTIONS COMMAND...
+recorded_and_bare() { beside_bare "$1 record $2 -o out.pb.gz --" "${@:3}"; }
 
 # Of a file of numbers.
 quartiles() {

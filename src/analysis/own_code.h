@@ -13,7 +13,8 @@ namespace tickwalk::internal {
 // finds the plumbing between them.
 class OwnCode {
  public:
-  // Rising: a stack's own functions are those of the highest kind that it has.
+  // From least to most the program's own. A stack's own functions are those of
+  // the highest kind that it has.
   enum class Kind : uint8_t {
     kMarker,
     kLanguageLibrary,

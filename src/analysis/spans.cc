@@ -205,15 +205,16 @@ void KeepSlowestSpans(ProfileData& data, double percent) {
     choice.seconds += count * Seconds(span->duration.count());
     choice.is_estimated |= count != 1;
   }
-  if (left > 1e-6 &&
-      choice.count > 0) {  // Those that were drawn can stand for too few.
+  // The spans that were drawn at random can add up to fewer than there were.
+  if (left > 1e-6 && choice.count > 0) {
     choice.seconds += left * Seconds(data.spans.back().duration.count());
     choice.count += left;
     choice.is_estimated = true;
   }
   KeepSpans(data,
             [&](const KeptSpan& span) { return factors.contains(span.id); });
-  // A sample inside two of them counts once, for the surer.
+  // A sample inside two chosen spans counts once, for the one that stands for
+  // fewer others.
   const auto factor_of = [&](const ProfileData::Context& context) {
     double least = HUGE_VAL;
     for (const SpanId id : context.spans) {

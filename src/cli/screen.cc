@@ -56,7 +56,7 @@ Screen::~Screen() {
   }
 }
 
-// The signal for this goes to the recorded program.
+// It asks the terminal, since SIGWINCH is passed on to the recorded program.
 bool Screen::FollowSize() {
   winsize size = {};
   return ioctl(fileno(terminal_), TIOCGWINSZ, &size) == 0 && size.ws_row > 0 &&

@@ -8,7 +8,8 @@
 
 namespace tickwalk::internal {
 
-// A pprof or folded file, gzipped or not, told apart by content.
+// A pprof file, a folded one or the text of `perf script`, gzipped or not. The
+// content tells which.
 Status ReadProfileFile(const std::filesystem::path& path, ProfileData* data);
 
 }  // namespace tickwalk::internal

@@ -54,7 +54,8 @@ struct NativeStack {
     return {places[index].sp,
             places[std::min(index + count, frames.size() - 1)].sp};
   }
-  // That of the frames up to the first step that may have left their stack.
+  // The stack memory of the inner frames, up to the first step that may lead to
+  // another stack.
   AddressRange InnerMemory() const {
     constexpr uintptr_t kMaxFrame = 2 * kMinPageSize;
     size_t count = 0;

@@ -90,7 +90,7 @@ class HeldMemory final : public OwnMemory {
   }
 
  private:
-  // Probes are most of a guest's cost. With four places for each page, those
+  // A probe is a system call. With four places for each page, those
   // that every frame needs seldom push each other out.
   bool Probe(uintptr_t page) {
     auto& places =

@@ -99,8 +99,8 @@ void HeapAccount::Allocate(Heap& heap, const News& news, bool is_fleeting) {
 }
 
 void HeapAccount::Free(Heap& heap, uint64_t id, uint64_t bytes) {
-  // A free is only a poll ahead of its block. The rest are of blocks that were
-  // cleared.
+  // A free can be read one poll before its block, and no sooner. Any older ones
+  // are of blocks that have been forgotten.
   constexpr size_t kMaxEarlyFrees = 1 << 18;
   const auto found = heap.blocks.find(id);
   if (found == heap.blocks.end()) {

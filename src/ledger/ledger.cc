@@ -24,8 +24,9 @@ Nanos Ledger::CloseThread(Owner owner, const Balance& balance, Nanos used) {
   const Nanos excess = has_sample ? std::clamp(balance.sampled - used, Nanos(),
                                                balance.last_weight)
                                   : Nanos();
-  // It cannot count what the kernel then spends to end it. That undoes what it
-  // did to start, and anything under a step is too fine for a profile to tell.
+  // A process's last count leaves out what the kernel then spends to end it.
+  // That work undoes its start, so it is no longer than its time so far, or
+  // than a step.
   Shortfall shortfall = {std::move(owner),
                          std::max(used - balance.sampled, Nanos()),
                          ends_process ? std::min(used, step_) : Nanos()};

@@ -25,7 +25,8 @@ void ThinSpans(ProfileData& data, size_t count) {
   };
   std::map<std::string_view, std::vector<Item>> by_name;
   for (KeptSpan& span : data.spans) {
-    // The first draw has used the id up as a source of chance.
+    // An earlier draw has already depended on the id, so this one needs other
+    // random bits.
     const SpanId draw =
         MixHash(MixHash(count, span.id), 0) >> (64 - SpanLabel::kIdBits) | 1;
     by_name[span.name].push_back(

@@ -56,7 +56,7 @@ void AgentSource::ReadDescriptions() {
         source_.sink_.Add(event);
         source_.starts_.push_back({seen->process, seen->exec, seen->process});
         source_.PresenceOf(seen->process)
-            .NoteStart();  // An agent writes that once it samples.
+            .NoteStart();  // An agent writes this record once it samples.
       } else if (std::holds_alternative<CommandDescribed>(event) ||
                  std::holds_alternative<CodeDescribed>(event)) {
         source_.sink_.Add(event);

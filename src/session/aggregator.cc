@@ -320,8 +320,8 @@ void Aggregator::AddEntry(const Ledger::Entry& entry) {
   const ProfileData& data = *batch_->data;
   const Ledger::Owner& owner = entry.owner;
   ProfileData::Context context;
-  // A little time was used just before its thread ended. More than that could
-  // have been used at any time.
+  // A small amount is placed just before its thread ended. A larger one could
+  // have been used at any moment, so it gets no time.
   constexpr Nanos kLongestPlaced = std::chrono::milliseconds(50);
   std::optional<Nanos> time;
   if (plan_.keep_times && owner.ended_at && entry.weight <= kLongestPlaced)

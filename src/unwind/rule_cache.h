@@ -226,7 +226,8 @@ class RuleCache {
 
   // Plain address bits: a hash would lengthen every step of a walk, and calls
   // that are close in the code share cache lines this way. Each step waits for
-  // this, and an array's index would take two more instructions.
+  // this address, and indexing the array would add two instructions to that
+  // wait.
   Set& SetOf(uintptr_t pc) const {
     return *ToPointer<Set>(ToAddress(sets_) + (pc & (kSets - 1) * kCodePerSet) *
                                                   (sizeof(Set) / kCodePerSet));

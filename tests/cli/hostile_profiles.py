@@ -36,6 +36,7 @@ FILES: dict[str, bytes] = {
     "empty_samples": repeated(head(b"f"), field(2, b""), 500, 1),
     "one_huge_string": repeated(head(b"f") + b"\x32" + varint(500 << 20), b"x", 500, 1),
     "blank_lines": repeated(b"main 1\n", b"\n", 500, 9),
+    "deep_perf_script": gzip.compress(b"app 1/1 1.000001: 1 cpu-clock:\n" + b"\t1000 f (/app)\n" * 1_000_000),
     "deep_folded": gzip.compress(b"f;" * 10_000_000 + b"f 1\n"),
 }
 

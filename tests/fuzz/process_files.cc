@@ -4,11 +4,21 @@
 #include "fuzz.h"
 #include "outside/perf_records.h"
 #include "process/kernel_symbols.h"
+#include "process/peers.h"
+#include "process/shown_command.h"
 
 void tickwalk::internal::Fuzz(std::string_view bytes) {
   const std::string text(bytes);
   ParseStatus(text);
   ParseThreadTimes(text);
+  ShowFilesOnly(text, {"/nonexistent", "/", "/bin/sh"});
+  ShowAllArguments(text);
+  Awaited lock;
+  for (const auto kind :
+       {Awaited::Kind::kWholeFileLock, Awaited::Kind::kRangeLock}) {
+    lock.kind = kind;
+    StandsInTheWay(lock, text);
+  }
   for (const CodeMapping& mapping : ParseCodeMappings(text))
     Check(!mapping.range.empty());
   KernelSymbols kernel;

@@ -278,7 +278,7 @@ void LockIsFreed() {
   std::thread([] { pthread_mutex_lock(any_lock); }).detach();
   Later();
   std::fill_n(reinterpret_cast<pid_t*>(any_lock),
-              sizeof *any_lock / sizeof(pid_t), gettid());
+              sizeof(pthread_mutex_t) / sizeof(pid_t), gettid());
   std::this_thread::sleep_for(kHold / 2);
   munmap(any_lock, 4096);
   std::this_thread::sleep_for(kHold / 2);

@@ -15,7 +15,9 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <deque>
 #include <fstream>
+#include <mutex>
 #include <stdexcept>
 #include <string>
 #include <thread>
@@ -125,9 +127,29 @@ void RecordFlight(size_t round) {
   }
 }
 
+// Two threads run this, so each waits for the other.
+void TakeTurns(size_t round) {
+  static std::mutex mutex;
+  const ScopedLabel label("parity", round % 2 == 0 ? "even" : "odd");
+  const ScopedSpan span("request");
+  const std::lock_guard lock(mutex);
+  Compute();
+  if (round % 64 == 0) std::this_thread::sleep_for(1ms);
+}
+
+void HandSpansOver(size_t round) {
+  std::thread([span = Span("handed", std::to_string(round))] {
+    const ScopedSpan working(span);
+    for (int i = 0; i < 50; ++i) const ScopedSpan inner("inner");
+    Compute();
+  }).join();
+  std::this_thread::sleep_for(1ms);
+}
+
 constexpr void (*kChores[])(size_t) = {
-    StartThreads, Allocate,      Throw,          Jump,        SwitchFibers,
-    Fork,         LoadLibraries, StartProfilers, RecordFlight};
+    StartThreads, Allocate,  Throw,         Jump,
+    SwitchFibers, Fork,      LoadLibraries, StartProfilers,
+    RecordFlight, TakeTurns, TakeTurns,     HandSpansOver};
 
 std::vector<std::jthread> StartChores() {
   std::vector<std::jthread> threads;
@@ -182,11 +204,22 @@ uint64_t Soak(TickSource source, ProfileClock clock, Clock::duration length) {
     std::printf("Skipped: %s\n", status.message().c_str());
     return 0;
   }
+  // Each has events of its own, so their ticks come in every order.
+  std::deque<Profiler> others;
+  while (source == TickSource::kPerf && others.size() < 2) {
+    const Status status =
+        others
+            .emplace_back(ProfilerOptions{
+                .rate_hz = 10'000, .symbolize = false, .source = source})
+            .Start();
+    Require(status.ok(), status.message());
+  }
   const std::vector<std::jthread> threads = StartChores();
   uint64_t ticks = 0;
   for (const auto end = Clock::now() + length; Clock::now() < end;) {
     std::this_thread::sleep_for(100ms);
     ticks += CountTicks(profiler.Flush());
+    for (Profiler& other : others) ticks += CountTicks(other.Flush());
   }
   Require(ticks > 0, "no samples were taken");
   return ticks;

@@ -60,16 +60,21 @@ await() {
   fail "'$*' never held"
 }
 
-# Runs a `tickwalk record` command that saves part.pb.gz with --every, for at least half a minute.
-# Fails if the command's memory grows. Prints its count of ticks, and joins the parts in out.folded.
-expect_no_growth() {
-  "$@" 2>errors &
-  local -ri command=$!
+# Waits for a job that lasts at least half a minute, and fails if it does or if its memory grows.
+watch_growth() {
+  local -ri command=$1
   while grep -s RssAnon /proc/$command/status; do sleep 0.2; done >sizes
-  wait $command || { cat errors && fail "$*"; }
+  wait $command || { cat errors && fail "the command failed"; }
   awk '{ size[NR] = $2 } END { for (i = 1; i <= NR; ++i) if (size[i] > peak[half = i > NR / 2]) peak[half] = size[i]
          printf "The command took up to %d MiB, and then up to %d\n", peak[0] / 1024, peak[1] / 1024
          exit NR < 100 || peak[1] > 1.2 * peak[0] + 8192 }' sizes || fail "it grew, or ended early"
+}
+
+# The same for a `tickwalk record` command that saves part.pb.gz with --every.
+# Prints its count of ticks, and joins the parts in out.folded.
+expect_no_growth() {
+  "$@" 2>errors &
+  watch_growth $!
   ./tickwalk report part.*.pb.gz --json -o out.folded 2>/dev/null | jq -r '"\(.samples) ticks"'
   rm part.*.pb.gz
 }

@@ -51,7 +51,8 @@ class FrameNamer {
     if (blob && blob->is_method) {
       const size_t start = out_.size();
       if (!WriteCompiled(*blob, pc, place)) return false;
-      // Frames at the handler have each kept a pc of their own.
+      // All deoptimised frames return to one address, so that does not identify
+      // them.
       if (!place.is_interrupted && !cache_.IsDeoptHandler(*blob, pc))
         repeated_.Remember(key, start, out_, last_file_);
       return true;

@@ -85,7 +85,8 @@ std::optional<V8Characters> V8Heap::Characters(V8Object string) const noexcept {
 
 void V8Heap::WriteString(V8Object string,
                          GuestFrameWriter& out) const noexcept {
-  int pieces_left = 24;  // It also bounds the use of the stack.
+  int pieces_left =
+      24;  // This limit also bounds the recursion, and so the use of the stack.
   WritePieces(string, &pieces_left, out);
 }
 

@@ -59,7 +59,8 @@ class PythonFrameChain {
   bool is_at_end() const { return frame_ == 0; }
 
  private:
-  // Any other copy is a system call.
+  // The thread's own stack can be read in place. Any other copy is a system
+  // call.
   GuestReader ReaderOf(uintptr_t address) const {
     return {memory_, native_stack_.Contains(address)
                          ? GuestReader::Access::kHeld

@@ -24,7 +24,7 @@ class ThreadReader {
 
   // `hint` is the state that this thread, or another, was last found to have.
   void Read(uintptr_t runtime, std::atomic<uintptr_t>& hint) {
-    // The thread runs the module that holds this variable.
+    // The thread is running this variable's module, so it cannot be unloaded.
     const uintptr_t first = GuestReader(memory_, GuestReader::Access::kHeld)
                                 .Read(runtime + layout_.first_interpreter);
     const uintptr_t last_state = hint.load(std::memory_order_relaxed);
@@ -99,7 +99,8 @@ class ThreadReader {
 
   // Returns whether the state had any frames that could be read.
   bool Write(uintptr_t state) {
-    // It is enough for more frames than can be written.
+    // A frame takes over 6 bytes, so this allows more steps than there is room
+    // for.
     PythonFrameChain chain(layout_, memory_, state, stack_.InnerMemory(),
                            static_cast<int>(out_.scratch().size() / 6));
     size_t next_place = 0;

@@ -117,8 +117,8 @@ SamplingPlan OwnPlan() {
   // The sender could interrupt system calls, so it is no fallback here.
   plan.is_source_required = true;
   plan.wake_reader = [](void*) { WakeCommand(*recording); };
-  // Few will do, since each thread's count is known at its end, and those with
-  // ticks can stand for the rest.
+  // Few threads need their perf event at birth. Each one's time is known at its
+  // end, and those with ticks can stand for the rest.
   plan.welcome_interval = 8 * plan.period;
   return plan;
 }

@@ -100,7 +100,8 @@ class PerfThread final : public TimedThread {
 };
 
 Status CheckPerf(const SamplingPlan& plan) {
-  // exec drops a timer's pending tick but not an event's, and this one kills.
+  // exec drops a timer's pending tick but not an event's, and SIGPROF would
+  // kill the next program.
   if (!plan.is_source_required && plan.signal == ResolveSignal(0))
     return Refusal("the signal would outlive exec");
   if (!plan.interrupts_waits()) return kTimerDriver.check(plan);
