@@ -187,8 +187,11 @@ class PageWriter {
                                              const OwnCode& code) {
     using Kind = OwnCode::Kind;
     const NamedStacks stacks(data, NamedStacks::Naming::kShort);
-    std::vector<std::array<uint32_t, 2>> functions;  // With their files.
-    for (uint32_t i = 0; i < data.functions.size(); ++i) {
+    // With their files. They are numbered as they are met, so that a profile
+    // gives the same page after it has been saved and read.
+    std::vector<std::optional<std::array<uint32_t, 2>>> functions(
+        data.functions.size());
+    const auto add_function = [&](uint32_t i) -> std::array<uint32_t, 2> {
       const NamedStacks::Name& name = stacks.names()[stacks.NameOf(i)];
       const Kind kind = code.KindOf(i);
       const bool is_of_library = kind == Kind::kLanguageLibrary ||
@@ -199,16 +202,17 @@ class PageWriter {
       const Function function = {Printable(data.functions[i].name),
                                  FindOrAppend(name_ids_, name.text, names_,
                                               Name{name, is_of_library})};
-      functions.push_back({FindOrAppend(function_ids_, function.whole_name,
-                                        functions_, function),
-                           texts_.IdOf(Printable(data.functions[i].file))});
-    }
+      return {FindOrAppend(function_ids_, function.whole_name, functions_,
+                           function),
+              texts_.IdOf(Printable(data.functions[i].file))};
+    };
     std::vector<std::vector<uint32_t>> all;
     for (const ProfileData::Location& location : data.locations) {
       std::vector<uint32_t>& sites = all.emplace_back();
       for (const ProfileData::Line& line : location.lines) {
-        const Site site = {functions[line.function][0],
-                           functions[line.function][1], line.number};
+        auto& function = functions[line.function];
+        if (!function) function = add_function(line.function);
+        const Site site = {(*function)[0], (*function)[1], line.number};
         sites.push_back(FindOrAppend(site_ids_, site, sites_, site));
       }
     }

@@ -215,12 +215,13 @@ TEST(CApi, WritesPerfsFiles) {
   }
 }
 
-TEST(CApi, EachFunctionIsCalledInThisFolder) {
+TEST(CApi, EachFunctionIsCalledByATest) {
   const std::string header =
       ReadFile(FIXTURE_SOURCES "/../../include/tickwalk/tickwalk_c.h");
   const std::string tests =
       ReadFile(FIXTURE_SOURCES "/../c_api/c_api_test.cc") +
-      ReadFile(FIXTURE_SOURCES "/../c_api/profiles_test.cc");
+      ReadFile(FIXTURE_SOURCES "/../c_api/profiles_test.cc") +
+      ReadFile(FIXTURE_SOURCES "/../push/pusher_test.cc");
   size_t count = 0;
   for (size_t at = 0;
        (at = header.find("TICKWALK_API ", at)) != std::string::npos; ++count) {

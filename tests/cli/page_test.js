@@ -181,7 +181,7 @@ async function worksTheTimeline() {
   const box = await page.locator('#tracks').boundingBox();
   await page.mouse.click(Math.round(box.x + 0.8 * box.width), Math.round(box.y + 28));
   assert.deepEqual(await stretch(), [from, to], 'a click keeps the stretch');
-  assert.match(await text('details'), /^[\d.]+ s: \S+ (runs|waits)/);
+  assert.match(await text('details'), /^[\d.]+ s: .+ (runs|waits)/);
   await page.click('#clear');
   const countMarks = () => page.$eval('#tracks', canvas =>
     canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height).data.filter((red, at, data) => at % 4 === 0 && red === 0x7a && data[at + 2] === 0xd1).length);

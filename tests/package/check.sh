@@ -40,6 +40,12 @@ check_installed() {
   cc -std=c99 -pedantic -Wall -Werror "$source/examples/profile_from_c.c" "${flags[@]}" -o from_c
   ./from_c c.folded
   grep -q 'main;serve;' c.folded || fail "the C example saved no named stack"
+  if pkg-config --exists tickwalk-push; then
+    read -ra flags <<<"$(pkg-config --cflags --libs tickwalk-push)"
+    echo 'int main() { return tickwalk::Pusher().Start({"nonsense"}).ok(); }' |
+      c++ -std=c++17 -include tickwalk/push.h -x c++ - "${flags[@]}" -o pusher
+    ./pusher
+  fi
   read -ra flags <<<"$(pkg-config --cflags --libs tickwalk-core)"
   c++ -std=c++17 outside_source/core.cc "${flags[@]}" -Wl,--no-as-needed -o core
   expect_no_third_party_in ./core
@@ -73,6 +79,7 @@ case $check in
   static_install)
     cmake --install "$build" --prefix moved
     mv moved prefix
+    [[ -n $(find prefix -name tickwalk-push.pc) ]]
     expect 'Top functions' prefix/bin/tickwalk record -- "$build/tests/record/guest" burns 100
     check_installed
     ;;
@@ -143,7 +150,7 @@ case $check in
     git -C repository init -q -b main
     git -C repository add .
     git -C repository -c user.name=test -c user.email=test@example.invalid commit -q -m Snapshot
-    build_outside -DTICKWALK_GIT_URL="file://$scratch/repository" -DBUILD_SHARED_LIBS=ON -DTICKWALK_INSTALL=ON
+    build_outside -DTICKWALK_GIT_URL="file://$scratch/repository" -DBUILD_SHARED_LIBS=ON -DTICKWALK_INSTALL=ON -DTICKWALK_BATCHES=ON
     expect_profile_from outside/full
 
     cmake --install outside --prefix prefix
@@ -158,6 +165,7 @@ case $check in
     check_installed
     for library in prefix/lib*/libtickwalk*.so; do
       readelf -d "$library" | grep -q 'NOW NODELETE' || fail "$library binds lazily or can be unloaded"
+      [[ $library != */libtickwalk-heap.so ]] || continue  # It is there to export malloc and its kin.
       if nm -DC --defined-only "$library" | grep -Ev ' (tw_|tickwalk::[A-Z]|TICKWALK_)|@@TICKWALK_PRIVATE$'; then
         fail "$library exports those"
       fi

@@ -100,7 +100,7 @@ class Program:
         self.check("debug link", "bare")
         self.check("debug file alone", "gone any.debug")
         run(f"rm any.debug && objcopy --only-keep-debug {path} mini && objcopy -g mini && xz -f mini")
-        self.expect_warning("no symbol.*DEBUGINFOD_URLS", "bare")
+        self.expect_warning("no symbol.*--symbols", "bare")
         self.expect_warning("no file has the build id.*--symbols", "gone")
         run("objcopy --add-section .gnu_debugdata=mini.xz bare")
         self.check("MiniDebugInfo", "bare", has_lines=False)

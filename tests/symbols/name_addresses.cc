@@ -5,6 +5,7 @@
 
 #include <iostream>
 
+#include "model/profile_editor.h"
 #include "symbols/elf/elf_file.h"
 #include "symbols/symbolize.h"
 #include "views/summary.h"
@@ -23,6 +24,10 @@ int main(int argc, char** argv) {
   }
   for (uint64_t address = 0; std::cin >> std::hex >> address;)
     data.locations.push_back({0, kBias + address, {}});
+  // Only a module that has some of the time gets a warning.
+  ProfileEditor editor(data);
+  for (uint32_t location = 0; location < data.locations.size(); ++location)
+    editor.AddSample(std::vector{location}, {}, 1, 1);
   Symbolize(data, {{{}, {}, {argv + 3, argv + argc}}});
   for (const ProfileData::Location& location : data.locations) {
     for (const ProfileData::Line& line : location.lines) {
