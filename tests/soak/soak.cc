@@ -244,6 +244,9 @@ int main(int argc, char** argv) {
     std::this_thread::sleep_for(seconds * 1s);
     return 0;
   }
+  // By default glibc lets each of its arenas keep megabytes of freed memory,
+  // which would pass for growth.
+  mallopt(M_TRIM_THRESHOLD, 128 << 10);
   const Resources at_start;
   Resources first;
   uint64_t ticks = 0;
