@@ -108,8 +108,9 @@ std::optional<std::string> ParseAndPrint(const std::string& symbol) {
 }  // namespace
 
 std::optional<std::string> DemangleLongSymbol(const std::string& symbol) {
-  // The parser is recursive, and each letter can take it one level deeper.
-  constexpr size_t kStackPerLetter = 2048;
+  // The parser is recursive, and each letter can take it one level deeper. A
+  // level needs up to 2.5 KiB, in a build with AddressSanitizer.
+  constexpr size_t kStackPerLetter = 4096;
   struct Job {
     const std::string& symbol;
     std::optional<std::string> text = {};

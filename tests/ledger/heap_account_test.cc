@@ -69,7 +69,7 @@ TEST(HeapAccount, EstimatesEachSizeWithoutBias) {
   constexpr uint64_t kBlocks = 200'000;
   std::mt19937 random(1);
   std::exponential_distribution<double> next_sample(1.0 / kInterval);
-  for (const uint64_t size : {100, 4096, 20'000}) {
+  for (const uint64_t size : {100U, 4096U, 20'000U}) {
     HeapAccount account;
     for (uint64_t id = 1; id <= kBlocks; ++id) {
       if (next_sample(random) >= static_cast<double>(size)) continue;
