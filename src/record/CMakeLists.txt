@@ -27,18 +27,17 @@ target_compile_definitions(tickwalk_agent PRIVATE TICKWALK_VERSION="${PROJECT_VE
 target_link_libraries(tickwalk_agent PRIVATE tickwalk_core_objects)
 # The linker then leaves out of the agent each function of the core that it does not call.
 target_compile_options(tickwalk_core_objects PRIVATE -ffunction-sections -fdata-sections)
-# Each segment is one more mapping for every short program to make and undo.
+# Each segment, page and library costs every short program time. So these join segments, put small
+# variables on a few pages apart from the large tables, and leave libm out.
 include(CheckLinkerFlag)
-check_linker_flag(CXX LINKER:-z,noseparate-code TICKWALK_CAN_JOIN_SEGMENTS)
-if(TICKWALK_CAN_JOIN_SEGMENTS)
-  target_link_options(tickwalk_agent PRIVATE LINKER:-z,noseparate-code)
-endif()
-# Small variables then share a few pages, apart from the large tables. Each page that is touched costs a fault.
-check_linker_flag(CXX LINKER:--sort-section=alignment TICKWALK_CAN_SORT_SECTIONS)
-if(TICKWALK_CAN_SORT_SECTIONS)
-  target_link_options(tickwalk_agent PRIVATE LINKER:--sort-section=alignment)
-endif()
-target_link_options(tickwalk_agent PRIVATE LINKER:--as-needed -static-libstdc++ -static-libgcc
+foreach(flag -z,noseparate-code --sort-section=alignment --as-needed)
+  string(MAKE_C_IDENTIFIER TICKWALK_LINKS_WITH${flag} is_known)
+  check_linker_flag(CXX LINKER:${flag} ${is_known})
+  if(${is_known})
+    target_link_options(tickwalk_agent PRIVATE LINKER:${flag})
+  endif()
+endforeach()
+target_link_options(tickwalk_agent PRIVATE -static-libstdc++ -static-libgcc
   "LINKER:-z,now,-z,nodelete,--gc-sections,--version-script,${CMAKE_CURRENT_SOURCE_DIR}/agent/exports.map"
   "LINKER:-wrap,pthread_create,-wrap,sigaction,-wrap,pthread_sigmask,-wrap,sigaltstack")
 set_target_properties(tickwalk_agent PROPERTIES OUTPUT_NAME tickwalk-agent

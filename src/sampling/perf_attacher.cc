@@ -120,7 +120,8 @@ class PerfAttacher final : public TickAttacher {
     constexpr int kMostTicks = 40;
     constexpr int64_t kMostPeriods = 16;
     return interval +
-           std::min(kMostTicks * interval / period_, kMostPeriods) * period_;
+           std::min<int64_t>(kMostTicks * interval / period_, kMostPeriods) *
+               period_;
   }
   // Threads that never run must leave descriptors for those that do.
   bool HasRoomForIdle() const {
