@@ -27,10 +27,10 @@ target_compile_definitions(tickwalk_agent PRIVATE TICKWALK_VERSION="${PROJECT_VE
 target_link_libraries(tickwalk_agent PRIVATE tickwalk_core_objects)
 # The linker then leaves out of the agent each function of the core that it does not call.
 target_compile_options(tickwalk_core_objects PRIVATE -ffunction-sections -fdata-sections)
-# Each segment, page and library costs every short program time. So these join segments, put small
-# variables on a few pages apart from the large tables, and leave libm out.
+# Each segment and each page that is touched costs every short program time. So these join segments,
+# and put small variables on a few pages, apart from the large tables.
 include(CheckLinkerFlag)
-foreach(flag -z,noseparate-code --sort-section=alignment --as-needed)
+foreach(flag -z,noseparate-code --sort-section=alignment)
   string(MAKE_C_IDENTIFIER TICKWALK_LINKS_WITH${flag} is_known)
   check_linker_flag(CXX LINKER:${flag} ${is_known})
   if(${is_known})
