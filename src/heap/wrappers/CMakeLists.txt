@@ -6,7 +6,7 @@ tickwalk_set_library_options(tickwalk_heap)
 # Its thread-local variables must never need malloc, and its own calls of that must stay calls.
 target_compile_options(tickwalk_heap PRIVATE -fno-exceptions -fasynchronous-unwind-tables -fno-builtin -ftls-model=initial-exec
                                              -U_FILE_OFFSET_BITS -U_TIME_BITS)
-target_link_libraries(tickwalk_heap PRIVATE -pthread m ${CMAKE_DL_LIBS})
+target_link_libraries(tickwalk_heap PRIVATE -pthread ${CMAKE_DL_LIBS})
 target_link_options(tickwalk_heap PRIVATE -static-libstdc++ -static-libgcc
-  "LINKER:--as-needed,-z,now,-z,nodelete,--gc-sections,--version-script,${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+  "LINKER:-z,now,-z,nodelete,--gc-sections,--version-script,${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 set_target_properties(tickwalk_heap PROPERTIES OUTPUT_NAME tickwalk-heap EXPORT_NAME heap LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
