@@ -14,7 +14,7 @@ struct PhpLayout {
   uint32_t table_entries, module_api, module_is_debug, module_version;
   uint32_t api, current_frame, active_fiber, string_text, class_name;
   uint32_t frame_instruction, frame_function, frame_flags, frame_previous,
-      top_flag;
+      top_flag, generator_flag;
   uint32_t function_type, built_in_type, user_type, eval_type, function_name,
       function_class, function_file, function_first_line, instructions,
       instruction_count, instruction_size, instruction_line;

@@ -27,7 +27,7 @@ class FrameChain {
 
   ChainLink Next(GuestFrameWriter& out) noexcept {
     using Kind = ChainLink::Kind;
-    if (frame_ == 0) return {};
+    if (frame_ == 0) return {lacks_callers_ ? Kind::kDamaged : Kind::kEnd};
     const uintptr_t frame =
         std::exchange(frame_, reader_.Read(frame_ + layout_.frame_previous));
     const bool is_innermost = std::exchange(is_first_, false);
@@ -43,8 +43,12 @@ class FrameChain {
       last_file_ = 0;
       return {Kind::kWritten};
     }
-    const bool ends_run = (reader_.Read<uint32_t>(frame + layout_.frame_flags) &
-                           layout_.top_flag) != 0;
+    const auto flags = reader_.Read<uint32_t>(frame + layout_.frame_flags);
+    // A generator becomes the current frame just before it is linked to its
+    // caller.
+    lacks_callers_ = frame_ == 0 && (flags & layout_.generator_flag) != 0;
+    if (lacks_callers_) return {Kind::kHidden};
+    const bool ends_run = (flags & layout_.top_flag) != 0;
     const uintptr_t file = reader_.Read(function + layout_.function_file);
     if ((type != layout_.user_type && type != layout_.eval_type) || file == 0)
       return {Kind::kDamaged, ends_run};
@@ -106,6 +110,7 @@ class FrameChain {
   const NativeStack& stack_;
   uintptr_t last_file_ = 0;
   bool is_first_ = true;
+  bool lacks_callers_ = false;
 };
 
 class Php final : public Guest {
