@@ -26,7 +26,8 @@ struct Path {
 
 class Search {
  public:
-  Search(StepFunction step, MemoryView& code) : step_(step), code_(code) {}
+  Search(StepFunction step, MemoryView& code, ReturnLies where)
+      : step_(step), code_(code), is_safer_{where} {}
 
   std::optional<UnwindRule> Run(uintptr_t pc, bool after_call) {
     Path& start = waiting_[waiting_count_++];
@@ -35,7 +36,7 @@ class Search {
     if (after_call) start.frame.NoteCall();
     while (waiting_count_ > 0 && budget_ > 0) {
       Path* safest =
-          std::min_element(waiting_, waiting_ + waiting_count_, IsSafer);
+          std::min_element(waiting_, waiting_ + waiting_count_, is_safer_);
       Path path = *safest;
       *safest = waiting_[--waiting_count_];
       if (const std::optional<UnwindRule> rule = Follow(path)) return rule;
@@ -44,10 +45,14 @@ class Search {
   }
 
  private:
-  // Of two equally safe paths, take the later one: it is nearer the epilogue.
-  static bool IsSafer(const Path& a, const Path& b) {
-    return a.risk != b.risk ? a.risk < b.risk : a.pc > b.pc;
-  }
+  // Of two equally safe paths, take the one that is nearer the return.
+  struct IsSafer {
+    bool operator()(const Path& a, const Path& b) const {
+      if (a.risk != b.risk) return a.risk < b.risk;
+      return where == ReturnLies::kLater ? a.pc > b.pc : a.pc < b.pc;
+    }
+    ReturnLies where;
+  };
 
   void Postpone(const Path& path) {
     if (waiting_count_ < kMaxWaitingPaths) {
@@ -55,8 +60,8 @@ class Search {
       return;
     }
     Path* riskiest =
-        std::max_element(waiting_, waiting_ + waiting_count_, IsSafer);
-    if (IsSafer(path, *riskiest)) *riskiest = path;
+        std::max_element(waiting_, waiting_ + waiting_count_, is_safer_);
+    if (is_safer_(path, *riskiest)) *riskiest = path;
   }
 
   // Only low bits are stored. A collision merely skips one path.
@@ -130,14 +135,16 @@ class Search {
   int16_t budget_ = kMaxInstructions;
   uint16_t waiting_count_ = 0;
   uint16_t target_count_ = 0;
+  const IsSafer is_safer_;
   std::optional<UnwindRule> doubtful_;
 };
 
 }  // namespace
 
 std::optional<UnwindRule> ScanToReturn(StepFunction step, MemoryView& code,
-                                       uintptr_t pc, bool after_call) noexcept {
-  return Search(step, code).Run(pc, after_call);
+                                       uintptr_t pc, bool after_call,
+                                       ReturnLies where) noexcept {
+  return Search(step, code, where).Run(pc, after_call);
 }
 
 std::optional<UnwindRule> ScanPrologue(StepFunction step, MemoryView& code,

@@ -35,10 +35,16 @@ struct Flow {
 using StepFunction = Flow (*)(MemoryView& code, uintptr_t pc,
                               FrameTracker& frame);
 
+// Which paths a search keeps when it has no room for all. A function ends in
+// its epilogue, but a JIT's traces leave through shared stubs that were
+// generated before them.
+enum class ReturnLies : uint8_t { kLater, kEarlier };
+
 // `after_call` says that `pc` is a return address. Takes bounded time.
 // Signal-safe.
-std::optional<UnwindRule> ScanToReturn(StepFunction step, MemoryView& code,
-                                       uintptr_t pc, bool after_call) noexcept;
+std::optional<UnwindRule> ScanToReturn(
+    StepFunction step, MemoryView& code, uintptr_t pc, bool after_call,
+    ReturnLies where = ReturnLies::kLater) noexcept;
 
 // The rule at `pc`, from the prologue that starts at `start`. Signal-safe.
 std::optional<UnwindRule> ScanPrologue(StepFunction step, MemoryView& code,

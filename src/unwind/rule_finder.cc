@@ -16,7 +16,12 @@ TICKWALK_NOINLINE std::optional<UnwindRule> ScanCode(
     const AddressSpace& space, const IndexedModule* module,
     const Frame& frame) {
   MemoryView code = space.CodeView(module, frame.lookup_address());
-  return ScanToReturn(Cpu::Step, code, frame.pc, !frame.interrupted);
+  const std::optional<UnwindRule> rule =
+      ScanToReturn(Cpu::Step, code, frame.pc, !frame.interrupted);
+  return rule || module != nullptr
+             ? rule
+             : ScanToReturn(Cpu::Step, code, frame.pc, !frame.interrupted,
+                            ReturnLies::kEarlier);
 }
 
 TICKWALK_NOINLINE std::optional<UnwindRule> ReadPrologue(

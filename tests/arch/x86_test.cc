@@ -19,6 +19,17 @@ std::string RuleAt(const std::vector<uint8_t>& bytes, uintptr_t offset,
       ScanToReturn(x64::Cpu::Step, code, kX86Code + offset, after_call));
 }
 
+TEST(X64Scan, FindsAnEarlierStubAmongManyExitsOfATrace) {
+  // pop rax; ret. Then the trace: a branch to that, and eight to traps.
+  std::vector<uint8_t> bytes = {0x58, 0xc3, 0x70, 0xfc};
+  for (int i = 0; i < 8; ++i) bytes.insert(bytes.end(), {0x70, 16});
+  for (int i = 0; i < 9; ++i) bytes.insert(bytes.end(), {0x0f, 0x0b});
+  MemoryView code({kX86Code, kX86Code + bytes.size()}, bytes.data());
+  EXPECT_EQ(Text(ScanToReturn(x64::Cpu::Step, code, kX86Code + 2, false,
+                              ReturnLies::kEarlier)),
+            "sp+16 ra-8");
+}
+
 TEST(X64Scan, FindsTheNoFrameRegionsInBothEncodings) {
   for (const auto& [opcode, operands] :
        {std::pair<uint8_t, uint8_t>{0x89, 0xe5}, {0x8b, 0xec}}) {
