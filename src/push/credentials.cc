@@ -20,6 +20,17 @@ constexpr std::pair<std::string_view, std::string Credentials::*> kFields[] = {
     {"TICKWALK_PUSH_TENANT", &Credentials::tenant},
     {"TICKWALK_PUSH_CA_FILE", &Credentials::ca_file}};
 
+// As in a shell, a comment may follow a value after a space.
+std::string_view ValueOf(std::string_view text) {
+  const bool is_quoted = text.starts_with('"') || text.starts_with('\'');
+  const size_t last_quote = is_quoted ? text.find(text[0], 1) : 0;
+  text = Trim(text.substr(
+      0, std::min(text.find(" #", last_quote), text.find("\t#", last_quote))));
+  return is_quoted && text.size() >= 2 && text.back() == text.front()
+             ? text.substr(1, text.size() - 2)
+             : text;
+}
+
 Status ReadFile(const std::filesystem::path& path, Credentials* credentials) {
   constexpr size_t kMaxSize = 64 << 10;
   const std::string name = Printable(path.string());
@@ -47,11 +58,7 @@ Status ReadFile(const std::filesystem::path& path, Credentials* credentials) {
           "line {} of the credentials file '{}' is not NAME=VALUE, with "
           "TICKWALK_PUSH_TOKEN, _USER, _PASSWORD, _TENANT or _CA_FILE",
           number, name));
-    std::string_view value = Trim(line.substr(equals + 1));
-    if (value.size() >= 2 && value.front() == value.back() &&
-        (value.front() == '"' || value.front() == '\''))
-      value = value.substr(1, value.size() - 2);
-    credentials->*field->second = value;
+    credentials->*field->second = ValueOf(Trim(line.substr(equals + 1)));
   }
   return {};
 }

@@ -112,9 +112,9 @@ def secrets():
     Path("file").write_text("s3cret\n")
     output = push(server.url, variables={"TICKWALK_PUSH_CREDENTIALS": "file"}, status=1)
     assert "line 1" in output and "s3cret" not in output, output
-    Path("file").write_bytes(b'\xef\xbb\xbf# Ours\r\n\r\nexport TICKWALK_PUSH_TOKEN="s3cret" \r\nTICKWALK_PUSH_TENANT = seven')
+    Path("file").write_bytes(b'\xef\xbb\xbf# Ours\r\n\r\nexport TICKWALK_PUSH_TOKEN="s3cret #1" # New\r\nTICKWALK_PUSH_TENANT = seven  # Ours')
     push(server.url, variables={"TICKWALK_PUSH_CREDENTIALS": "file"})
-    assert [(request.headers["authorization"], request.headers["x-scope-orgid"]) for request in server.taken] == [("Bearer s3cret", "seven")]
+    assert [(request.headers["authorization"], request.headers["x-scope-orgid"]) for request in server.taken] == [("Bearer s3cret #1", "seven")]
 
     count = server.count
     for tag in "note=a,b", "note={", "note=a}", "note=a\nb", "no-te=a", "service_name=a b":

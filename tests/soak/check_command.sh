@@ -18,7 +18,8 @@ while True:
         print(server.taken.pop().series()[0], file=sys.stderr, flush=True)' >url 2>pushed &
 await test -s url
 no_proxy=127.0.0.1 expect_no_growth ./tickwalk record -q --rate 10000 --clock wall --heap --every 2 -o part.pb.gz \
-  --push "$(<url)" --tag service_name=soak -- "$build/tests/soak" "$seconds" bare
+  --push "$(<url)" --tag service_name=soak -- "$build/tests/soak" "$seconds" bare |
+  sed 's/ticks$/samples, most of them of waits/'
 (($(grep -c soak pushed) >= seconds / 8)) || fail "only $(grep -c soak pushed) profiles were pushed"
 [[ ! -e tickwalk-unsent ]] || fail "some profiles were not sent"
 
