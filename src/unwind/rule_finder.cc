@@ -13,15 +13,10 @@ using Kind = UnwindRule::Kind;
 using Trust = UnwindRule::Trust;
 
 TICKWALK_NOINLINE std::optional<UnwindRule> ScanCode(
-    const AddressSpace& space, const IndexedModule* module,
-    const Frame& frame) {
+    const AddressSpace& space, const IndexedModule* module, const Frame& frame,
+    ReturnLies where = ReturnLies::kLater) {
   MemoryView code = space.CodeView(module, frame.lookup_address());
-  const std::optional<UnwindRule> rule =
-      ScanToReturn(Cpu::Step, code, frame.pc, !frame.interrupted);
-  return rule || module != nullptr
-             ? rule
-             : ScanToReturn(Cpu::Step, code, frame.pc, !frame.interrupted,
-                            ReturnLies::kEarlier);
+  return ScanToReturn(Cpu::Step, code, frame.pc, !frame.interrupted, where);
 }
 
 TICKWALK_NOINLINE std::optional<UnwindRule> ReadPrologue(
@@ -172,7 +167,9 @@ TICKWALK_ALWAYS_INLINE UnwindRule GuessUncached(const AddressSpace& space,
                                                 const Frame& frame) {
   const UnwindRule frame_record = Cpu::FrameRecordRule(frame.pc);
   if (!frame.interrupted && frame_record.has_base()) return frame_record;
-  return ScanCode(space, nullptr, frame).value_or(frame_record);
+  std::optional<UnwindRule> rule = ScanCode(space, nullptr, frame);
+  if (!rule) rule = ScanCode(space, nullptr, frame, ReturnLies::kEarlier);
+  return rule.value_or(frame_record);
 }
 
 std::optional<UnwindRule> PostedRule(const AddressSpace& space,
