@@ -72,8 +72,12 @@ bool StandsInTheWay(const Awaited& awaited, std::string_view info) {
 // Returns whether there is more than one process. It takes a fiftieth of a CPU
 // at most.
 bool Peers::ListFiles(TimePoint now) {
-  if (now - listed_at_ < std::max<Nanos>(10ms, 50 * cost_))
-    return !files_.empty();
+  // At first processes are still opening files, and a short run would otherwise
+  // get only one listing.
+  constexpr Nanos kUnrationed = 50ms;
+  const Nanos pause = spent_ + cost_ < kUnrationed ? Nanos() : 50 * cost_;
+  if (now - listed_at_ < std::max<Nanos>(10ms, pause)) return !files_.empty();
+  spent_ += cost_;
   const Nanos start = OwnCpuTime();
   listed_at_ = now;
   files_.clear();

@@ -45,7 +45,8 @@ class Peers {
   std::multimap<std::string, OpenFile>
       files_;  // By the name that the kernel shows.
   TimePoint listed_at_;
-  Nanos cost_{};  // Of the last listing, and of all that was looked up in it.
+  Nanos cost_{};   // Of the last listing, and of all that was looked up in it.
+  Nanos spent_{};  // The same for all before it.
   // By the process that waits, the file and the direction.
   std::map<std::tuple<uint64_t, std::string, bool>, Answer> answers_;
 };
