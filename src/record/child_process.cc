@@ -11,7 +11,6 @@
 #include <system_error>
 
 #include "analysis/named_stacks.h"
-#include "push/credentials.h"
 
 namespace tickwalk::internal {
 namespace {
@@ -29,12 +28,13 @@ std::vector<char*> PointersTo(const std::vector<std::string>& strings) {
 Status ChildProcess::Start(const std::string& path,
                            const std::vector<std::string>& arguments,
                            const std::map<std::string, std::string>& variables,
+                           const char* hidden_prefix,
                            const std::function<Status()>& prepare) {
   std::vector<std::string> environment;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string text = *entry;
     if (!variables.contains(text.substr(0, text.find('='))) &&
-        !text.starts_with(kPushVariablePrefix))
+        (hidden_prefix == nullptr || !text.starts_with(hidden_prefix)))
       environment.push_back(text);
   }
   for (const auto& [name, value] : variables)

@@ -20,11 +20,13 @@ namespace tickwalk::internal {
 // program, so the command outlives it and can save the profile.
 class ChildProcess final : public Subject {
  public:
-  // `variables` are set on top of this process's own. The child waits for
-  // `prepare` before it calls exec, and runs nothing if that fails.
+  // `variables` are set on top of this process's own, less any that start with
+  // `hidden_prefix`. The child waits for `prepare` before it calls exec, and
+  // runs nothing if that fails.
   Status Start(const std::string& path,
                const std::vector<std::string>& arguments,
                const std::map<std::string, std::string>& variables,
+               const char* hidden_prefix,
                const std::function<Status()>& prepare);
 
   // Returns whether it has ended. It then stays a zombie, whose CPU time can

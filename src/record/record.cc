@@ -11,6 +11,7 @@
 #include "platform/thread.h"
 #include "process/spare_descriptors.h"
 #include "process/truncated_files.h"
+#include "push/credentials.h"
 #include "record/agent/agent.h"
 #include "record/agent/host_limits.h"
 #include "record/agent_source.h"
@@ -77,8 +78,12 @@ class Recording {
       return status;
 
     if (is_attached()) return Attach();
-    status = child_.Start(program, request_.command, variables,
-                          [this] { return Attach(); });
+    // Without --push the credentials are not the command's, but perhaps the
+    // program's.
+    status =
+        child_.Start(program, request_.command, variables,
+                     request_.push_url.empty() ? nullptr : kPushVariablePrefix,
+                     [this] { return Attach(); });
     if (!status.ok()) *failure = kCannotRun;
     return status;
   }

@@ -107,6 +107,8 @@ def secrets():
     output = push(server.url, "--keep-arguments", program=["sh", "-c", f"env; {WORK[0]} rare 100"], variables={"TICKWALK_PUSH_TOKEN": "s3cret"})
     assert "answered 400" in output and "s3cret" not in output, output
     assert all(b"s3cret" not in gzip.decompress(file.read_bytes()) for file in Path("tickwalk-unsent").iterdir())
+    own = subprocess.run([TICKWALK, "record", "-q", "--", "printenv", "TICKWALK_PUSH_TOKEN"], env={**os.environ, "TICKWALK_PUSH_TOKEN": "its own"}, capture_output=True, text=True)
+    assert own.stdout == "its own\n", own
     assert "s3cret" not in push(server.url.replace("//", "//me:s3cret@"), status=1)
     assert "s3cret" not in push(server.url, variables={"TICKWALK_PUSH_TOKEN": "s3cret\r\nX-More: 1"}, status=1)
     Path("file").write_text("s3cret\n")
