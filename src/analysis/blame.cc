@@ -218,7 +218,8 @@ class Blame::Pass {
     for (const Stretch& stretch : history->After(claim.begin)) {
       const Nanos overlap =
           std::min(stretch.Overlap(claim.begin, claim.end), rest);
-      // That has the stack of a later tick, which may be outside the lock.
+      // Pre-empted time has the stack of a later tick, which may be outside the
+      // lock.
       const bool is_preempted = data_.contexts[stretch.context].is_estimated;
       if (IsOnCpu(stretch)) {
         if (stretch.end <= claim.end) {
@@ -413,8 +414,7 @@ void Blame::Write(ProfileData& data,
 }
 
 bool CanRecountBlame(const ProfileData& data) {
-  return data.quantity.type == "wall" && data.quantity.is_time() &&
-         !data.timeline.empty() &&
+  return data.quantity.is_wall() && !data.timeline.empty() &&
          std::ranges::any_of(data.other_values,
                              [](const ProfileData::OtherValue& value) {
                                return IsBlameValue(value.quantity.type);

@@ -83,7 +83,7 @@ class Blame {
 
   Activity activity_;
   Nanos newest_{};
-  Nanos settled_at_{};  // The value of `newest_` then.
+  Nanos settled_at_{};  // What `newest_` was at the last Settle.
   std::vector<std::string> locks_;
   std::map<std::string, uint32_t, std::less<>> lock_indexes_;
   std::map<Culprit, Total> totals_;

@@ -7,6 +7,7 @@
 
 #include "analysis/activity.h"
 #include "analysis/own_code.h"
+#include "analysis/values.h"
 #include "base/awaited.h"
 #include "model/text.h"
 
@@ -196,11 +197,7 @@ class PathFinder {
       std::map<std::string, Nanos> by_functions;
       for (const auto& [stack, time] : by_stack_)
         by_functions[own_code_.Describe(stack, 2)] += time;
-      if (!by_functions.empty())
-        step.functions =
-            std::ranges::max_element(by_functions, {}, [](const auto& entry) {
-              return entry.second;
-            })->first;
+      if (!by_functions.empty()) step.functions = Heaviest(by_functions).first;
       steps_.push_back(std::move(step));
     }
     by_stack_.clear();

@@ -101,10 +101,7 @@ bool KeepStacks(ProfileData& data, const NameFilter& filter, bool if_matching) {
 
 bool HideRuntimeFrames(ProfileData& data) {
   const auto is_guest = [&](uint32_t location) {
-    const std::vector<ProfileData::Line>& lines =
-        data.locations[location].lines;
-    return !lines.empty() && data.functions[lines[0].function].origin !=
-                                 ProfileData::Origin::kNative;
+    return data.IsGuest(data.locations[location]);
   };
   const std::vector<bool> is_runtime = FindRuntimeModules(data);
   const auto is_of_runtime = [&](uint32_t location) {

@@ -14,8 +14,10 @@ struct Group {
   bool is_rest = false;  // It has the samples that are in no other group.
 };
 
-// `by` is thread, process, program, state, vm_state, labels, label:KEY, module
-// or file. The last two go by the innermost frame.
+// The last two go by the innermost frame.
+inline constexpr char kGroupings[] =
+    "thread, process, program, state, vm_state, labels, label:KEY, module or "
+    "file";
 bool IsGrouping(const std::string& by);
 // The heaviest first. Samples that have no such thing are in no group.
 std::vector<Group> GroupSamples(const ProfileData& data, const std::string& by);

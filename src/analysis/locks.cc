@@ -52,7 +52,8 @@ struct UnheldTally {
 
 WaitCosts WeighWaits(const ProfileData& data) {
   constexpr size_t kDepth = 3;
-  const std::vector<Weight> wall = WeightsOf(data, "wall");
+  const std::vector<Weight> wall =
+      WeightsOf(data, ProfileData::Quantity::kWallType);
   const std::vector<Weight> blocking = WeightsOf(data, kBlockingValue);
   const std::vector<Weight> root_blocking = WeightsOf(data, kRootBlockingValue);
   const OwnCode own_code(data);

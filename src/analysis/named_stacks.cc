@@ -28,6 +28,11 @@ std::string ProgramTitle(const ProfileData::Context& context) {
       BaseName(context.command.substr(0, context.command.find(' '))));
 }
 
+std::string ProgramFrameName(const ProfileData::Context& context) {
+  const std::string title = ProgramTitle(context);
+  return title.empty() ? "[no program]" : kProgramFrameStart + title + ']';
+}
+
 std::string ProcessTitle(const ProfileData::Context& context) {
   const std::string name =
       context.command.empty() ? "process" : Printable(context.command);

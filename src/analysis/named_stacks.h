@@ -18,6 +18,10 @@ std::string ProgramTitle(const ProfileData::Context& context);
 std::string ThreadTitle(const ProfileData::Context& context);
 std::string ProcessTitle(const ProfileData::Context& context);
 
+// A tree of several programs has a frame for each at its roots.
+inline constexpr char kProgramFrameStart[] = "[program ";
+std::string ProgramFrameName(const ProfileData::Context& context);
+
 // A profile's stacks as function names, which is how most formats see them.
 class NamedStacks {
  public:

@@ -89,14 +89,13 @@ class Chores {
   std::vector<Weight> weights_;
 };
 
-// A runtime's own threads may also sleep on a timer.
 // Returns for each sample whether it is a wait for work in which the program's
 // code has no part.
 std::vector<bool> FindIdleThreads(const ProfileData& data, const OwnCode& code,
                                   Overview& overview) {
   overview.is_idle.resize(data.contexts.size());
   std::vector<bool> is_rest(data.samples.size());
-  if (data.quantity.type != "wall") return is_rest;
+  if (!data.quantity.is_wall()) return is_rest;
   struct ThreadUse {
     Weight all = 0;
     Weight idle = 0;
@@ -118,6 +117,7 @@ std::vector<bool> FindIdleThreads(const ProfileData& data, const OwnCode& code,
     const Context& context = data.contexts[data.samples[i].context];
     ThreadUse& thread = threads[context.thread];
     thread.all += data.samples[i].weight;
+    // A runtime's own threads are idle in any wait, such as one on a timer.
     const bool is_runtimes = kinds[i] < Kind::kGuestLibrary &&
                              guest_processes.contains(context.process);
     if (context.thread_state != ThreadState::kWaiting ||
@@ -151,11 +151,7 @@ std::map<std::string, std::string> FindHolders(const ProfileData& data) {
     for (const LockUse& use : lock.holders)
       by_function[use.functions.substr(0, use.functions.find(" < "))] +=
           use.weight;
-    if (!by_function.empty())
-      holders[lock.name] =
-          std::ranges::max_element(by_function, {}, [](const auto& entry) {
-            return entry.second;
-          })->first;
+    if (!by_function.empty()) holders[lock.name] = Heaviest(by_function).first;
   }
   return holders;
 }
@@ -178,7 +174,31 @@ std::string DescribeWait(const Context& context, const std::string& callee,
       lock.empty() || lock.starts_with("0x") ? "" : " for " + lock);
 }
 
+// The time in one of the program's functions.
+struct OwnTally {
+  Weight weight = 0;
+  std::map<std::string_view, Weight> callees;
+};
+
+// It names the callee that has over a quarter of the time, if there is one.
+std::string DescribeRunning(const OwnTally& tally, bool is_wall) {
+  const std::string verb = is_wall ? "runs" : "";
+  if (tally.callees.empty()) return verb;
+  const auto& [callee, weight] = Heaviest(tally.callees);
+  if (weight <= tally.weight / 4) return verb;
+  return fmt::format("{}{}{:.0f}% of it in {}", verb, is_wall ? ", " : "",
+                     Percent(weight, tally.weight), callee);
+}
+
 }  // namespace
+
+std::vector<OwnUse> RuntimeShare::Rows() const {
+  std::vector<OwnUse> rows = {
+      {fmt::format("[{}'s collector]", language), "", collector},
+      {fmt::format("[{}'s compiler]", language), "", compiler}};
+  std::erase_if(rows, [](const OwnUse& row) { return row.weight <= 0; });
+  return rows;
+}
 
 Overview MakeOverview(const ProfileData& data, const OwnCode& code) {
   Overview overview;
@@ -189,16 +209,14 @@ Overview MakeOverview(const ProfileData& data, const OwnCode& code) {
     program_of.push_back(ProgramTitle(context));
     if (!context.command.empty()) programs.insert(program_of.back());
   }
-  const bool is_wall = data.quantity.type == "wall";
+  const bool is_wall = data.quantity.is_wall();
   const std::map<std::string, std::string> holders =
       is_wall ? FindHolders(data) : std::map<std::string, std::string>();
   Chores chores(data, code);
-  struct Tally {
-    Weight weight = 0;
-    std::map<std::string_view, Weight> callees;
-  };
+
   // By function, program and wait.
-  std::map<std::tuple<std::string_view, std::string_view, std::string>, Tally>
+  std::map<std::tuple<std::string_view, std::string_view, std::string>,
+           OwnTally>
       tallies;
   std::vector<OwnCode::Frame> frames;
   for (size_t i = 0; i < data.samples.size(); ++i) {
@@ -223,7 +241,7 @@ Overview MakeOverview(const ProfileData& data, const OwnCode& code) {
     static const std::string none;
     const std::string& called =
         callee != frames.end() ? code.NameOf(callee->function) : none;
-    Tally& tally = tallies[{
+    OwnTally& tally = tallies[{
         code.NameOf(frames[own].function),
         programs.size() > 1 ? program_of[sample.context] : none,
         is_wall ? DescribeWait(data.contexts[sample.context], called, holders)
@@ -234,18 +252,7 @@ Overview MakeOverview(const ProfileData& data, const OwnCode& code) {
   for (const auto& [key, tally] : tallies) {
     const auto& [function, program, wait] = key;
     OwnUse use = {std::string(function), wait, tally.weight};
-    const auto most = std::ranges::max_element(
-        tally.callees, {}, [](const auto& entry) { return entry.second; });
-    if (use.doing.empty()) {
-      const bool has_callee =
-          most != tally.callees.end() && most->second > tally.weight / 4;
-      use.doing = fmt::format(
-          "{}{}{}", is_wall ? "runs" : "", is_wall && has_callee ? ", " : "",
-          has_callee
-              ? fmt::format("{:.0f}% of it in {}",
-                            Percent(most->second, tally.weight), most->first)
-              : "");
-    }
+    if (use.doing.empty()) use.doing = DescribeRunning(tally, is_wall);
     if (!program.empty() && !use.doing.empty())
       use.doing = fmt::format("of {}: {}", program, use.doing);
     overview.uses.push_back(std::move(use));
@@ -269,10 +276,8 @@ ProfileData FoldStacks(const ProfileData& data, const OwnCode& code,
   std::vector<uint32_t> roots;  // By context.
   for (size_t i = 0; folding.starts_with_program && i < data.contexts.size();
        ++i) {
-    const std::string title = ProgramTitle(data.contexts[i]);
-    const ProfileData::Function root = {
-        title.empty() ? "[no program]" : "[program " + title + "]", ""};
-    roots.push_back(FindOrAppend(programs, title, folded.functions, root));
+    const ProfileData::Function root = {ProgramFrameName(data.contexts[i]), ""};
+    roots.push_back(FindOrAppend(programs, root.name, folded.functions, root));
     if (folded.locations.size() == roots.back())
       folded.locations.push_back({.lines = {{roots.back()}}});
   }

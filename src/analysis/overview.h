@@ -19,6 +19,9 @@ struct OwnUse {
 };
 
 struct RuntimeShare {
+  // The two as rows of a table. One that has no weight is left out.
+  std::vector<OwnUse> Rows() const;
+
   const char* language;
   Weight collector = 0;
   Weight compiler = 0;

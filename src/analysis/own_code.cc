@@ -12,14 +12,9 @@ namespace tickwalk::internal {
 namespace {
 
 using Kind = OwnCode::Kind;
-using Texts = std::initializer_list<std::string_view>;
 
-bool StartsWithAny(std::string_view text, Texts starts) {
-  return std::ranges::any_of(starts, [text](std::string_view start) {
-    return text.starts_with(start);
-  });
-}
-bool ContainsAny(std::string_view text, Texts parts) {
+bool ContainsAny(std::string_view text,
+                 std::initializer_list<std::string_view> parts) {
   return std::ranges::any_of(parts, [text](std::string_view part) {
     return text.find(part) != std::string_view::npos;
   });
@@ -27,11 +22,11 @@ bool ContainsAny(std::string_view text, Texts parts) {
 
 Kind KindOfModule(const std::string& path) {
   const std::string name = BaseName(path);
-  if (StartsWithAny(name, {"libc.", "libc-", "libm.", "libpthread", "libstdc++",
-                           "libc++", "libgcc_s", "ld-", "[vdso]", "linux-vdso",
-                           "libtickwalk", "[kernel"}))
+  if (StartsWithOneOf(name,
+                      "libc.|libc-|libm.|libpthread|libstdc++|libc++|libgcc_s|"
+                      "ld-|[vdso]|linux-vdso|libtickwalk|[kernel"))
     return Kind::kLanguageLibrary;
-  return ContainsAny(name, {".so"}) && StartsWithAny(path, {"/usr/lib", "/lib"})
+  return ContainsAny(name, {".so"}) && StartsWithOneOf(path, "/usr/lib|/lib")
              ? Kind::kInstalledLibrary
              : Kind::kProgram;
 }
@@ -52,8 +47,8 @@ Kind KindOfFunction(const ProfileData::Function& function,
                : Kind::kGuest;
   }
   if (name == "_start" ||
-      StartsWithAny(name, {"std::", "__", "pthread_", "core::", "alloc::",
-                           "<core::", "<alloc::", "runtime."}) ||
+      StartsWithOneOf(
+          name, "std::|__|pthread_|core::|alloc::|<core::|<alloc::|runtime.") ||
       ContainsAny(function.file, {"/include/c++/", "/sysdeps/", "/nptl/",
                                   "/include/x86_64-linux-gnu/"}))
     return Kind::kLanguageLibrary;
@@ -64,9 +59,9 @@ Kind KindOfFunction(const ProfileData::Function& function,
 
 // These only pass a call on.
 bool IsForwarder(std::string_view name, bool leads_to_program) {
-  return StartsWithAny(name, {"std::_", "__gthread", "__invoke",
-                              "std::function", "std::invoke", "std::thread::_",
-                              "core::ops::", "operator()"}) ||
+  return StartsWithOneOf(name,
+                         "std::_|__gthread|__invoke|std::function|std::invoke|"
+                         "std::thread::_|core::ops::|operator()") ||
          (leads_to_program &&
           (name.starts_with('_') || ContainsAny(name, {"+0x"})));
 }
@@ -77,9 +72,7 @@ std::vector<bool> FindRuntimeModules(const ProfileData& data) {
   std::vector<bool> is_guest;
   is_guest.reserve(data.locations.size());
   for (const ProfileData::Location& location : data.locations)
-    is_guest.push_back(!location.lines.empty() &&
-                       data.functions[location.lines[0].function].origin !=
-                           ProfileData::Origin::kNative);
+    is_guest.push_back(data.IsGuest(location));
   std::vector<bool> is_runtime(data.mappings.size());
   if (std::ranges::count(is_guest, true) == 0) return is_runtime;
   for (uint32_t id = 0; id < data.stacks.size(); ++id) {
@@ -195,7 +188,8 @@ std::string OwnCode::Describe(uint32_t stack, size_t count) const {
   std::string text;
   for (const uint32_t function : shown)
     text += (text.empty() ? "" : " < ") + names_[function];
-  // That is all that is known of a stripped program, and every program has one.
+  // A stripped program shows only `main`, which every program has. So say whose
+  // it is.
   for (const uint32_t id : data_.stacks[stack]) {
     const ProfileData::Location& location = data_.locations[id];
     if (text == "main" && location.mapping != ProfileData::kNoMapping &&

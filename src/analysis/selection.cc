@@ -74,13 +74,11 @@ Status Selection::FindFunctions(
     std::initializer_list<const ProfileData*> profiles) {
   for (const auto& [pattern, filter] :
        {std::pair(&request_.focus, &focus_), {&request_.ignore, &ignore_}}) {
-    // A tree of several programs has these at its roots.
-    if (pattern->starts_with("[program ")) {
+    if (pattern->starts_with(kProgramFrameStart)) {
       tests_.push_back({fmt::format("no process is '{}'", Printable(*pattern)),
                         [name = *pattern, keeps = filter == &focus_](
                             const ProfileData::Context& context) {
-                          return (name == "[program " + ProgramTitle(context) +
-                                              "]") == keeps;
+                          return (name == ProgramFrameName(context)) == keeps;
                         }});
     } else if (Status status =
                    CompileFunctionPattern(*pattern, profiles, filter);
@@ -93,8 +91,7 @@ Status Selection::FindFunctions(
 
 Status Selection::ApplyTimes(ProfileData& data) const {
   const bool lacks_times = data.timeline.empty() && !data.samples.empty();
-  if (request_.is_critical_path &&
-      (lacks_times || data.quantity.type != "wall" || !data.quantity.is_time()))
+  if (request_.is_critical_path && (lacks_times || !data.quantity.is_wall()))
     return Refusal(
         "--critical-path needs waits and their times. Record with --clock wall "
         "--keep-times");

@@ -10,7 +10,7 @@ namespace tickwalk::internal {
 // loses its result's type, its parameters, long template arguments and
 // anonymous namespaces. Any name that is still long loses its middle.
 std::string ShortenName(std::string_view name);
-// Only the last of those steps.
+// Takes the middle out of a long text.
 std::string ShortenText(std::string text);
 
 }  // namespace tickwalk::internal

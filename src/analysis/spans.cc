@@ -89,7 +89,8 @@ SpanFigures Measure(std::string_view name, const Named& group) {
   return figures;
 }
 
-// It holds for the whole of the spans, so it comes before other selections.
+// The spans' durations are whole, so this must come before any selection takes
+// samples out of them.
 void NoteTimeOffCpu(ProfileData& data) {
   SpanChoice& choice = *data.span_choice;
   if (!HasValue(data, "cpu")) return;
@@ -145,30 +146,30 @@ Places WeighPlaces(const ProfileData& data) {
   for (const ProfileData::Sample& sample : data.samples) {
     if (sample.weight != 0)
       places[{code.Describe(sample.stack, kDepth),
-              data.quantity.type == "wall"
-                  ? NameWait(data.contexts[sample.context])
-                  : ""}] += static_cast<double>(sample.weight);
+              data.quantity.is_wall() ? NameWait(data.contexts[sample.context])
+                                      : ""}] +=
+          static_cast<double>(sample.weight);
   }
   return places;
 }
 
 }  // namespace
 
-std::vector<SpanFigures> MeasureAllSpans(const ProfileData& data) {
-  std::vector<SpanFigures> all;
+std::vector<SpansOfName> ListSpansByName(const ProfileData& data) {
+  std::vector<SpansOfName> all;
   for (const auto& [name, group] : GroupByName(data))
-    all.push_back(Measure(name, group));
-  std::ranges::stable_sort(all, std::greater(), &SpanFigures::seconds);
+    all.push_back({Measure(name, group), DurationsOf(group), group.spans});
+  std::ranges::stable_sort(all, std::greater(), [](const SpansOfName& spans) {
+    return spans.figures.seconds;
+  });
   return all;
 }
 
-SpanFigures MeasureSpans(const ProfileData& data, const std::string& name) {
-  return Measure(name, GroupByName(data)[name]);
-}
-
-std::vector<DurationCount> ListDurations(const ProfileData& data,
-                                         const std::string& name) {
-  return DurationsOf(GroupByName(data)[name]);
+std::vector<SpanFigures> MeasureAllSpans(const ProfileData& data) {
+  std::vector<SpanFigures> all;
+  for (SpansOfName& spans : ListSpansByName(data))
+    all.push_back(std::move(spans.figures));
+  return all;
 }
 
 void KeepSpansNamed(ProfileData& data, const std::string& name) {
@@ -180,7 +181,7 @@ void KeepSpansNamed(ProfileData& data, const std::string& name) {
                          const ProfileData::Context& context) {
     return std::ranges::count(context.labels, label) != 0;
   });
-  const SpanFigures all = MeasureSpans(data, name);
+  const SpanFigures all = Measure(name, GroupByName(data)[name]);
   data.span_choice = {.all = all,
                       .count = all.count,
                       .seconds = all.seconds,

@@ -10,15 +10,19 @@ namespace tickwalk::internal {
 
 // The one with most time comes first.
 std::vector<SpanFigures> MeasureAllSpans(const ProfileData& data);
-SpanFigures MeasureSpans(const ProfileData& data, const std::string& name);
 
 struct DurationCount {
   Nanos duration;
   double count;
 };
-// Shortest first. Where not all spans were kept, near durations are joined.
-std::vector<DurationCount> ListDurations(const ProfileData& data,
-                                         const std::string& name);
+struct SpansOfName {
+  SpanFigures figures;
+  // Shortest first. Where not all spans were kept, near durations are joined.
+  std::vector<DurationCount> durations;
+  std::vector<const KeptSpan*> kept;  // Slowest first.
+};
+// In the order of MeasureAllSpans.
+std::vector<SpansOfName> ListSpansByName(const ProfileData& data);
 
 // Keeps the spans of that name, and the samples inside them.
 void KeepSpansNamed(ProfileData& data, const std::string& name);

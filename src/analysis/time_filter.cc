@@ -27,7 +27,7 @@ double Fraction(Nanos part, Nanos whole) {
                          : 0;
 }
 
-// Its values have no times. As zeros they would pass for a program that
+// The heap's values have no times. As zeros they would pass for a program that
 // allocates nothing.
 void DropHeap(ProfileData& data) {
   if (std::exchange(data.heap, {}).interval == 0) return;

@@ -2,6 +2,7 @@
 #ifndef TICKWALK_ANALYSIS_VALUES_H_
 #define TICKWALK_ANALYSIS_VALUES_H_
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -37,6 +38,12 @@ int AmountDecimals(const ProfileData& data);
 
 // The weight of the samples that are marked as estimated.
 Weight EstimatedWeight(const ProfileData& data);
+
+// The entry with the largest amount, in a map that is not empty.
+template <typename Map>
+const typename Map::value_type& Heaviest(const Map& amounts) {
+  return *std::ranges::max_element(amounts, {}, &Map::value_type::second);
+}
 
 template <typename T>
 double Percent(T part, T whole) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/groups.h"
 #include "base/guarded_call.h"
 #include "cli/help.h"
 #include "cli/terminal.h"
@@ -309,11 +310,7 @@ void AddReport(CLI::App& app, ReportRequest& request) {
       ->needs(base);
   std::vector<CLI::Option*> views = {
       report.add_flag("--json", request.is_json, "Print JSON, for scripts"),
-      report
-          .add_option(
-              "--group-by", request.grouping,
-              "thread, process, program, state, vm_state, labels, label:KEY, "
-              "module or file")
+      report.add_option("--group-by", request.grouping, kGroupings)
           ->type_name("WHAT")
           ->excludes(base),
       base};

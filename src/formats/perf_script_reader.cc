@@ -20,7 +20,7 @@ std::string_view TakeWord(std::string_view& text) {
   return word;
 }
 
-std::optional<uint64_t> ToNumber(std::string_view word, int base = 10) {
+std::optional<uint64_t> ParseNumber(std::string_view word, int base = 10) {
   uint64_t number = 0;
   const char* end = word.data() + word.size();
   const auto [stop, error] = std::from_chars(word.data(), end, number, base);
@@ -32,8 +32,8 @@ std::optional<uint64_t> ToNumber(std::string_view word, int base = 10) {
 bool IsTime(std::string_view word) {
   const size_t point = word.find('.');
   return word.ends_with(':') && point != std::string_view::npos &&
-         ToNumber(word.substr(0, point)) &&
-         ToNumber(word.substr(point + 1, word.size() - point - 2));
+         ParseNumber(word.substr(0, point)) &&
+         ParseNumber(word.substr(point + 1, word.size() - point - 2));
 }
 
 struct Heading {
@@ -55,15 +55,15 @@ std::optional<Heading> ParseHeading(std::string_view line) {
   const size_t slash = ids.find('/');
   const std::string_view thread = ids.substr(slash + 1);
   // perf prints -1 for a thread that had already ended.
-  if (!ToNumber(thread) && thread != "-1") return std::nullopt;
+  if (!ParseNumber(thread) && thread != "-1") return std::nullopt;
   Heading heading;
-  heading.context.thread = ToNumber(thread).value_or(0);
+  heading.context.thread = ParseNumber(thread).value_or(0);
   heading.context.thread_name = Trim({line.data(), ids.data()});
   if (slash != std::string_view::npos)
-    heading.context.process = ToNumber(ids.substr(0, slash)).value_or(0);
+    heading.context.process = ParseNumber(ids.substr(0, slash)).value_or(0);
   heading.rest = rest;
   std::string_view word = TakeWord(rest);
-  if ((heading.period = ToNumber(word))) {
+  if ((heading.period = ParseNumber(word))) {
     heading.rest = rest;
     word = TakeWord(rest);
   }
@@ -76,7 +76,7 @@ std::optional<Heading> ParseHeading(std::string_view line) {
 
 // "ADDRESS SYMBOL[+0xOFFSET] (MODULE)". Empty if the line is no frame.
 std::string ParseFrame(std::string_view line) {
-  if (!ToNumber(TakeWord(line), 16)) return {};
+  if (!ParseNumber(TakeWord(line), 16)) return {};
   constexpr std::string_view kDeleted = " (deleted))";
   const size_t open = line.rfind(" (", line.ends_with(kDeleted)
                                            ? line.size() - kDeleted.size() - 1

@@ -41,7 +41,8 @@ ProfileData::Context ReduceContext(const ProfileData& data,
     if (value.empty() || is_address || data.tags.contains(name)) continue;
     labels[name] += labels[name].empty() ? value : "," + value;
   }
-  if (context.thread_state != ThreadState::kUnknown && HasValue(data, "wall"))
+  if (context.thread_state != ThreadState::kUnknown &&
+      HasValue(data, ProfileData::Quantity::kWallType))
     labels.emplace("thread_state",
                    kThreadStateNames[static_cast<int>(context.thread_state)]);
   if (context.is_estimated) labels.emplace("estimated", "yes");
@@ -70,7 +71,8 @@ class Part {
     data_.heap.interval =
         is_heap ? std::max<int64_t>(whole.heap.interval, 1) : 0;
     data_.period =
-        is_heap ? 0 : std::max<Weight>(whole.period, 1);  // It refuses 0.
+        is_heap ? 0
+                : std::max<Weight>(whole.period, 1);  // The server refuses 0.
     data_.has_loss_counts = false;
     data_.source = whole.source;
     data_.stats.duration = whole.stats.duration;

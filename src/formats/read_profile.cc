@@ -90,8 +90,7 @@ const char* DescribeOtherKind(std::string_view bytes) {
   }
   if (bytes.starts_with("PERFILE2")) {
     return "it is Linux perf's own file. Convert it with `perf script -i FILE "
-           "> "
-           "perf.txt`";
+           "> perf.txt`";
   }
   if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff"))
     return "it is UTF-16; save it as UTF-8";

@@ -47,7 +47,7 @@ void NoteAllocation(const void* block, size_t size, BlockKind kind,
 // its address at once.
 LiveBlock TakeBlock(const void* block,
                     BlockKind kind = BlockKind::kAllocator) noexcept;
-// One of these two follows.
+// After TakeBlock, call the first if the block is gone, and else the second.
 void NoteFreed(const LiveBlock& block) noexcept;
 void PutBack(const LiveBlock& block) noexcept;
 

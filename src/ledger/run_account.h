@@ -57,7 +57,7 @@ class RunAccount {
   bool WantsSleepingStack(TimePoint now) const;
   // `count` is the kernel's, of its CPU time. `stack` is null if it is hidden.
   void AddSleepingStack(const Stack& stack, Nanos count, TimePoint now);
-  int64_t wake_ups() const { return wake_ups_; }  // Since then.
+  int64_t wake_ups() const { return wake_ups_; }  // Since the last such stack.
   // The event begins a new interval then, so the next tick may be late. Returns
   // the mean time between two sleeps during the last one, or zero.
   Nanos StartInterval(TimePoint time);
@@ -72,7 +72,7 @@ class RunAccount {
   void Flush(TimePoint time);
   // The same, as the thread ends or calls exec.
   void End(TimePoint time);
-  // The charges that those three have made, unless they are held back.
+  // The charges made since the last call. A young thread's are held back.
   std::vector<Entry> TakeEntries() {
     return is_young_ ? std::vector<Entry>() : std::exchange(entries_, {});
   }

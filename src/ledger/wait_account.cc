@@ -131,7 +131,7 @@ void WaitAccount::AddChange(Nanos elapsed, Nanos cpu_time) {
   } else {
     view_->OweRunnableTime(runnable);
   }
-  // They are written a period at a time, like ticks.
+  // Those delays are written a period at a time, like ticks.
   if (wake_up_delays_ >= period_)
     Write(ThreadState::kRunnable, std::exchange(wake_up_delays_, {}),
           elapsed / 2);

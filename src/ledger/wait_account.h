@@ -72,7 +72,7 @@ class WaitAccount {
   Nanos unwritten_{};
   Nanos confirmed_{};  // The time between polls that both saw it.
   int confirmations_ = 0;
-  // Its exact first part, less what was charged for that.
+  // How much too little was charged for the time before its first poll.
   Nanos start_error_{};
   Nanos wake_up_delays_{};  // Runnable time that is too short to write yet.
   HolderLog holders_;

@@ -72,7 +72,8 @@ struct ProfileData {
     uint64_t limit = 0;
     uint64_t file_offset = 0;
   };
-  // One for each runtime follows the last, in the order of their list.
+  // From kFirstRuntime on there is one for each runtime, in the order of their
+  // list.
   enum class Origin : uint8_t {
     kNative,
     kGenerated,
@@ -157,11 +158,13 @@ struct ProfileData {
   struct Quantity {
     static constexpr char kTimeUnit[] = "nanoseconds";
     static constexpr char kTicksType[] = "samples";
+    static constexpr char kWallType[] = "wall";
 
     bool operator==(const Quantity&) const = default;
     bool is_time() const { return unit == kTimeUnit; }
+    bool is_wall() const { return is_time() && type == kWallType; }
     bool is_thread_time() const {
-      return is_time() && (type == "cpu" || type == "wall");
+      return is_wall() || (is_time() && type == "cpu");
     }
 
     std::string type = "cpu";
@@ -222,6 +225,11 @@ struct ProfileData {
   std::vector<std::string> warnings;
   // For each module's path: why names are missing, and the way out.
   std::map<std::string, std::string> naming_problems;
+
+  bool IsGuest(const Location& location) const {
+    return !location.lines.empty() &&
+           functions[location.lines[0].function].origin != Origin::kNative;
+  }
 
   void NoteFailure(const char* cause) noexcept {
     if (failure == nullptr) failure = cause;

@@ -95,7 +95,7 @@ void OutsideReporter::Write(ThreadId id, const WalkedStack& stack,
                         .holder = holder};
   Emit(sample);
   has_written_ = true;
-  // It is written a period at a time, like ticks.
+  // Runnable time is written a period at a time, like ticks.
   const auto* owed = thread.notes.Find<OwedRunnableTime>();
   if (IsOffCpu(charge.state) || owed == nullptr || owed->time < options_.period)
     return;

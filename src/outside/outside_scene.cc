@@ -4,17 +4,13 @@
 
 namespace tickwalk::internal {
 
-// The line lists the thread's id in each namespace, the innermost last.
 ThreadId OutsideScene::InnerIdOf(ThreadId thread) {
   struct InnerId {  // A thread's note.
     ThreadId id;
   };
   Notes& notes = processes_.table().threads.at(thread).notes;
   if (const auto* known = notes.Find<InnerId>()) return known->id;
-  const std::string ids = ReadStatusField(thread, "NSpid");
-  const ThreadId id =
-      std::strtoull(ids.c_str() + (ids.rfind('\t') + 1), nullptr, 10);
-  return notes.Get<InnerId>(InnerId{id != 0 ? id : thread}).id;
+  return notes.Get<InnerId>(InnerId{ReadInnerId(thread)}).id;
 }
 
 ThreadId OutsideScene::FindThread(uint32_t inner_id,

@@ -8,7 +8,7 @@
 
 namespace tickwalk::internal {
 
-// For a thread of another process. `tasks` outlives the view.
+// For a thread of another process. `reporter` outlives the view.
 std::unique_ptr<ThreadView> ViewOutsideThread(ThreadId thread,
                                               OutsideReporter& reporter);
 

@@ -56,8 +56,8 @@ class PtraceTicker final : public OutsideTicker {
       : period_(plan.period), reporter_(reporter) {}
 
   Status Attach(uint64_t process) override {
-    // Only the first is probed, since a descendant may be in the middle of an
-    // exec.
+    // Only the first process is probed, since a descendant may be in the middle
+    // of an exec.
     if (std::exchange(has_probed_, true)) {
       FindThreads(process, /*is_new=*/false);
       return {};
@@ -126,10 +126,6 @@ class PtraceTicker final : public OutsideTicker {
   }
   ThreadNotes& NotesOf(ThreadId id) {
     return reporter_.FindThread(id)->notes.Get<ThreadNotes>();
-  }
-
-  static Nanos OwnCpuTime() {
-    return ThreadCpuTime(CurrentThreadId()).value_or(Nanos());
   }
 
   void FindThreads(uint64_t process, bool is_new) {

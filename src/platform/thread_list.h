@@ -35,6 +35,9 @@ ShortName CurrentThreadName() noexcept;
 
 // Unset if the thread is gone. On Linux, this one is signal-safe.
 std::optional<Nanos> ThreadCpuTime(ThreadId thread) noexcept;
+inline Nanos OwnCpuTime() noexcept {
+  return ThreadCpuTime(CurrentThreadId()).value_or(Nanos());
+}
 Nanos ProcessCpuTime() noexcept;
 
 struct ThreadActivity {

@@ -47,16 +47,14 @@ void PostRules(RuleBoard& board, uintptr_t process, AddressRange range,
 CodeFiles::CodeFiles(uint64_t process, timespec not_before, AddressMap& map,
                      RuleBoard& rules)
     : process_(process),
-      id_in_names_(std::to_string(process)),
+      id_in_names_(std::to_string(ReadInnerId(process))),
       not_before_(ToNanos(not_before)),
       files_{{MakeJitDumpReader(map)}, {MakePerfMapReader(map)}} {
   files_[0].reader->on_code = [&rules, process](AddressRange range,
                                                 const CodeDescription& code) {
     PostRules(rules, static_cast<uintptr_t>(process), range, code);
   };
-  // A process in a container has its own root, and knows itself by another id.
-  const std::string ids = ReadStatusField(process, "NSpid");
-  if (!ids.empty()) id_in_names_ = ids.substr(ids.rfind('\t') + 1);
+  // A process in a container has its own root.
   root_ = Descriptor(
       open(fmt::format("/proc/{}/root", process).c_str(), O_PATH | O_CLOEXEC));
   if (root_) root_path_ = fmt::format("/proc/self/fd/{}", root_.number());

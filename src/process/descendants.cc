@@ -27,8 +27,7 @@ bool IsProcess(uint64_t id) {
 void Descendants::Update() {
   // The file ends with the last id given out, so it changes with each fork.
   const std::string load = load_.ReadAgain();
-  const uint64_t newest =
-      std::strtoull(load.substr(load.rfind(' ') + 1).c_str(), nullptr, 10);
+  const uint64_t newest = ToNumber(load.substr(load.rfind(' ') + 1));
   // A process has its id a moment before it can be found, so ask twice.
   const uint64_t settled =
       std::exchange(settled_id_, std::exchange(newest_id_, newest));

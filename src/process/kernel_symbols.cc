@@ -1,9 +1,9 @@
 #include "process/kernel_symbols.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "platform/linux/proc_file.h"
+#include "process/proc_files.h"
 
 namespace tickwalk::internal {
 
@@ -16,16 +16,12 @@ bool KernelSymbols::Parse(std::string kallsyms) {
   symbols_.clear();
   for (std::string_view rest = text_; !rest.empty();) {
     // "address type name\t[module]"
-    std::string_view line = rest.substr(0, rest.find('\n'));
-    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
-    uintptr_t address = 0;
-    line.remove_prefix(static_cast<size_t>(
-        std::from_chars(line.data(), line.data() + line.size(), address, 16)
-            .ptr -
-        line.data()));
-    if (address != 0 && line.size() > 3 &&
-        std::string_view("tTwW").find(line[1]) != std::string_view::npos)
-      symbols_.push_back({address, line.substr(3, line.find('\t', 3) - 3)});
+    std::string_view line = TakeUpTo(rest, '\n');
+    const auto address = ToNumber<uintptr_t>(TakeUpTo(line), 16);
+    const std::string_view type = TakeUpTo(line);
+    if (address != 0 && !line.empty() &&
+        (type == "t" || type == "T" || type == "w" || type == "W"))
+      symbols_.push_back({address, TakeUpTo(line, '\t')});
   }
   std::ranges::stable_sort(symbols_, {}, &Symbol::address);
   return !symbols_.empty();

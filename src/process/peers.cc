@@ -17,14 +17,6 @@ namespace {
 using namespace std::chrono_literals;
 using Kind = Awaited::Kind;
 
-uint64_t NumberAt(std::string_view text, int base = 10) {
-  return std::strtoull(std::string(text).c_str(), nullptr, base);
-}
-
-Nanos OwnCpuTime() {
-  return ThreadCpuTime(CurrentThreadId()).value_or(Nanos());
-}
-
 // A line such as `lock: 1: POSIX ADVISORY WRITE 123 08:01:456 0 EOF`.
 bool IsConflictingLock(const Awaited& awaited, std::string_view line) {
   constexpr size_t kFamily = 2, kMode = 4, kFirst = 7, kLast = 8;
@@ -35,8 +27,8 @@ bool IsConflictingLock(const Awaited& awaited, std::string_view line) {
   if (awaited.kind == Kind::kWholeFileLock) return fields[kFamily] == "FLOCK";
   return (fields[kFamily] == "POSIX" || fields[kFamily] == "OFDLCK") &&
          awaited.address <= awaited.last_byte &&
-         NumberAt(fields[kFirst]) <= awaited.last_byte &&
-         (fields[kLast] == "EOF" || NumberAt(fields[kLast]) >= awaited.address);
+         ToNumber(fields[kFirst]) <= awaited.last_byte &&
+         (fields[kLast] == "EOF" || ToNumber(fields[kLast]) >= awaited.address);
 }
 
 // The call that the thread is in now, or empty if it runs.
@@ -60,7 +52,7 @@ bool StandsInTheWay(const Awaited& awaited, std::string_view info) {
   if (awaited.kind == Kind::kSocket) return !info.empty();
   if (awaited.kind == Kind::kPipe) {
     const std::string_view flags = StatusField(info, "flags");
-    return !flags.empty() && (NumberAt(flags, 8) & O_ACCMODE) !=
+    return !flags.empty() && (ToNumber(flags, 8) & O_ACCMODE) !=
                                  (awaited.is_write != 0 ? O_WRONLY : O_RDONLY);
   }
   while (!info.empty()) {
@@ -108,7 +100,7 @@ std::set<uint64_t> Peers::FindCandidates(const SampleTaken& sample) {
     name =
         fmt::format("socket:[{}]",
                     sockets_.Find(sample.process,
-                                  NumberAt(name.substr(name.find('[') + 1))));
+                                  ToNumber(name.substr(name.find('[') + 1))));
   // A lock may have changed hands since the wait, unless that still goes on.
   if (awaited.kind >= Kind::kWholeFileLock &&
       !CurrentCall(sample.thread)

@@ -6,7 +6,6 @@
 #include <sys/uio.h>
 
 #include <cctype>
-#include <charconv>
 #include <csignal>
 #include <filesystem>
 #include <iterator>
@@ -22,13 +21,6 @@ namespace {
 
 constexpr uint64_t kExitingFlag = 4;    // The kernel's PF_EXITING.
 constexpr uint64_t kNoExecFlag = 0x40;  // And its PF_FORKNOEXEC.
-
-template <typename Number = uint64_t>
-Number ToNumber(std::string_view text, int base = 10) {
-  Number number = 0;
-  std::from_chars(text.data(), text.data() + text.size(), number, base);
-  return number;
-}
 
 }  // namespace
 
@@ -101,6 +93,14 @@ std::string ThreadFilePath(uint64_t thread, const char* name) {
 std::string ReadStatusField(uint64_t id, const std::string& key) {
   return std::string(
       StatusField(ProcFile(fmt::format("/proc/{}/status", id)).ReadAll(), key));
+}
+
+// The line lists the id in each namespace, the innermost last.
+uint64_t ReadInnerId(uint64_t id) {
+  const std::string ids = ReadStatusField(id, "NSpid");
+  const uint64_t inner =
+      ToNumber(std::string_view(ids).substr(ids.rfind('\t') + 1));
+  return inner != 0 ? inner : id;
 }
 
 std::vector<uint64_t> ListIds(const std::string& folder) {

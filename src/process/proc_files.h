@@ -1,6 +1,7 @@
 #ifndef TICKWALK_PROCESS_PROC_FILES_H_
 #define TICKWALK_PROCESS_PROC_FILES_H_
 
+#include <charconv>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -20,6 +21,14 @@ namespace tickwalk::internal {
 std::string_view TakeUpTo(std::string_view& text, char end = ' ');
 // The words between spaces and tabs.
 std::vector<std::string_view> SplitFields(std::string_view line);
+
+// The number that starts the text, or 0.
+template <typename Number = uint64_t>
+Number ToNumber(std::string_view text, int base = 10) {
+  Number number = 0;
+  std::from_chars(text.data(), text.data() + text.size(), number, base);
+  return number;
+}
 
 struct TaskStatus {
   std::string name;
@@ -54,6 +63,9 @@ bool IsGone(uint64_t id);
 std::string ThreadFilePath(uint64_t thread, const char* name);
 // A line of /proc/ID/status, or empty.
 std::string ReadStatusField(uint64_t id, const std::string& key);
+// The id that it has in its own namespace, as in a container.
+uint64_t ReadInnerId(uint64_t id);
+
 // The numbered entries of a folder: processes, or one's threads.
 std::vector<uint64_t> ListIds(const std::string& folder);
 std::vector<uint64_t> ListThreadsOf(uint64_t process);

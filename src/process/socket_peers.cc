@@ -66,8 +66,7 @@ std::map<uint64_t, uint64_t> ListTcpPeers(uint64_t process) {
       constexpr size_t kLocal = 1, kRemote = 2, kInode = 9;
       if (fields.size() > kInode)
         sockets[{WithoutPrefix(fields[kLocal]),
-                 WithoutPrefix(fields[kRemote])}] =
-            std::strtoull(fields[kInode].data(), nullptr, 10);
+                 WithoutPrefix(fields[kRemote])}] = ToNumber(fields[kInode]);
     }
   }
   std::map<uint64_t, uint64_t> peers;

@@ -77,7 +77,7 @@ Status ReadCredentials(std::filesystem::path file, Credentials* credentials) {
     if (const char* given = std::getenv(std::string(name).c_str());
         given != nullptr && *given != '\0')
       value = Trim(given);
-    // It would end its header, and start another.
+    // A line break would end its HTTP header, and start another.
     if (std::ranges::any_of(value,
                             [](unsigned char byte) { return byte < ' '; }))
       return Refusal(fmt::format(

@@ -29,7 +29,7 @@ size_t KeepReply(char* bytes, size_t /*size*/, size_t count, void* reply) {
   return count;
 }
 
-// The host's children must not inherit it.
+// The host's children must not inherit the socket.
 curl_socket_t OpenSocket(void* /*unused*/, curlsocktype /*purpose*/,
                          curl_sockaddr* address) {
   return socket(address->family, address->socktype | SOCK_CLOEXEC,

@@ -41,7 +41,7 @@ class IngestClient {
   std::string DescribeRefusal(long code) const;
 
   Credentials credentials_;
-  std::string reply_;  // Its start.
+  std::string reply_;  // The start of the server's last answer.
   Owned<CURLU, curl_url_cleanup> url_;
   Owned<curl_slist, curl_slist_free_all> headers_;
   Owned<CURLM, curl_multi_cleanup> multi_;

@@ -8,10 +8,10 @@
 
 #include "base/guarded_call.h"
 #include "model/text.h"
-#include "platform/fork_local.h"
 #include "push/ingest_client.h"
 #include "sampling/heap_sampler.h"
 #include "sampling/helper_threads.h"
+#include "session/latest_run.h"
 #include "session/packed_profile.h"
 #include "session/profile_folder.h"
 #include "tickwalk/push.h"
@@ -28,18 +28,18 @@ namespace internal {
 class PushRun {
  public:
   explicit PushRun(const PushOptions& options)
-      : max_queued_bytes_(options.max_queued_bytes),
+      : options_(options),
         folder_(options.unsent_folder, SIZE_MAX, options.max_unsent_bytes) {}
   ~PushRun() { Stop(); }
 
-  Status Start(const PushOptions& options) {
-    if (options.timeout < 1ms || options.timeout > 1h)
+  Status Start() {
+    if (options_.timeout < 1ms || options_.timeout > 1h)
       return Refusal("the timeout is out of range: use 1 ms to an hour");
     Credentials credentials;
-    Status status = ReadCredentials(options.credentials_file, &credentials);
+    Status status = ReadCredentials(options_.credentials_file, &credentials);
     if (status.ok())
       status =
-          client_.Open(options.url, std::move(credentials), options.timeout);
+          client_.Open(options_.url, std::move(credentials), options_.timeout);
     if (status.ok()) thread_ = StartUnsampledThread(nullptr, [this] { Run(); });
     return status;
   }
@@ -59,7 +59,7 @@ class PushRun {
     queued_bytes_ += packed->size();
     changed_.notify_all();
     // The first may be on its way.
-    while (queue_.size() > 1 && queued_bytes_ > max_queued_bytes_)
+    while (queue_.size() > 1 && queued_bytes_ > options_.max_queued_bytes)
       GiveUp(*Dequeue(1), DescribeProblem(), lock);
     return {};
   }
@@ -74,9 +74,9 @@ class PushRun {
     if (thread_.joinable()) thread_.join();
   }
 
-  bool has_stopped() const {
+  bool is_running() const {
     const std::lock_guard lock(mutex_);
-    return is_stopping();
+    return !is_stopping();
   }
   PushStats stats() const {
     const std::lock_guard lock(mutex_);
@@ -195,7 +195,7 @@ class PushRun {
     }
   }
 
-  const uint64_t max_queued_bytes_;
+  const PushOptions options_;
   IngestClient client_;  // The thread's own.
   std::mutex folder_mutex_;
   ProfileFolder folder_;
@@ -214,45 +214,23 @@ class PushRun {
 
 }  // namespace internal
 
-class Pusher::Impl {
- public:
-  struct State {
-    std::mutex mutex;
-    std::shared_ptr<PushRun> run;  // Kept after Stop, for its figures.
-  };
-
-  std::shared_ptr<PushRun> Current() {
-    State* current = state.Peek();
-    if (current == nullptr) return nullptr;
-    const std::lock_guard lock(current->mutex);
-    return current->run;
-  }
-
-  ForkLocal<State> state;
-};
+class Pusher::Impl : public LatestRun<PushRun> {};
 
 Pusher::Pusher() noexcept : impl_(new (std::nothrow) Impl) {}
 Pusher::~Pusher() { static_cast<void>(Stop()); }
 
 Status Pusher::Start(const PushOptions& options) noexcept {
   if (!impl_) return OutOfMemory();
-  return GuardedCall([&]() -> Status {
+  return GuardedCall([&] {
     const HeapIgnored not_the_hosts;
-    Impl::State& state = impl_->state.Get();
-    const std::lock_guard lock(state.mutex);
-    if (state.run && !state.run->has_stopped())
-      return {StatusCode::kAlreadyRunning, "the pusher is already running"};
-    auto run = std::make_shared<PushRun>(options);
-    Status status = run->Start(options);
-    if (status.ok()) state.run = std::move(run);
-    return status;
+    return impl_->Start(options, "the pusher is already running");
   });
 }
 
 Status Pusher::Push(const Profile& profile) noexcept {
   return GuardedCall([&] {
     const HeapIgnored not_the_hosts;
-    const auto run = impl_ ? impl_->Current() : nullptr;
+    const auto run = impl_ ? impl_->Get() : nullptr;
     return run ? run->Push(profile)
                : Refusal("the pusher has not been started");
   });
@@ -260,19 +238,19 @@ Status Pusher::Push(const Profile& profile) noexcept {
 
 Status Pusher::Stop() noexcept {
   return GuardedCall([this] {
-    if (const auto run = impl_ ? impl_->Current() : nullptr) run->Stop();
+    if (const auto run = impl_ ? impl_->Get() : nullptr) run->Stop();
     return status();
   });
 }
 
 PushStats Pusher::stats() const noexcept {
-  const auto run = impl_ ? impl_->Current() : nullptr;
+  const auto run = impl_ ? impl_->Get() : nullptr;
   return run ? run->stats() : PushStats();
 }
 
 Status Pusher::status() const noexcept {
   return GuardedCall([this] {
-    const auto run = impl_ ? impl_->Current() : nullptr;
+    const auto run = impl_ ? impl_->Get() : nullptr;
     return run ? run->status() : Status();
   });
 }

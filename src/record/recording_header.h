@@ -1,7 +1,6 @@
 // The memory that `tickwalk record` shares with every process that it profiles:
 //
-//   [ RecordingHeader | buffer of descriptions | buffer of samples | RuleBoard
-//   ]
+//   [ RecordingHeader | descriptions | samples | RuleBoard ]
 //
 // It is a file in memory that the command holds open. An agent reaches it
 // through /proc and keeps only the mapping, which a forked child inherits. A

@@ -29,7 +29,8 @@ struct Helpers {
     });
   }
 
-  // Otherwise a sampler could find a thread before it is known to be a helper.
+  // Without this wait, a sampler could find a thread before it is known to be a
+  // helper.
   std::unique_lock<std::mutex> LockOnceAllHaveIds() {
     std::unique_lock lock(mutex);
     has_new_id.wait(lock, [this] {

@@ -41,7 +41,7 @@ struct SamplingPlan : SamplingOptions {
   // gets a number, which the processes forked from that program keep.
   uint32_t process = 0;
   uint32_t exec = 0;
-  uint32_t parent = 0;  // Set only on the wall clock, under `record`.
+  uint32_t parent = 0;  // Set only under `record`.
   // Where the agent describes the generated code that its samples pass through.
   const SampleBuffer* descriptions = nullptr;
   // If set, the handler takes a sample only when this returns other than 0.

@@ -64,9 +64,6 @@ class Finder final : public ThreadFinder {
   }
 
  private:
-  static Nanos OwnCpuTime() {
-    return ThreadCpuTime(CurrentThreadId()).value_or(Nanos());
-  }
   void NoteClocks() {
     const TimePoint coarse = CoarseNow();
     schedule_->NoteClocks(Clock::now(), coarse);

@@ -74,7 +74,8 @@ HolderSighting WaitCause::LookForHolder(WaitScene& scene) const noexcept {
       holder =
           id != 0 ? Holder{static_cast<uint32_t>(id), holder.kind} : Holder();
     }
-    // What has a name is held for long, and cannot outlive its holder.
+    // A named lock, such as a runtime's global one, is held for long and cannot
+    // outlive its holder.
     if (awaited_.kind == Awaited::Kind::kNamed) return HolderSighting{holder};
     return HolderSighting{holder, lock_.address, /*is_lasting=*/false};
   });

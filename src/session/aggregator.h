@@ -72,10 +72,11 @@ class Aggregator {
   Aggregator(const AggregationPlan& plan, Target& target)
       : plan_(plan), target_(target) {}
 
-  // Each of these has added nothing if it throws.
-  // Past the memory limit a sample keeps only its weight. Both return its
-  // index, which holds until the next Take. The first is unset if there is
-  // room.
+  // A call that adds something has added nothing if it throws.
+
+  // These two return the sample's index, which holds until the next Take. The
+  // first adds only the weight, if the memory limit has been reached. Otherwise
+  // it is unset.
   std::optional<uint32_t> AddIfOverLimit(const SampleTaken& sample);
   uint32_t AddSample(const SampleTaken& sample, AddressMap& map,
                      const std::string& command, Thread& thread);

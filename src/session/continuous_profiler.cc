@@ -6,8 +6,8 @@
 #include <thread>
 
 #include "base/guarded_call.h"
-#include "platform/fork_local.h"
 #include "sampling/helper_threads.h"
+#include "session/latest_run.h"
 #include "session/profile_folder.h"
 #include "session/session.h"
 
@@ -50,9 +50,10 @@ class ContinuousRun {
   bool is_own_thread() const {
     return own_thread_.load() == std::this_thread::get_id();
   }
-  bool is_stopping() const {
+  // Its own thread still runs the last callback after a Stop.
+  bool is_running() const {
     const std::lock_guard lock(mutex_);
-    return is_stopping_;
+    return !is_stopping_ || is_own_thread();
   }
   Status status() const {
     const std::lock_guard lock(mutex_);
@@ -104,22 +105,7 @@ class ContinuousRun {
 
 }  // namespace internal
 
-class ContinuousProfiler::Impl {
- public:
-  struct State {
-    std::mutex mutex;  // Never held while waiting for the callback.
-    std::shared_ptr<ContinuousRun> run;  // Kept after Stop, for its status.
-  };
-
-  std::shared_ptr<ContinuousRun> Current() {
-    State* current = state.Peek();
-    if (current == nullptr) return nullptr;
-    const std::lock_guard lock(current->mutex);
-    return current->run;
-  }
-
-  ForkLocal<State> state;
-};
+class ContinuousProfiler::Impl : public LatestRun<ContinuousRun> {};
 
 ContinuousProfiler::ContinuousProfiler() noexcept
     : impl_(new (std::nothrow) Impl) {}
@@ -127,21 +113,13 @@ ContinuousProfiler::~ContinuousProfiler() { static_cast<void>(Stop()); }
 
 Status ContinuousProfiler::Start(const ContinuousOptions& options) noexcept {
   if (!impl_) return OutOfMemory();
-  return GuardedCall([&]() -> Status {
-    Impl::State& state = impl_->state.Get();
-    const std::lock_guard lock(state.mutex);
-    if (state.run && (!state.run->is_stopping() || state.run->is_own_thread()))
-      return {StatusCode::kAlreadyRunning, "the profiler is already running"};
-    auto run = std::make_shared<ContinuousRun>(options);
-    Status status = run->Start();
-    if (status.ok()) state.run = std::move(run);
-    return status;
-  });
+  return GuardedCall(
+      [&] { return impl_->Start(options, "the profiler is already running"); });
 }
 
 Status ContinuousProfiler::Stop() noexcept {
   return GuardedCall([this] {
-    const auto run = impl_ ? impl_->Current() : nullptr;
+    const auto run = impl_ ? impl_->Get() : nullptr;
     if (!run) return Status();
     if (run->is_own_thread())
       return Refusal("Stop cannot be called from the callback");
@@ -152,7 +130,7 @@ Status ContinuousProfiler::Stop() noexcept {
 
 Status ContinuousProfiler::status() const noexcept {
   return GuardedCall([this] {
-    const auto run = impl_ ? impl_->Current() : nullptr;
+    const auto run = impl_ ? impl_->Get() : nullptr;
     return run ? run->status() : Status();
   });
 }

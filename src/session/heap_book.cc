@@ -28,7 +28,7 @@ Weight Rounded(double value) {
 HeapAccount::Site HeapBook::SiteOf(const BlockAllocated& allocation) {
   using namespace std::string_literals;
   SampleTaken sample = *allocation.sample;
-  // Otherwise each span would have sites of its own.
+  // With their ids, each span would have sites of its own.
   const std::string labels = WithoutSpanIds(sample.labels);
   sample.labels = labels;
   const auto make_key = [&] {

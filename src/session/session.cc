@@ -223,7 +223,7 @@ RawProfile Session::MakeProfile(std::optional<Nanos> cpu_time, TimePoint end,
   data.stats.duration = end - window_start_;
   data.start_time = std::chrono::system_clock::now().time_since_epoch() -
                     (Clock::now() - window_start_);
-  if (plan_.is_wall) data.quantity.type = "wall";
+  if (plan_.is_wall) data.quantity.type = ProfileData::Quantity::kWallType;
   // Without a count in all, the threads' own counts have still shown some.
   data.stats.missed_time =
       std::max(used.value_or(Nanos()) + off_cpu, Nanos(data.total_weight)) -

@@ -16,7 +16,8 @@ class Target : public EventSink {
 
   virtual std::shared_ptr<const Program> ProgramOf(uint64_t process,
                                                    uint32_t exec) = 0;
-  // As they are now. Each is empty if it is not known, or not wanted.
+  // These two give the present name. Each is empty if it is not known, or not
+  // wanted.
   virtual std::string NameOfThread(uint64_t process, ThreadId thread) = 0;
   virtual std::string TitleOf(uint64_t /*process*/,
                               const Program& /*program*/) {

@@ -78,8 +78,8 @@ class PageWriter {
             json_.Key("context").Value(step.context);
           });
       json_.Key("spans").Objects(
-          base == nullptr ? MeasureAllSpans(data) : std::vector<SpanFigures>(),
-          [&](const SpanFigures& figures) { WriteSpans(data, figures); });
+          base == nullptr ? ListSpansByName(data) : std::vector<SpansOfName>(),
+          [&](const SpansOfName& spans) { WriteSpans(data, spans); });
       if (base != nullptr)
         json_.Key("base").Object([&] { WriteSamples(*base, base_factor); });
       json_.Key("title").Value(TitleOf(data));
@@ -131,22 +131,22 @@ class PageWriter {
     }
   }
 
-  void WriteSpans(const ProfileData& data, const SpanFigures& figures) {
+  void WriteSpans(const ProfileData& data, const SpansOfName& spans) {
     if (contexts_in_span_.empty()) {
       for (uint32_t i = 0; i < data.contexts.size(); ++i) {
         for (const SpanId id : data.contexts[i].spans)
           contexts_in_span_[id].push_back(i);
       }
     }
-    json_.Key("name").Value(Printable(figures.name));
-    json_.Key("isEstimated").Value(figures.is_estimated);
+    json_.Key("name").Value(Printable(spans.figures.name));
+    json_.Key("isEstimated").Value(spans.figures.is_estimated);
     json_.Key("durations").Array([&] {
-      for (const auto& [duration, count] : ListDurations(data, figures.name))
+      for (const auto& [duration, count] : spans.durations)
         json_.Value(std::array{Seconds(duration.count()), count});
     });
     json_.Key("kept").Array([&] {
-      for (const KeptSpan& span : data.spans) {
-        if (span.name != figures.name) continue;
+      for (const KeptSpan* kept : spans.kept) {
+        const KeptSpan& span = *kept;
         json_.Array([&] {
           json_.Value(Seconds(span.end.count()));
           json_.Value(Seconds(span.duration.count()));

@@ -37,10 +37,8 @@ std::vector<Row> ListThreads(const ProfileData& data, const OwnCode& code,
   std::vector<Row> rows;
   rows.reserve(threads.size());
   for (const auto& [title, thread] : threads) {
-    const auto most = std::ranges::max_element(
-        thread.functions, {}, [](const auto& entry) { return entry.second; });
-    rows.push_back({title, "mostly in " + most->first, thread.busy,
-                    data.stats.duration.count()});
+    rows.push_back({title, "mostly in " + Heaviest(thread.functions).first,
+                    thread.busy, data.stats.duration.count()});
   }
   std::ranges::stable_sort(rows, std::greater(), &Row::self);
   return rows;
@@ -71,7 +69,7 @@ LiveFigures LiveFigures::Of(const ProfileData& data) {
   figures.headline = fmt::format(
       "The last {:.1f} s: {:.2f} s of {}{}", seconds,
       Seconds(data.total_weight),
-      data.quantity.type == "wall" ? "threads' wall-clock time" : "CPU time",
+      data.quantity.is_wall() ? "threads' wall-clock time" : "CPU time",
       overview.idle_threads != 0
           ? fmt::format(". Idle threads: {}", overview.idle_threads)
           : "");
@@ -94,13 +92,10 @@ LiveFigures LiveFigures::Of(const ProfileData& data) {
   for (const OwnUse& use : overview.uses)
     figures.own_functions.push_back(
         {use.function, use.doing, use.weight, totals[use.function]});
-  for (const auto& [language, collector, compiler] : overview.runtimes) {
-    for (const auto& [chore, weight] :
-         {std::pair("collector", collector), {"compiler", compiler}}) {
-      if (weight > 0)
-        figures.own_functions.push_back(
-            {fmt::format("[{}'s {}]", language, chore), "", weight, weight});
-    }
+  for (const RuntimeShare& runtime : overview.runtimes) {
+    for (const OwnUse& row : runtime.Rows())
+      figures.own_functions.push_back(
+          {row.function, "", row.weight, row.weight});
   }
   figures.threads = ListThreads(data, code, overview);
   return figures;

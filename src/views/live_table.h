@@ -25,7 +25,7 @@ struct LiveFigures {
   Weight whole = 0;
   std::vector<Row> own_functions = {};
   std::vector<Row> all_functions = {};
-  std::vector<Row> threads = {};  // The total is the profile's length.
+  std::vector<Row> threads = {};  // Each one's `total` is the profile's length.
 };
 
 struct LiveChoices {

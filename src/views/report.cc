@@ -78,10 +78,8 @@ class Report {
   Status CheckRequest() {
     if (Status status = selection_.Prepare(); !status.ok()) return status;
     if (!request_.grouping.empty() && !IsGrouping(request_.grouping)) {
-      return Refusal(fmt::format(
-          "cannot group by '{}': use thread, process, program, state, "
-          "vm_state, labels, label:KEY, module or file",
-          Printable(request_.grouping)));
+      return Refusal(fmt::format("cannot group by '{}': use {}",
+                                 Printable(request_.grouping), kGroupings));
     }
     for (const std::string& output : request_.outputs) {
       Format& format = formats_.emplace_back();
@@ -95,8 +93,7 @@ class Report {
           format != Format::kText)
         return Refusal(
             "--lines writes only .txt, as do --annotate, --disassemble, "
-            "--callers and "
-            "--group-by");
+            "--callers and --group-by");
     }
     for (const std::string& folder : request_.symbol_folders) {
       for (const fs::directory_entry& entry : fs::recursive_directory_iterator(

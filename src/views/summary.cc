@@ -82,14 +82,12 @@ std::string DescribeEstimates(const ProfileData& data, Weight estimated) {
                                 : data.functions[lines[0].function].name] +=
           sample.weight;
   }
-  const auto largest = std::ranges::max_element(
-      by_function, {}, [](const auto& entry) { return entry.second; });
+  const auto& [function, weight] = Heaviest(by_function);
   return fmt::format(
       "Estimated: {:.1f}% has the stack of another moment than its own. The "
       "largest part, {:.1f}%, is in {}.",
-      Percent(estimated, data.total_weight),
-      Percent(largest->second, data.total_weight),
-      ShortenName(Printable(largest->first)));
+      Percent(estimated, data.total_weight), Percent(weight, data.total_weight),
+      ShortenName(Printable(function)));
 }
 
 void AddLossLines(const ProfileData& data, std::vector<std::string>& lines) {

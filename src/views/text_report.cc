@@ -49,7 +49,7 @@ class Report {
   std::string WriteBrief() && {
     constexpr size_t kRows = 7;
     Print("{}\n", fmt::join(Summarize(data_, keeps_plumbing_), "\n"));
-    const bool is_wall = data_.quantity.type == "wall";
+    const bool is_wall = data_.quantity.is_wall();
     if (!is_wall && data_.stats.duration > std::chrono::milliseconds(200) &&
         data_.total_weight < data_.stats.duration.count() / 10)
       Print(
@@ -161,25 +161,22 @@ class Report {
               use.doing);
       }
     }
-    for (const auto& [language, collector, compiler] : overview.runtimes) {
-      for (const auto& [chore, weight] :
-           {std::pair("collector", collector), {"compiler", compiler}}) {
-        if (weight > 0)
-          Print("{:7.1f}% {:7} {}  [{}'s {}]\n", Share(weight), "",
-                Shown(weight), language, chore);
-      }
+    const auto print_other = [this](Weight weight, const std::string& title) {
+      Print("{:7.1f}% {:7} {}  {}\n", Share(weight), "", Shown(weight), title);
+    };
+    for (const RuntimeShare& runtime : overview.runtimes) {
+      for (const OwnUse& row : runtime.Rows())
+        print_other(row.weight, row.function);
     }
     if (overview.resting_weight != 0)
-      Print("{:7.1f}% {:7} {}  [libraries' waits for work]\n",
-            Share(overview.resting_weight), "", Shown(overview.resting_weight));
+      print_other(overview.resting_weight, "[libraries' waits for work]");
     if (overview.idle_threads != 0)
-      Print(
-          "{:7.1f}% {:7} {}  [{} that only waited for work, or for others to "
-          "end]\n",
-          Share(overview.idle_weight), "", Shown(overview.idle_weight),
-          overview.idle_threads == 1
-              ? "a thread"
-              : fmt::format("{} threads", overview.idle_threads));
+      print_other(
+          overview.idle_weight,
+          fmt::format("[{} that only waited for work, or for others to end]",
+                      overview.idle_threads == 1
+                          ? "a thread"
+                          : fmt::format("{} threads", overview.idle_threads)));
     return has_more;
   }
 
@@ -216,7 +213,7 @@ class Report {
       WriteGroups("Programs", "program", 2);
     WriteGroups("Processes", "process", 2);
     if (CountGroups("thread") > processes) WriteGroups("Threads", "thread", 2);
-    if (data_.quantity.type == "wall") WriteGroups("Thread states", "state", 1);
+    if (data_.quantity.is_wall()) WriteGroups("Thread states", "state", 1);
     WriteGroups("Runtime states", "vm_state", 1);
     WriteGroups("Labels", "labels", 1);
   }

@@ -85,7 +85,7 @@ std::string WriteLocks(const std::vector<LockCost>& locks, size_t max_locks,
 }  // namespace
 
 std::string WriteWorstLocks(const ProfileData& data) {
-  if (!HasValue(data, "wall")) return "";
+  if (!HasValue(data, ProfileData::Quantity::kWallType)) return "";
   std::vector<LockCost> locks = WeighWaits(data).locks;
   // A wait for another's end is seldom a fault.
   std::erase_if(locks, [](const LockCost& lock) {

@@ -91,7 +91,7 @@ TEST(Spans, KeepsTheSlowestAndAFairSampleOfAFlood) {
                                : 10us,
                  is_sample_late);
     const ProfileData data = replay.Finish();
-    const SpanFigures figures = MeasureSpans(data, "request");
+    const SpanFigures figures = MeasureAllSpans(data).at(0);
     EXPECT_EQ(figures.count, 200'000);
     EXPECT_LE(figures.kept, 4000U);
     EXPECT_LE(data.samples.size(), 5001U);
@@ -127,7 +127,7 @@ TEST(Spans, ManyWindowsMergeInBoundedMemory) {
   }
   const ProfileData data = merger.Take();
   EXPECT_LT(data.spans.size(), 125'000U);
-  EXPECT_EQ(MeasureSpans(data, "request").count, 200'000);
+  EXPECT_EQ(MeasureAllSpans(data).at(0).count, 200'000);
   EXPECT_NEAR(SlowestSeconds(data, 0.05), 100, 1e-9);
   EXPECT_NEAR(SlowestSeconds(data, 100), 299.9, 5);
 }
@@ -145,7 +145,7 @@ TEST(Spans, EveryProfilerCountsThoseThatOverflowItsBuffer) {
   flood();
   other.join();
   for (const Profile& profile : {profiler.Stop(), recorder.Take()})
-    EXPECT_EQ(MeasureSpans(ProfileData::Of(profile), "request").count, kCount);
+    EXPECT_EQ(MeasureAllSpans(ProfileData::Of(profile)).at(0).count, kCount);
 }
 
 TEST(Spans, EndWhileProfilersComeAndGo) {

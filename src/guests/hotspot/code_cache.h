@@ -41,7 +41,7 @@ class CodeCache {
 
   // A frame whose code has been thrown away returns here instead.
   bool IsDeoptHandler(const CodeBlob& blob, uintptr_t pc) const noexcept;
-  // It is put in `room`.
+  // The name is put in `room`.
   std::string_view NameOf(const CodeBlob& blob,
                           std::span<char> room) const noexcept;
   // Copies as much of the code from `address` on as fits. Returns how much.

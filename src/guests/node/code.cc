@@ -116,7 +116,7 @@ V8Code::V8Code(const V8Heap& heap, V8Object code, uintptr_t start)
   if (shared.type == heap.layout().type.shared) shared_ = shared;
 }
 
-// Such code has its bytecode in place of the deoptimisation data.
+// Baseline code has its bytecode in place of the deoptimisation data.
 bool V8Code::is_baseline() const {
   return deopt_data_.type == heap_->layout().type.bytecode;
 }

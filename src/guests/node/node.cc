@@ -113,8 +113,8 @@ class FrameNamer {
     return true;
   }
 
-  // Such code starts with a jump. A function's own copy of the interpreter's
-  // entry does not.
+  // A regular expression's code starts with a jump. A function's own copy of
+  // the interpreter's entry does not.
   bool IsRegExp(const Site& site) const {
     if (!site.code || site.is_optimised() || site.code->is_baseline())
       return false;

@@ -28,7 +28,7 @@ std::string FindPythonLayout(GuestSymbols& symbols, GuestMemory& memory,
     if (!memory.Copy(table, cookie, sizeof cookie) ||
         std::memcmp(cookie, "xdebugpy", sizeof cookie) != 0)
       return "it has no table of offsets";
-    // That build's row comes next.
+    // A free-threaded build's row comes right after its version's.
     if (memory.ReadWord(table + layout->says_free_threaded) != 0) {
       if (++known == std::end(kPythonLayouts) || known->is_free_threaded == 0)
         return "it is a free-threaded build of an unknown version";

@@ -31,8 +31,8 @@ class Ruby final : public Guest {
            std::max(address, code_.begin) - std::min(address, code_.begin) <=
                INT32_MAX;
   }
-  // That code has one native frame however deep its calls are. Any other JIT's
-  // may have a frame pointer.
+  // YJIT's code has one native frame however deep its calls are. Any other
+  // JIT's may have a frame pointer.
   std::optional<RuntimeStep> StepOut(GuestMemory& memory, const Frame& frame,
                                      bool /*is_innermost*/,
                                      StackReader& stack) noexcept override {
