@@ -1,7 +1,8 @@
 // `soak SECONDS` samples at 10 kHz, with each tick source and clock in turn,
 // and the heap, while threads do all that profilers have crashed or hung on. It
-// fails if one of them stalls, or if memory, descriptors or timers grow. `soak
-// SECONDS bare` only does the work, for a command to attach to.
+// fails if one of them stalls, or if memory, descriptors or timers grow.
+// `soak SECONDS dense` takes more ticks a second, by perf events alone.
+// `soak SECONDS bare` only does the work, for a command to attach to.
 #include <dlfcn.h>
 #include <malloc.h>
 #include <sys/wait.h>
@@ -18,8 +19,10 @@
 #include <deque>
 #include <fstream>
 #include <mutex>
+#include <span>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <thread>
 #include <vector>
 
@@ -146,14 +149,16 @@ void HandSpansOver(size_t round) {
   std::this_thread::sleep_for(1ms);
 }
 
-constexpr void (*kChores[])(size_t) = {
-    StartThreads, Allocate,  Throw,         Jump,
-    SwitchFibers, Fork,      LoadLibraries, StartProfilers,
-    RecordFlight, TakeTurns, TakeTurns,     HandSpansOver};
+using Chore = void (*)(size_t);
+constexpr Chore kChores[] = {
+    StartThreads, Allocate,  Throw,         Jump, SwitchFibers,   LoadLibraries,
+    TakeTurns,    TakeTurns, HandSpansOver, Fork, StartProfilers, RecordFlight};
+// The last three keep the CPUs in the kernel, where no perf event ticks.
+constexpr auto kDenseChores = std::span(kChores).first(std::size(kChores) - 3);
 
-std::vector<std::jthread> StartChores() {
+std::vector<std::jthread> StartChores(std::span<const Chore> chores) {
   std::vector<std::jthread> threads;
-  for (const auto chore : kChores) {
+  for (const Chore chore : chores) {
     threads.emplace_back([chore](const std::stop_token& stop) {
       for (size_t round = 0; !stop.stop_requested(); ++round) chore(round);
     });
@@ -192,7 +197,8 @@ uint64_t CountTicks(const Profile& profile) {
 }
 
 // Returns how many ticks it took.
-uint64_t Soak(TickSource source, ProfileClock clock, Clock::duration length) {
+uint64_t Soak(TickSource source, ProfileClock clock, Clock::duration length,
+              std::span<const Chore> chores = kChores) {
   Profiler profiler({.rate_hz = 10'000,
                      .symbolize = false,
                      .clock = clock,
@@ -214,7 +220,7 @@ uint64_t Soak(TickSource source, ProfileClock clock, Clock::duration length) {
             .Start();
     Require(status.ok(), status.message());
   }
-  const std::vector<std::jthread> threads = StartChores();
+  const std::vector<std::jthread> threads = StartChores(chores);
   uint64_t ticks = 0;
   for (const auto end = Clock::now() + length; Clock::now() < end;) {
     std::this_thread::sleep_for(100ms);
@@ -236,11 +242,13 @@ int main(int argc, char** argv) {
   constexpr long kHeapSlackKib = 1024;
   constexpr long kResidentSlackKib = 16 << 10;
   const int seconds = argc >= 2 ? std::atoi(argv[1]) : 0;
-  Require(seconds > 0, "usage: soak SECONDS [bare]");
+  const std::string_view mode = argc >= 3 ? argv[2] : "";
+  Require(seconds > 0 && (mode.empty() || mode == "dense" || mode == "bare"),
+          "usage: soak SECONDS [dense|bare]");
   alarm(static_cast<unsigned>(seconds) +
         120);  // A thread that hangs is never joined.
-  if (argc > 2) {
-    const std::vector<std::jthread> threads = StartChores();
+  if (mode == "bare") {
+    const std::vector<std::jthread> threads = StartChores(kChores);
     std::this_thread::sleep_for(seconds * 1s);
     return 0;
   }
@@ -252,10 +260,15 @@ int main(int argc, char** argv) {
   uint64_t ticks = 0;
   const auto tenth = seconds * 100ms / kRounds;
   for (int round = 0; round < kRounds; ++round) {
-    ticks += Soak(TickSource::kSignal, ProfileClock::kCpu, 2 * tenth);
-    ticks += Soak(TickSource::kTimer, ProfileClock::kCpu, tenth);
-    ticks += Soak(TickSource::kPerf, ProfileClock::kCpu, 5 * tenth);
-    ticks += Soak(TickSource::kAuto, ProfileClock::kWall, 2 * tenth);
+    if (mode == "dense") {
+      ticks +=
+          Soak(TickSource::kPerf, ProfileClock::kCpu, 10 * tenth, kDenseChores);
+    } else {
+      ticks += Soak(TickSource::kSignal, ProfileClock::kCpu, 2 * tenth);
+      ticks += Soak(TickSource::kTimer, ProfileClock::kCpu, tenth);
+      ticks += Soak(TickSource::kPerf, ProfileClock::kCpu, 5 * tenth);
+      ticks += Soak(TickSource::kAuto, ProfileClock::kWall, 2 * tenth);
+    }
     const Resources now;
     std::printf(
         "%lu ticks so far; %ld KiB allocated, %ld KiB resident, %ld "
