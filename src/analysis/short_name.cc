@@ -77,10 +77,10 @@ std::string ShortenName(std::string_view name) {
   for (std::string_view rest = name; !rest.empty();) {
     size_t length = 1;
     // Brackets elsewhere are part of a name: `(*T).f` in Go, `<T as U>` in
-    // Rust.
+    // Rust, `f (<frozen os>)` in Python.
     const bool follows_name =
         !result.empty() &&
-        std::string_view(" .:").find(result.back()) == std::string_view::npos;
+        std::string_view(" .:(").find(result.back()) == std::string_view::npos;
     if (rest.starts_with(kAnonymous)) {
       length = kAnonymous.size();
     } else if (rest.starts_with("[abi:")) {

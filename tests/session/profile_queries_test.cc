@@ -124,6 +124,7 @@ TEST(ShortNames, DropParametersAndLongTemplateArguments) {
            {"A::operator bool<int>()", "A::operator bool<int>"},
            {"Name[abi:cxx11](int)", "Name"},
            {"block in each (a.rb)", "block in each (a.rb)"},
+           {"join (<frozen posixpath>)", "join (<frozen posixpath>)"},
            {"operator<<(std::ostream&, A)", "operator<<"},
            {"A::operator->()", "A::operator->"},
            {"net/http.(*conn).serve", "net/http.(*conn).serve"},
