@@ -182,7 +182,7 @@ struct OwnTally {
 
 // It names the callee that has over a quarter of the time, if there is one.
 std::string DescribeRunning(const OwnTally& tally, bool is_wall) {
-  const std::string verb = is_wall ? "runs" : "";
+  const char* const verb = is_wall ? "runs" : "";
   if (tally.callees.empty()) return verb;
   const auto& [callee, weight] = Heaviest(tally.callees);
   if (weight <= tally.weight / 4) return verb;

@@ -41,7 +41,7 @@ Weight EstimatedWeight(const ProfileData& data);
 
 // The entry with the largest amount, in a map that is not empty.
 template <typename Map>
-const typename Map::value_type& Heaviest(const Map& amounts) {
+const auto& Heaviest(const Map& amounts) {
   return *std::ranges::max_element(amounts, {}, &Map::value_type::second);
 }
 
