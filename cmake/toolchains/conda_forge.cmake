@@ -18,5 +18,7 @@ set(TICKWALK_GUEST_LINK_OPTIONS
 # conda-forge has none of these in this environment, so Debian's serve.
 include(${CMAKE_CURRENT_LIST_DIR}/host_headers.cmake)
 tickwalk_borrow_headers(TICKWALK_PROTOZERO_INCLUDE_DIR protozero)
+tickwalk_borrow_headers(TICKWALK_LLVM_INCLUDE_DIR llvm)
+tickwalk_borrow_headers(TICKWALK_LLVM_INCLUDE_DIR llvm-c)
 tickwalk_borrow_headers(TICKWALK_capstone_INCLUDE_DIR capstone)
 set(TICKWALK_capstone_LIBRARY /usr/lib/x86_64-linux-gnu/libcapstone.a)

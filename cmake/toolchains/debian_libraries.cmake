@@ -1,9 +1,10 @@
 # Takes the full library's dependencies from Debian: the static archives in the
 # folder `libraries`, and the host's headers, which are the same for every CPU.
 include(${CMAKE_CURRENT_LIST_DIR}/host_headers.cmake)
-foreach(name zlib.h zconf.h libdeflate.h lzma.h lzma zstd.h zstd_errors.h capstone CLI re2)
+foreach(name zlib.h zconf.h libdeflate.h lzma.h lzma zstd.h zstd_errors.h capstone CLI re2 llvm llvm-c)
   tickwalk_borrow_headers(headers ${name})
 endforeach()
+set(TICKWALK_LLVM_INCLUDE_DIR ${headers})
 set(ZLIB_INCLUDE_DIR ${headers})
 set(ZLIB_LIBRARY ${libraries}/libz.a)
 foreach(name deflate lzma zstd capstone)

@@ -1,6 +1,7 @@
 #include "arch/x64/saved_sp.h"
 
 #include <atomic>
+#include <iterator>
 
 #include "arch/x86/decoder.h"
 #include "arch/x86/instructions.h"
