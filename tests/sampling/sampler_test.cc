@@ -225,7 +225,9 @@ TEST_F(SamplerTest, APendingTickDoesNotOutliveExec) {
 
 TEST_F(SamplerTest, LetsTheHostHandleAFaultInItsCallback) {
   EXPECT_EQ(InChild([] {
-              std::signal(SIGILL, [](int) { _exit(0); });
+              // A trap raises one or the other, by CPU.
+              for (const int trap : {SIGILL, SIGTRAP})
+                std::signal(trap, [](int) { _exit(0); });
               Sampler sampler([](const RegisterState&) { __builtin_trap(); });
               return sampler.Start().ok() && SpinUntil([] { return false; });
             }),

@@ -26,6 +26,8 @@ target_include_directories(portable_tests PRIVATE ..)
 target_include_directories(portable_tests SYSTEM PRIVATE ${headers})
 target_compile_definitions(portable_tests PRIVATE FIXTURES="${PROJECT_BINARY_DIR}/tests/fixtures"
                                                   FIXTURE_SOURCES="${PROJECT_SOURCE_DIR}/tests/fixtures")
-target_link_libraries(portable_tests PRIVATE tickwalk_record tickwalk_objects tickwalk_core_objects
+# From an archive the linker takes only what the tests call, and so not what needs the command.
+add_library(record_archive STATIC $<TARGET_OBJECTS:tickwalk_record>)
+target_link_libraries(portable_tests PRIVATE record_archive tickwalk_objects tickwalk_core_objects
   ${libraries}/libgmock.a ${libraries}/libgtest_main.a ${libraries}/libgtest.a)
 add_test(NAME portable_tests COMMAND portable_tests)
