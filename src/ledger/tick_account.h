@@ -40,7 +40,7 @@ class TickAccount {
   }
   bool has_perf_ticks() const { return has_perf_ticks_; }
   void ExpectEarlyTicks(Nanos interval) {
-    has_perf_ticks_ = true;
+    has_perf_ticks_ = awaits_event_ = true;
     early_interval_ = interval;
   }
 
@@ -76,10 +76,12 @@ class TickAccount {
       // A small lag may be system time that no kernel tick has met yet. The
       // rest is what no event can count, such as the cost of waking up, and
       // nothing shows whose that is. But if perf ticks stop coming, the timer
-      // stands in.
-      charge = {std::max(uncharged - kRareSteps * step_, Nanos()),
-                ThreadState::kUser, /*is_estimated=*/true};
-      if (now.total - perf_ticks_seen_at_ < kRareSteps * step_)
+      // stands in, and sooner if the first is late: a busy reader opens no
+      // event.
+      const Nanos lag = (awaits_event_ ? 1 : kRareSteps) * step_;
+      charge = {std::max(uncharged - lag, Nanos()), ThreadState::kUser,
+                /*is_estimated=*/true};
+      if (now.total - perf_ticks_seen_at_ < lag)
         charged_until_ += std::exchange(charge.weight, {});
     } else if (has_perf_ticks_) {
       // The kernel's figure is right on average, but noisy. The usual lag is
@@ -103,6 +105,7 @@ class TickAccount {
 
   // `now` is the thread's CPU time.
   Nanos WeighEarlyTick(Nanos period, Nanos now) {
+    awaits_event_ = false;
     if (early_due_ == Nanos()) early_due_ = now;
     // A tick that fell due in the kernel never came.
     const Nanos overdue = now - early_interval_ / 2 - early_due_;
@@ -122,6 +125,7 @@ class TickAccount {
   // It needs no clock. Reading the thread's own would let the scheduler switch
   // threads just then, and so tie the end of each turn on a CPU to a tick.
   Nanos WeighPerfTick(TickInterval interval, Nanos period) {
+    awaits_event_ = false;
     const bool is_new = std::exchange(interval_, interval) != interval;
     return AddToCharged(interval.Length(period) +
                         (is_new ? interval.Carried(period) : Nanos()));
@@ -151,6 +155,7 @@ class TickAccount {
   bool is_first_ = true;
   bool has_own_system_time_ = false;
   bool has_perf_ticks_ = false;
+  bool awaits_event_ = false;  // It was promised one, and no tick has come.
 };
 
 }  // namespace tickwalk::internal

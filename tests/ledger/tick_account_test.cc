@@ -111,6 +111,17 @@ TEST(TickAccount, SpreadsEarlyTicksEvenlyOverAThreadsLife) {
   }
 }
 
+TEST(TickAccount, LosesOneStepAtMostWhileAPromisedEventIsLate) {
+  for (Nanos delay = kKernelTick; delay < 40ms; delay += kKernelTick) {
+    TickAccount account(1ms, kKernelTick, {});
+    account.ExpectEarlyTicks(500us);
+    Nanos charged{};
+    for (Nanos now = kKernelTick; now <= delay; now += kKernelTick)
+      charged += account.WeighTimerTick({now, now, {}}).weight;
+    EXPECT_EQ(charged, delay - kKernelTick);
+  }
+}
+
 // Returns the share of ticks that are marked, for a thread that works for a
 // quarter of each cycle.
 double MarkedShare(const std::function<Nanos()>& next_cycle, Nanos start) {
