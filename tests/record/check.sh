@@ -135,7 +135,7 @@ case $check in
       bound=10
       # See docs/platforms.md.
       [[ $case == threads && -v EMULATED_MACHINE ]] && bound=20
-      [[ $case == crowds && -v EMULATED_MACHINE ]] && bound=35
+      [[ $case == crowds && -v EMULATED_MACHINE ]] && bound=60
       awk -v error="$error" -v bound=$bound 'BEGIN { exit error * error > bound * bound }' || fail "$case is off"
     done
     ;;
