@@ -27,6 +27,7 @@ record_running() {
   "${as_user[@]}" "$@" &
   local -ri target=$!
   await test -e ready
+  rm -f errors  # The last recording said that it was paused too.
   "${as_user[@]}" ./tickwalk record --paused -o out.folded -p $target >&2 2>errors &
   await grep -qs paused errors
   kill -USR1 $!

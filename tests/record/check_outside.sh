@@ -16,7 +16,7 @@ use() {
   way=$1 tickwalk=("${as_user[@]}" tickwalk record)
   [[ $way == perf ]] || tickwalk+=(--source ptrace)
   need "${tickwalk[@]}" --outside -o probe.txt -- true
-rm -f ready go? done? stop out.*
+  rm -f ready go? done? stop out.*
   allow_for_stolen_time
 }
 record() {
@@ -33,6 +33,7 @@ has_started() { [[ $(readlink "/proc/$target/exe") != */@(bash|setpriv) ]]; }
 
 # Records the target in the background, and returns once that has begun.
 attach() {
+  rm -f errors  # The last recording said that it was paused too.
   "${tickwalk[@]}" --paused -o out.folded -o out.pb.gz -p "$target" 2>errors &
   command=$!
   await grep -qs paused errors

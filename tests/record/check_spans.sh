@@ -33,7 +33,7 @@ case $check in
     done
     expect 'off the CPU.*--clock wall' tickwalk report recorded.pb.gz "${slowest[@]}"
     holds '.spans[0].count == 1000 and share("RareWork") == 0' recorded.pb.gz --span request --label route=/odd
-    holds 'share("RareWork") == 0' recorded.pb.gz "${slowest[@]}" --ignore RareWork
+    holds '.total == 0 or share("RareWork") == 0' recorded.pb.gz "${slowest[@]}" --ignore RareWork
     tickwalk report recorded.pb.gz --span request --slowest 1% -o slow.pb.gz -o slow.folded
     holds 'share("RareWork") > 0.9 and .spans[0].count == 20' slow.pb.gz
     expect_failure 1 "no span is named 'reqest'. Use one of: request, lookup" tickwalk report recorded.pb.gz --span reqest

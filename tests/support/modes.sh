@@ -18,6 +18,7 @@ sample_in() {
       local -ri target=$!
       await test -e ready
       rm ready
+      rm -f errors  # The last recording said that it was paused too.
       "${record[@]}" --paused -p $target >&2 2>errors &
       await grep -qs paused errors
       kill -USR1 $!
