@@ -33,7 +33,7 @@ case $check in
     expect '\+ Spin$' tickwalk report tickwalk.pb.gz --callers Spin
     sed -n '/^Callers/,$p' output | tr -d '\n' | grep -Eq 'Spin.*Compute.*SlowUpdate'
 
-    printf 'import gc, zlib\ndef pack():\n  for _ in range(30): zlib.compress(bytes(range(256)) * 9000)\npack()' >pack.py
+    printf 'import time, zlib\ndef pack():\n  while time.process_time() < 1: zlib.compress(bytes(range(256)) * 9000)\npack()' >pack.py
     expect . tickwalk record -- /usr/bin/python3 pack.py
     expect_first 'pack \(pack.py\)  [0-9]+% of it in deflate'
     ! grep -E 'EvalFrame|python3.*symbol' output || fail "the interpreter is shown"
