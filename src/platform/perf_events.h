@@ -14,7 +14,7 @@ namespace tickwalk::internal {
 
 struct TickedThread {
   uint64_t process = 0;
-  uint32_t exec = 0;  // An event ends at the next.
+  uint32_t exec = 0;  // Which exec of it: an event ends at the next one.
   ThreadId thread = 0;
 };
 

@@ -13,18 +13,42 @@ constexpr uintptr_t kMaxLength = 15;
 //   z  imm16 or imm32  Z  ModRM, the same   t  ModRM, and for `test` an imm
 //   w  imm16           e  imm16, imm8       v  an imm of the operand's width
 //   a  an address      f  a far address
+// clang-format off
 constexpr char kOneByteForms[] =
-    "mmmmbz..mmmmbz..mmmmbz..mmmmbz..mmmmbzp.mmmmbzp.mmmmbzp.mmmmbzp..........."
-    "........................mmppppzZbB....bbbbbbbbbbbbbbbbBZBBmmmmmmmmmmmm...."
-    "......f.....aaaa....bz......bbbbbbbbvvvvvvvvBBw.mmBZe.w..b..mmmmbb.."
-    "mmmmmmmmbbbbbbbbzzfb....p.pp..tt......mm";
+    "mmmmbz..mmmmbz.."   // 00
+    "mmmmbz..mmmmbz.."   // 10
+    "mmmmbzp.mmmmbzp."   // 20
+    "mmmmbzp.mmmmbzp."   // 30
+    "................"   // 40
+    "................"   // 50
+    "..mmppppzZbB...."   // 60
+    "bbbbbbbbbbbbbbbb"   // 70
+    "BZBBmmmmmmmmmmmm"   // 80
+    "..........f....."   // 90
+    "aaaa....bz......"   // a0
+    "bbbbbbbbvvvvvvvv"   // b0
+    "BBw.mmBZe.w..b.."   // c0
+    "mmmmbb..mmmmmmmm"   // d0
+    "bbbbbbbbzzfb...."   // e0
+    "p.pp..tt......mm";  // f0
 constexpr char kTwoByteForms[] =
-    "mmmmx.....x.xm.B"
-    "mmmmmmmmmmmmmmmmmmmmxxxxmmmmmmmm......x."
-    "xxxxxxxxmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmBBBBmmm."
-    "mmxxmmmmzzzzzzzzzzzzzzzzmmmmmmmmmmmmmmmm...mBmmm..."
-    "mBmmmmmmmmmmmmmBmmmmmmmBmBBBm........"
-    "mmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmm";
+    "mmmmx.....x.xm.B"   // 00
+    "mmmmmmmmmmmmmmmm"   // 10
+    "mmmmxxxxmmmmmmmm"   // 20
+    "......x.xxxxxxxx"   // 30
+    "mmmmmmmmmmmmmmmm"   // 40
+    "mmmmmmmmmmmmmmmm"   // 50
+    "mmmmmmmmmmmmmmmm"   // 60
+    "BBBBmmm.mmxxmmmm"   // 70
+    "zzzzzzzzzzzzzzzz"   // 80
+    "mmmmmmmmmmmmmmmm"   // 90
+    "...mBmmm...mBmmm"   // a0
+    "mmmmmmmmmmBmmmmm"   // b0
+    "mmBmBBBm........"   // c0
+    "mmmmmmmmmmmmmmmm"   // d0
+    "mmmmmmmmmmmmmmmm"   // e0
+    "mmmmmmmmmmmmmmmm";  // f0
+// clang-format on
 
 class Decoder {
  public:
