@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <system_error>
 
 #include "analysis/named_stacks.h"
@@ -95,8 +96,12 @@ bool ProfileWriter::Save(RawProfile raw, int number) {
           ? ""
           : "\n" + WriteBriefReport(ProfileData::Of(profile)) + "\n";
   if (request_.is_quiet) {
-    for (const std::string& warning : Warnings(ProfileData::Of(profile)))
-      text += fmt::format("tickwalk: {}\n", warning);
+    std::vector<std::string> warnings = Warnings(ProfileData::Of(profile));
+    for (const std::string& warning : warnings) {
+      if (std::ranges::count(last_warnings_, warning) == 0)
+        text += fmt::format("tickwalk: {}\n", warning);
+    }
+    last_warnings_ = std::move(warnings);
   }
   bool is_saved = true;
   for (const std::string& output : request_.outputs) {

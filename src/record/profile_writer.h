@@ -40,6 +40,7 @@ class ProfileWriter {
   bool has_failed_ = false;
   Pusher pusher_;
   uint64_t unsent_reported_ = 0;
+  std::vector<std::string> last_warnings_;  // Of the profile before.
   std::future<bool> saving_;
 };
 

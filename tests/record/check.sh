@@ -212,8 +212,9 @@ END
     # The program runs on until it sees the file.
     record -q --delay 0.3 --duration 0.4 -o late.folded -- timeout 30 sh -c 'until [ -e late.folded ]; do :; done'
     expect_time . 20 1000 late.folded
-    tickwalk record -q --every 0.2 -o part.folded -- timeout 30 sh -c 'until [ -e part.0002.folded ]; do :; done'
+    tickwalk record -q --every 0.2 -o part.folded -- timeout 30 sh -c 'until [ -e part.0003.folded ]; do :; done' 2>errors
     expect_time . 10 1000 part.0001.folded
+    [[ -z $(uniq -d errors) ]] || fail "each profile repeated the warning that the shell is stripped"
     tickwalk record -q --every 0.1 -o all.folded -- guest burns 600
     cat all.*.folded >out.folded
     expect_time Burn 480 720
