@@ -165,6 +165,15 @@ class SampleBuffer {
     return count.load() != 0 ? count.exchange(0) : 0;
   }
 
+  // The CPU time of the agents' own threads, which the kernel counts as their
+  // hosts'.
+  void CountOwnTime(std::chrono::microseconds time) const {
+    header_->own_time_us.fetch_add(static_cast<uint32_t>(time.count()));
+  }
+  Nanos TakeOwnTime() const {
+    return std::chrono::microseconds(header_->own_time_us.exchange(0));
+  }
+
   LostSpans& lost_spans() const { return header_->lost_spans; }
 
   // Writers note here which libraries they have described to the reader.
@@ -205,7 +214,8 @@ class SampleBuffer {
     std::atomic<uint32_t> welcome_delay_ns;
     std::atomic<uint32_t> lost_allocations;
     std::atomic<uint32_t> lost_frees;
-    std::byte own_cache_line[32];
+    std::atomic<uint32_t> own_time_us;
+    std::byte own_cache_line[28];
   };
 
   std::atomic<uint32_t>& IntervalSlot(ThreadId thread) const {

@@ -106,6 +106,10 @@ struct ThreadCounted {
   std::optional<Nanos>
       cpu_time;  // Unset if some of it was left unsampled on purpose.
 };
+// CPU time that tickwalk's own threads used inside the target.
+struct OwnTimeUsed {
+  Nanos time{};
+};
 // A thread has a timer, and is ready for finer ticks. Only its source needs
 // this.
 struct TicksRequested {
@@ -165,9 +169,10 @@ struct TroubleMet {
 using Event =
     std::variant<SampleTaken, SamplesLost, BlockAllocated, HeapChanged,
                  HeapRecordsLost, SpanEnded, SpansLost, ThreadStarted,
-                 ThreadRenamed, ThreadCounted, TicksRequested, ThreadEnded,
-                 ProcessSeen, ExecCalled, ArgumentsRead, CodeMapped,
-                 CommandDescribed, ModuleDescribed, CodeDescribed, TroubleMet>;
+                 ThreadRenamed, ThreadCounted, OwnTimeUsed, TicksRequested,
+                 ThreadEnded, ProcessSeen, ExecCalled, ArgumentsRead,
+                 CodeMapped, CommandDescribed, ModuleDescribed, CodeDescribed,
+                 TroubleMet>;
 
 class EventSink {
  public:

@@ -203,6 +203,8 @@ void DecodeRecords(const SampleBuffer& buffer, EventSink& sink) {
     sink.Add(SpansLost{name_hash, count});
   });
   if (heap_loss.allocations + heap_loss.frees != 0) sink.Add(heap_loss);
+  if (const Nanos time = buffer.TakeOwnTime(); time > Nanos())
+    sink.Add(OwnTimeUsed{time});
   if (const Ring::Loss loss = buffer.TakeLoss(); loss.records != 0)
     sink.Add(SamplesLost{loss.records,
                          std::chrono::microseconds(loss.microseconds)});

@@ -179,9 +179,15 @@ void Session::Settle(std::optional<Nanos> used) {
   };
   book();  // What was left when memory last ran out.
   std::optional<Nanos> missed;
-  if (used)
+  if (used) {
+    if (const Nanos own =
+            std::min(own_time_, *used - aggregator_.on_cpu_weight());
+        own > Nanos())
+      aggregator_.AddEntry({{.program = "tickwalk"}, own});
     missed = std::max(*used - aggregator_.on_cpu_weight(),
                       plan_.may_lose_counts ? ledger_.shortfall() : Nanos());
+  }
+  own_time_ = {};
   unbooked_ = ledger_.Settle(missed);
   book();
 }

@@ -49,6 +49,7 @@ class Session final : public EventSink {
   void Handle(const ThreadRenamed& news);
   void Handle(const ThreadCounted& count);
   void Handle(const ThreadEnded& end);
+  void Handle(const OwnTimeUsed& use) { own_time_ += use.time; }
   void Handle(const TroubleMet& trouble) { warnings_.insert(trouble.warning); }
   void Handle(const auto& /*only_for_the_target*/) {}
 
@@ -71,6 +72,7 @@ class Session final : public EventSink {
   Ledger ledger_;
   std::optional<HeapBook> heap_;
   std::vector<Ledger::Entry> unbooked_;  // Settled, but not yet in the profile.
+  Nanos own_time_{};                     // Since the last Settle.
   std::set<std::string> warnings_;
   TimePoint window_start_;
   std::optional<Nanos> cpu_time_before_;

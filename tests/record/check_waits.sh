@@ -98,6 +98,13 @@ for way in embedded recorded; do
       grep -q InSleep truth || fail "a process whose main thread had exited lost its output"
       exit
       ;;
+    own_time)
+      recorded bash -c 'sleep 2 & sleep 2 & wait' 2>/dev/null
+      fold
+      own=$(count out.folded 'unsampled in tickwalk')
+      ((own > $(count out.folded '^.unsampled. '))) || fail "the agents' own time is not told from the program's: $(grep unsampled out.folded)"
+      exit
+      ;;
     *) exit 2 ;;
   esac
 done
