@@ -39,7 +39,7 @@ foreach(flag -z,noseparate-code --sort-section=alignment)
 endforeach()
 target_link_options(tickwalk_agent PRIVATE -static-libstdc++ -static-libgcc
   "LINKER:-z,now,-z,nodelete,--gc-sections,--version-script,${CMAKE_CURRENT_SOURCE_DIR}/agent/exports.map"
-  "LINKER:-wrap,pthread_create,-wrap,sigaction,-wrap,pthread_sigmask,-wrap,sigaltstack")
+  "LINKER:-wrap,pthread_create,-wrap,sigaction,-wrap,pthread_sigmask,-wrap,sigaltstack,-wrap,malloc")
 set_target_properties(tickwalk_agent PROPERTIES OUTPUT_NAME tickwalk-agent
                                                 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 

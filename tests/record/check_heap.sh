@@ -52,6 +52,9 @@ case $check in
     record --heap-interval 1 -- sh -c 'allocations forks 100; exec allocations forks 10' 2>/dev/null
     expect_total 110000 110000 inuse_space --focus Leaks
     expect_total 110000 110000 inuse_space --focus InChild
+    # It allocates nothing, so any block would be tickwalk's own.
+    record --heap-interval 1 -- /bin/true 2>/dev/null
+    expect_total 0 0 alloc_space
     # A C program that opens a C++ library has no C++ runtime of its own.
     echo '#include <new>
       extern "C" int Try() { delete new int; try { return !new char[~0UL >> 2]; } catch (std::bad_alloc&) { return 7; } }' |

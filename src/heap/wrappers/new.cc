@@ -60,6 +60,7 @@ bool CallsMalloc(unsigned form) {
 // Another library's constructor may need one before this has run.
 [[gnu::constructor(102)]] TICKWALK_NOINLINE void LookUpOperators() {
   if (has_looked_up.load()) return;
+  const bool was_ignored = SetHeapIgnored(true);  // dlsym allocates.
   FindAllocator();
   if (FindNext(MangledName(true, 0).text) != nullptr) {
     for (unsigned form = 0; form < kSized; ++form)
@@ -72,6 +73,7 @@ bool CallsMalloc(unsigned form) {
           IsInAllocator(ToAddress(allocators[form].next.load())) &&
           !calls_malloc[(form & kAligned) != 0 ? 1 : 0]);
   }
+  SetHeapIgnored(was_ignored);
   has_looked_up.store(true);
 }
 

@@ -25,6 +25,7 @@
 #include "platform/thread.h"
 #include "record/agent/agent.h"
 #include "record/agent/locked_memory.h"
+#include "sampling/heap_sampler.h"
 
 namespace tickwalk::internal {
 namespace {
@@ -187,6 +188,12 @@ int __wrap_pthread_create(pthread_t* thread, const pthread_attr_t* attributes,
   const int error = (*next_pthread_create)(thread, attributes, run, argument);
   if (error == 0) NoteOwnThread(*thread);
   return error;
+}
+// The agent's C++ runtime allocates too, some of it after sampling has begun.
+void* __real_malloc(size_t size);
+void* __wrap_malloc(size_t size) {
+  const HeapIgnored not_the_hosts;
+  return __real_malloc(size);
 }
 int __wrap_sigaction(int signal, const struct sigaction* action,
                      struct sigaction* old) {
