@@ -70,12 +70,16 @@ case $check in
     done
     expect '^done$' env HEAP=4096 "${as_user[@]}" allocations_profiled races
     expect '^done$' env HEAP=4096 "${as_user[@]}" tickwalk record -q --heap -o both.pb.gz -- allocations_profiled races
-    echo '#include <string>
-      int main() { return std::string(1 << 24, 0).size() != 1 << 24; }' >small.cc
+    echo '#include <dlfcn.h>
+      #include <string>
+      int main() { return !dlopen("libz.so.1", RTLD_NOW) || std::string(1 << 24, 0).size() != 1 << 24; }' >small.cc
     for sanitizer in address thread; do
       for compiler in g++ clang++; do
         $compiler -fsanitize=$sanitizer small.cc -o small
-        if ./small 2>/dev/null; then record -- ./small 2>errors || fail "$compiler, $sanitizer: $(<errors)"; fi
+        ./small 2>/dev/null || continue
+        for interval in 1 512K; do
+          record --heap-interval $interval -- ./small 2>errors || fail "$compiler, $sanitizer: $(<errors)"
+        done
       done
     done
     ;;

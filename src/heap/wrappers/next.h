@@ -9,6 +9,10 @@
 #include "base/address.h"
 #include "heap/tracker.h"
 
+// Present only in a program that has LeakSanitizer.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+extern "C" [[gnu::weak]] void __lsan_ignore_object(const void* block);
+
 namespace tickwalk::internal {
 
 // What a name would mean without this library, or null. It leaves no error for
@@ -22,6 +26,8 @@ bool IsInAllocator(uintptr_t address) noexcept;
 // The constructor calls it. Call it sooner if IsInAllocator must be right by
 // then.
 void FindAllocator() noexcept;
+// Whether the address is in the dynamic loader. It takes no lock.
+bool IsInLoader(uintptr_t address) noexcept;
 
 // Looks up malloc and all its kin at once: dlsym calls free, and must not be
 // entered again from there. False while it is under way. dlsym survives a
@@ -70,6 +76,10 @@ TICKWALK_ALWAYS_INLINE void* CountOnce(size_t size, uintptr_t caller,
   heap_thread.bytes_left = UINT64_MAX;
   void* block = allocate();
   heap_thread.bytes_left = bytes_left;
+  // LeakSanitizer excuses the loader's blocks by their caller, which this frame
+  // hides from it.
+  if (__lsan_ignore_object != nullptr && block != nullptr && IsInLoader(caller))
+    __lsan_ignore_object(block);
   if (!passes) NoteAllocation(block, size, BlockKind::kAllocator, caller);
   return block;
 }

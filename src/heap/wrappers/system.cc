@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,6 +10,7 @@
 #include <span>
 
 #include "heap/wrappers/next.h"
+#include "platform/elf/elf_types.h"
 #include "platform/memory.h"
 #include "platform/thread.h"
 #include "platform/thread_list.h"
@@ -83,6 +85,19 @@ bool IsInAllocator(uintptr_t address) noexcept {
   const AddressRange range = ModuleAround(ToAddress(FindNext("malloc")));
   allocator_begin.store(range.begin, std::memory_order_relaxed);
   allocator_end.store(range.end, std::memory_order_release);
+}
+
+bool IsInLoader(uintptr_t address) noexcept {
+  const uintptr_t base = getauxval(AT_BASE);
+  if (base == 0) return false;
+  const auto& header = *ToPointer<const ElfHeader>(base);
+  return std::ranges::any_of(
+      std::span(ToPointer<const ElfSegment>(base + header.e_phoff),
+                header.e_phnum),
+      [offset = address - base](const ElfSegment& segment) {
+        return segment.p_type == PT_LOAD &&
+               offset - segment.p_vaddr < segment.p_memsz;
+      });
 }
 
 void ForgetBlock(const void* block) noexcept { NoteFreed(TakeBlock(block)); }
