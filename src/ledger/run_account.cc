@@ -26,7 +26,8 @@ Nanos RunAccount::UnchargedAt(TimePoint time) {
 }
 
 void RunAccount::Switch(TimePoint time, bool is_on_cpu) {
-  // Two starts in a row mean that the stop between them was lost.
+  // Two starts in a row mean that the stop between them was lost, or that the
+  // thread was runnable, not running, when it was attached.
   if (!is_on_cpu) UnchargedAt(time);
   if (is_on_cpu) ++turns_;
   on_cpu_since_ = is_on_cpu ? std::optional(time) : std::nullopt;

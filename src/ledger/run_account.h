@@ -79,8 +79,12 @@ class RunAccount {
 
   // All the time that it has run and that no charge has taken.
   Nanos UnsampledAt(TimePoint time) { return UnchargedAt(time) + throttled_; }
-  bool IsInLongCall(TimePoint time) {
-    return !is_throttled_ && UnchargedAt(time) >= kLongGapPeriods * period_;
+  // It counts none of the turn yet, since a later switch may show that the
+  // thread was only waiting for a CPU.
+  bool IsInLongCall(TimePoint time) const {
+    return !is_throttled_ &&
+           uncharged_ + (time - on_cpu_since_.value_or(time)) >=
+               kLongGapPeriods * period_;
   }
   bool knows_long_caller() const { return long_caller_.stack != nullptr; }
 

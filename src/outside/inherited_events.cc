@@ -81,7 +81,8 @@ Status InheritedEvents::Open(const SamplingOptions& plan,
           "`ulimit -l` or kernel.perf_event_mlock_kb"};
 }
 
-Status InheritedEvents::Attach(uint64_t thread, bool may_copy_less) {
+Status InheritedEvents::Attach(uint64_t thread, bool may_copy_less,
+                               bool* is_gone) {
   perf_event_attr tasks = SoftwareEvent(PERF_COUNT_SW_DUMMY);
   tasks.inherit = tasks.task = tasks.comm = tasks.comm_exec = tasks.mmap =
       tasks.mmap2 = tasks.context_switch = 1;
@@ -96,8 +97,10 @@ Status InheritedEvents::Attach(uint64_t thread, bool may_copy_less) {
     Events events;
     if (!open(tasks, 2 * i + 1, events.tasks) ||
         !open(sample_event_, 2 * i, events.long_copies) ||
-        (may_copy_less && !open(short_copies, 2 * i, events.short_copies)))
-      return errno == ESRCH ? Status() : Refused(errno);
+        (may_copy_less && !open(short_copies, 2 * i, events.short_copies))) {
+      *is_gone = errno == ESRCH;
+      return *is_gone ? Status() : Refused(errno);
+    }
     Switch(events_.emplace(std::pair(thread, i), std::move(events))->second);
   }
   return {};

@@ -22,7 +22,7 @@ class InheritedEvents {
   // Makes the rings, or says what is in the way.
   Status Open(const SamplingOptions& plan, bool wants_kernel_frames);
   // A thread that is gone is no failure.
-  Status Attach(uint64_t thread, bool may_copy_less);
+  Status Attach(uint64_t thread, bool may_copy_less, bool* is_gone);
 
   // Closes the events whose thread, and all that inherited them, have ended.
   void CloseEnded();

@@ -105,6 +105,12 @@ void PerfDecoder::EndCheck(ThreadId thread, TimePoint still_until) {
   WriteEntries(thread);
 }
 
+void PerfDecoder::ForgetTurn(ThreadId thread, TimePoint time) {
+  if (reporter_.FindThread(thread) == nullptr) return;
+  EndCheck(thread, TimePoint::min());
+  RunOf(thread).account.Switch(time, /*is_on_cpu=*/false);
+}
+
 void PerfDecoder::Restart(TimePoint time) {
   for (const ThreadId thread :
        reporter_.processes().table().ListFollowedThreads()) {

@@ -34,6 +34,9 @@ class PerfDecoder {
               std::optional<GuestRead> read = {});
   // For a thread that was running before it had events.
   void NoteOnCpu(ThreadId thread, TimePoint time);
+  // The record that ends the thread's turn on a CPU may be lost, so nothing
+  // after `time` is known to be of that turn.
+  void ForgetTurn(ThreadId thread, TimePoint time);
   // Forgets the time before this, in which sampling was off or records were
   // lost.
   void Restart(TimePoint time);

@@ -117,6 +117,16 @@ std::string_view PerfRing::NewestSample(Onlooker& onlooker) const {
 }
 
 void PerfRing::Pop() {
+  // A record of a switch, a start or an end needs less, even with one of a loss
+  // before it.
+  constexpr size_t kEnoughRoom = 256;
+  if (is_at_gap()) gaps_.pop_front();
+  // Only this call makes room, so a ring that has been full is still full.
+  if (const uint64_t head =
+          __atomic_load_n(&control_->data_head, __ATOMIC_RELAXED);
+      head - tail_ > size_ - kEnoughRoom &&
+      (gaps_.empty() || gaps_.back() != head))
+    gaps_.push_back(head);
   tail_ += std::exchange(front_, {}).size();
   // Release: the kernel may then overwrite the record.
   __atomic_store_n(&control_->data_tail, tail_, __ATOMIC_RELEASE);

@@ -4,6 +4,7 @@
 #include <linux/perf_event.h>
 
 #include <cstdint>
+#include <deque>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -41,6 +42,10 @@ class PerfRing {
   // The oldest record, or empty. It is valid until Pop.
   std::string_view Front();
   void Pop();
+  // Whether the ring was full after the record last popped, so that the next
+  // ones may be lost. The kernel tells of a loss only when it next writes here,
+  // which may be never.
+  bool is_at_gap() const { return !gaps_.empty() && gaps_.front() == tail_; }
 
   // One more thread may look at the records, without taking them.
   struct Onlooker {
@@ -63,6 +68,7 @@ class PerfRing {
   const char* data_ = nullptr;
   size_t size_ = 0;
   uint64_t tail_ = 0;
+  std::deque<uint64_t> gaps_;  // Where the head was whenever the ring was full.
   std::string_view front_;
   std::vector<uint64_t> joined_;  // A record that wraps around the ring's end.
 };

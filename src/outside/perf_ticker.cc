@@ -14,6 +14,14 @@ namespace {
 
 using namespace std::chrono_literals;
 
+// Unset if the thread has begun to end, since its last record may have been
+// written by then.
+std::optional<TaskStatus> ReadStatusIfLive(ThreadId thread) {
+  std::optional<TaskStatus> status = ReadThreadStatus(thread);
+  if (status && (status->is_exiting || status->state == 'Z')) status.reset();
+  return status;
+}
+
 class PerfTicker final : public OutsideTicker {
  public:
   PerfTicker(const SamplingOptions& plan, OutsideReporter& reporter)
@@ -24,6 +32,7 @@ class PerfTicker final : public OutsideTicker {
 
   Status Open(const SamplingOptions& plan, bool wants_kernel_frames) {
     Status status = events_.Open(plan, wants_kernel_frames);
+    switches_lost_until_.assign(events_.cpus().size(), TimePoint::min());
     decoder_.set_ticks_in_kernel(events_.ticks_in_kernel());
     if (!status.ok() || !wants_kernel_frames || events_.ticks_in_kernel())
       return status;
@@ -41,18 +50,10 @@ class PerfTicker final : public OutsideTicker {
     for (int round = 0; round < kRounds; ++round) {
       const std::vector<uint64_t> threads = ListThreadsOf(process);
       for (const ThreadId thread : threads) {
-        const auto status = reporter_.FindThread(thread) != nullptr
-                                ? std::nullopt
-                                : ReadThreadStatus(thread);
-        if (!status || status->state == 'Z') continue;
-        if (Status attached =
-                events_.Attach(thread, threads.size() < kManyThreads);
-            !attached.ok())
-          return attached;
-        reporter_.AddThread({process, thread, status->name},
-                            /*is_new=*/false);
-        // No record will say that it is on a CPU already.
-        if (status->state == 'R') decoder_.NoteOnCpu(thread, Clock::now());
+        if (Status status =
+                AttachThread(process, thread, threads.size() < kManyThreads);
+            !status.ok())
+          return status;
       }
     }
     if (reporter_.FindProcess(process) != nullptr)
@@ -104,8 +105,7 @@ class PerfTicker final : public OutsideTicker {
     std::vector<uint64_t> ended =
         std::exchange(decoder_.findings.ended_processes, {});
     std::erase_if(ended, [this](uint64_t process) {
-      const std::optional<TaskStatus> status = ReadThreadStatus(process);
-      return !status || status->is_exiting ||
+      return !ReadStatusIfLive(process) ||
              reporter_.FindThread(process) != nullptr;
     });
     return ended;
@@ -117,6 +117,22 @@ class PerfTicker final : public OutsideTicker {
   }
 
  private:
+  Status AttachThread(uint64_t process, ThreadId thread, bool may_copy_less) {
+    if (reporter_.FindThread(thread) != nullptr || !ReadStatusIfLive(thread))
+      return {};
+    bool is_gone = false;
+    if (Status attached = events_.Attach(thread, may_copy_less, &is_gone);
+        !attached.ok() || is_gone)
+      return attached;
+    // It may have ended or gone to sleep meanwhile, with no record of that.
+    // Every change after this second look has one.
+    const std::optional<TaskStatus> status = ReadStatusIfLive(thread);
+    if (!status) return {};
+    reporter_.AddThread({process, thread, status->name}, /*is_new=*/false);
+    if (status->state == 'R') decoder_.NoteOnCpu(thread, Clock::now());
+    return {};
+  }
+
   // A ring is a third full by then, at most.
   Nanos longest_pause() const {
     return std::min<Nanos>(
@@ -204,12 +220,24 @@ class PerfTicker final : public OutsideTicker {
     while (!queue.empty()) {
       const size_t ring = queue.top().second;
       queue.pop();
-      Decode(events_.rings()[ring]->Front(),
-             InheritedEvents::IsForSamples(ring),
-             InheritedEvents::CpuIndexOf(ring));
-      events_.rings()[ring]->Pop();
+      ReadRecord(ring);
       look(ring);
     }
+  }
+
+  void ReadRecord(size_t ring_index) {
+    PerfRing& ring = *events_.rings()[ring_index];
+    const bool is_of_samples = InheritedEvents::IsForSamples(ring_index);
+    const size_t cpu_index = InheritedEvents::CpuIndexOf(ring_index);
+    const RecordHead head = ParseHead(ring.Front());
+    Decode(ring.Front(), is_of_samples, cpu_index);
+    ring.Pop();
+    TimePoint& lost_until = switches_lost_until_[cpu_index];
+    if (!is_of_samples) {
+      lost_until = ring.is_at_gap() ? Clock::now() : TimePoint::min();
+      decoder_.findings.has_lost_tasks |= ring.is_at_gap();
+    }
+    if (head.time < lost_until) decoder_.ForgetTurn(head.thread, head.time);
   }
 
   // Some starts, ends or mappings are unknown, so /proc has to tell.
@@ -232,6 +260,7 @@ class PerfTicker final : public OutsideTicker {
   GuestReaders readers_;
   std::shared_ptr<PerfRing> search_;  // It lasts from one poll to the next.
   size_t search_cpu_index_ = 0;
+  std::vector<TimePoint> switches_lost_until_;  // By index of the CPU.
 };
 
 }  // namespace

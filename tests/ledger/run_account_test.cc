@@ -123,6 +123,14 @@ TEST_F(RunAccountTimeline, TakesALateTickAfterANewIntervalForNoSystemCall) {
   EXPECT_EQ(Take(), (Times{{"work", 3900}, {"~work", 1000}}));
 }
 
+TEST_F(RunAccountTimeline, ChargesNothingForATurnWhoseEndIsUnknown) {
+  account.Switch(At(0), true);
+  EXPECT_TRUE(account.IsInLongCall(At(20'000)));
+  account.Switch(At(30'000), true);
+  Tick(31'000);
+  EXPECT_EQ(Take(), (Times{{"work", 1000}}));
+}
+
 TEST_F(RunAccountTimeline, MarksTheTicksOfAThreadThatEndsYoung) {
   account.NoteBirth();
   account.Switch(At(0), true);

@@ -112,6 +112,15 @@ TEST_F(PerfRecords, CountALossOnce) {
               testing::ElementsAre("shell user 1000", " [lost] 7000"));
 }
 
+TEST_F(PerfRecords, ChargeNothingAfterATurnIsForgotten) {
+  Switch(kShell, 0, true);
+  Tick(kShell, 1000);
+  decoder.ForgetTurn(kShell, TimePoint(std::chrono::milliseconds(1)));
+  decoder.ForgetTurn(kChild, TimePoint(std::chrono::milliseconds(1)));
+  decoder.Flush(TimePoint(std::chrono::seconds(1)));
+  EXPECT_THAT(TakeSamples(), testing::ElementsAre("shell user 1000"));
+}
+
 TEST_F(PerfRecords, LeaveAProcessToAnotherSourceAndTakeItOver) {
   bool is_inside = true;
   outside.reporter.is_sampled_otherwise = [&](uint64_t) { return is_inside; };

@@ -70,6 +70,57 @@ case $check in
     wait
     expect_between 'the total' "$(figure .total)" 150 $((270 + $(stolen_time)))
     ;;
+  stops_while_attached)
+    # strace holds the command up just after it has seen the child run. That child then ends, or sleeps.
+    need strace -V
+    for next in exit 'exec sleep 60'; do
+      rm -f child stop trace
+      "${as_user[@]}" bash -c "(echo \$BASHPID >child; until [ -e stop ]; do :; done; $next); exec sleep 60" &
+      target=$!
+      await test -s child
+      child=$(<child)
+      "${as_user[@]}" strace -o trace -P "/proc/$child/task/$child/stat" -e inject=read:delay_exit=500000:when=1 \
+        tickwalk record -q -p $target --duration 0.5 -o out.pb.gz 2>errors &
+      await grep -qs '^read.* R ' trace
+      touch stop
+      wait $!
+      [[ $next == exit ]] || kill "$child"
+      kill $target
+      expect_between "the total after '$next'" "$(figure .total)" 0 100
+    done
+    ;;
+  lost_switches)
+    # While the command is stopped, the records of switches overflow their ring. Then the target falls quiet.
+    cat >naps.py <<'END'
+import os, pathlib, time
+os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
+pathlib.Path("ready").touch()
+while not os.path.exists("go"):
+    time.sleep(0.05)
+for _ in range(15_000):
+    time.sleep(1e-6)
+pathlib.Path("done").touch()
+time.sleep(60)
+END
+    allow_for_stolen_time
+    "${as_user[@]}" /usr/bin/python3 naps.py &
+    target=$!
+    await test -e ready
+    "${as_user[@]}" tickwalk record --paused -p $target -o out.pb.gz 2>errors &
+    command=$!
+    await grep -qs paused errors
+    kill -USR1 $command
+    sleep 0.1
+    kill -STOP $command
+    touch go
+    await test -e 'done'
+    kill -CONT $command
+    sleep 0.5
+    kill -TERM $command
+    wait $command
+    used=$(awk '{ print ($14 + $15) * 10 }' /proc/$target/stat)
+    expect_between 'the total' "$(figure .total)" 0 $((used + 40 + $(stolen_time)))
+    ;;
   stretch)
     # At 10 Hz each sample outlasts the stretch.
     for options in '--rate 10' '--rate 10 --outside' '--clock wall'; do
