@@ -53,7 +53,8 @@ class ThreadSet final : public ProcessSampler, private TickClient {
     max_timed_threads_ = TimerBudget() / (plan_.interrupts_waits() ? 2 : 1);
     // To collect a signal, a host has to block it in all its threads. The agent
     // unblocks it instead.
-    host_collects_signals_ = !is_of_agent() && IsBlockedHere(plan_.signal);
+    host_collects_signals_ =
+        !plan_.is_of_agent() && IsBlockedHere(plan_.signal);
     {
       RunningSamplers& samplers = running.value.Get();
       const std::lock_guard lock(samplers.mutex);
@@ -181,7 +182,6 @@ class ThreadSet final : public ProcessSampler, private TickClient {
   static constexpr size_t kIdlePollsPerRound = 32;
 
   bool is_polled() const { return DriverOf(plan_.source).is_polled; }
-  bool is_of_agent() const { return plan_.descriptions != nullptr; }
 
   bool TakeWelcome(ThreadId id) {
     return plan_.wake_reader != nullptr && buffer_.welcomes_threads() &&
@@ -260,7 +260,7 @@ class ThreadSet final : public ProcessSampler, private TickClient {
     if (plan_.watches_waits()) WatchWaits();
     if (is_polled()) SendTicks();
     // A Profiler leaves its threads out of the process's count instead.
-    if (is_of_agent()) CountSendersTime();
+    if (plan_.is_of_agent()) CountSendersTime();
   }
   std::optional<Nanos> NextPause() override {
     return is_polled() ? std::nullopt : std::optional(pause_);

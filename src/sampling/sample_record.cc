@@ -120,7 +120,7 @@ TICKWALK_HOT TICKWALK_NOINLINE size_t FinishSample(
                  info.end <= WalkEnd::kGuessed},
                 runtimes.interrupted,
                 {guest_frames, GuestFramesSize(plan.max_frames)});
-  if (runtimes.linked != nullptr && plan.descriptions != nullptr)
+  if (runtimes.linked != nullptr && plan.is_of_agent())
     DescribeCode(*plan.descriptions, plan, *runtimes.linked, frames, kinds);
   for (size_t i = 0; i < met.count; ++i)
     WriteLibraryRecord(buffer, plan, marks[i]);

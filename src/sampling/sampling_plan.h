@@ -53,6 +53,8 @@ struct SamplingPlan : SamplingOptions {
   // Giving a thread its ticks at birth costs over a tenth of a millisecond, so
   // on average it is done only this often. The others start on their timers.
   Nanos welcome_interval{};
+
+  bool is_of_agent() const { return descriptions != nullptr; }
 };
 
 }  // namespace tickwalk::internal

@@ -39,7 +39,7 @@ SampledThread::SampledThread(const Setup& setup)
     : id_(setup.id),
       plan_(setup.plan),
       buffer_(setup.buffer),
-      unwatched_time_(setup.is_new || plan_.descriptions != nullptr
+      unwatched_time_(setup.is_new || plan_.is_of_agent()
                           ? Nanos()
                           : ThreadCpuTime(id_).value_or(Nanos())),
       name_(id_ == CurrentThreadId() ? CurrentThreadName()

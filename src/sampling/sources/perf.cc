@@ -56,7 +56,7 @@ class PerfThread final : public TimedThread {
   bool Start() override {
     if (!TimedThread::Start()) return false;
     // The agent's word that a process has started serves for its first thread.
-    if (plan_.descriptions == nullptr || id_ != plan_.process)
+    if (!plan_.is_of_agent() || id_ != plan_.process)
       WriteTickRequest(buffer_, plan_, id_, early_interval_);
     return true;
   }
