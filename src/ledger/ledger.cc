@@ -92,10 +92,16 @@ Nanos Ledger::Estimate(const Group& group, Nanos budget,
   return total;
 }
 
-std::vector<Ledger::Entry> Ledger::Settle(std::optional<Nanos> missed) {
+std::vector<Ledger::Entry> Ledger::Settle(std::optional<Gap> gap) {
   std::vector<Entry> entries;
+  Nanos budget = Nanos::max();
+  if (gap) {
+    const Nanos own = std::max(std::min(gap->own_time, gap->time), Nanos());
+    if (own > Nanos()) entries.push_back({{.program = "tickwalk"}, own});
+    budget =
+        std::max(gap->time - own, gap->may_be_short ? shortfall() : Nanos());
+  }
   std::vector<Shortfall> unsampled;
-  Nanos budget = missed.value_or(Nanos::max());
   for (const auto& [key, group] : groups_) {
     std::vector<Shortfall> shortfalls = group.shortfalls;
     shortfalls.push_back(group.rest);
@@ -110,7 +116,7 @@ std::vector<Ledger::Entry> Ledger::Settle(std::optional<Nanos> missed) {
   }
   // A thread's shortfall may be from before this profile, and then they exceed
   // the total.
-  const Nanos total = missed ? budget : known;
+  const Nanos total = gap ? budget : known;
   Nanos left = total;
   for (const Shortfall& shortfall : unsampled) {
     const Nanos weight = std::min(

@@ -49,6 +49,13 @@ class Ledger {
     // The sample whose stack is the estimate for it. With none it is unsampled.
     uint32_t like_sample = kNoSample;
   };
+  // The kernel's count for the whole target, less what its samples weigh.
+  struct Gap {
+    Nanos time{};
+    Nanos own_time{};  // What tickwalk's threads in the target used.
+    // Whether the count can lack processes that have ended.
+    bool may_be_short = false;
+  };
 
   // A thread is short if it has used less than `step`, the time between two of
   // a timer's ticks, and has had one sample at most.
@@ -57,12 +64,9 @@ class Ledger {
   // Call it once all of the thread's samples are in the balance. Returns how
   // much to take back from the last of them.
   Nanos CloseThread(Owner owner, const Balance& balance, Nanos used);
-  // What the threads closed since the last Settle were charged too little.
-  Nanos shortfall() const;
   // The entries for the threads closed since the last call. If the caller knows
-  // how much time is `missed` in all, they add up to that. If it throws,
-  // nothing changes.
-  std::vector<Entry> Settle(std::optional<Nanos> missed);
+  // the gap, they fill it. If it throws, nothing changes.
+  std::vector<Entry> Settle(std::optional<Gap> gap);
 
  private:
   struct Shortfall {
@@ -80,6 +84,8 @@ class Ledger {
     size_t ticked_threads = 0;
   };
 
+  // What the threads closed since the last Settle were charged too little.
+  Nanos shortfall() const;
   static Nanos Estimate(const Group& group, Nanos budget,
                         std::vector<Shortfall>& shortfalls,
                         std::vector<Entry>& entries);

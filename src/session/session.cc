@@ -178,17 +178,13 @@ void Session::Settle(std::optional<Nanos> used) {
       aggregator_.AddEntry(unbooked_.back());
   };
   book();  // What was left when memory last ran out.
-  std::optional<Nanos> missed;
-  if (used) {
-    if (const Nanos own =
-            std::min(own_time_, *used - aggregator_.on_cpu_weight());
-        own > Nanos())
-      aggregator_.AddEntry({{.program = "tickwalk"}, own});
-    missed = std::max(*used - aggregator_.on_cpu_weight(),
-                      plan_.may_lose_counts ? ledger_.shortfall() : Nanos());
-  }
+  std::optional<Ledger::Gap> gap;
+  if (used)
+    gap = Ledger::Gap{.time = *used - aggregator_.on_cpu_weight(),
+                      .own_time = own_time_,
+                      .may_be_short = plan_.may_lose_counts};
+  unbooked_ = ledger_.Settle(gap);
   own_time_ = {};
-  unbooked_ = ledger_.Settle(missed);
   book();
 }
 

@@ -9,6 +9,7 @@ namespace {
 
 using namespace std::chrono_literals;
 using testing::ElementsAre;
+using Gap = Ledger::Gap;
 constexpr Nanos kStep = 4ms;
 
 // Closes a thread of process 1 that had at most one tick, in the sample with
@@ -38,7 +39,7 @@ TEST(Ledger, SharesOneTickAmongTheShortThreadsThatItStandsFor) {
   for (const ThreadId thread : {3U, 4U})
     EXPECT_EQ(Close(ledger, thread, 2ms), 0ms);
   EXPECT_THAT(
-      Spell(ledger.Settle(4500us)),
+      Spell(ledger.Settle(Gap{4500us})),
       ElementsAre("thread 3: 2000 like 2", "thread 4: 1000 like 2",
                   "thread 4: 1000 unsampled", "thread 0: 500 unsampled"));
   EXPECT_TRUE(ledger.Settle(std::nullopt).empty());
@@ -63,11 +64,11 @@ TEST(Ledger, LetsManyTicksStandForAllShortThreadsButNeverForALongOne) {
 TEST(Ledger, GivesAProcessTheTimeOfItsExitUpToALimit) {
   Ledger ledger(kStep);
   Close(ledger, 1, 1ms);
-  EXPECT_THAT(Spell(ledger.Settle(1200us)),
+  EXPECT_THAT(Spell(ledger.Settle(Gap{1200us})),
               ElementsAre("thread 1: 1200 unsampled"));
   Close(ledger, 1, 1ms);
   EXPECT_THAT(
-      Spell(ledger.Settle(9ms)),
+      Spell(ledger.Settle(Gap{9ms})),
       ElementsAre("thread 1: 2000 unsampled", "thread 0: 7000 unsampled"));
 }
 
@@ -76,8 +77,28 @@ TEST(Ledger, DoesNotChargeAgainWhatAnEarlierProfileHad) {
   Close(ledger, 2, 300ms);
   Close(ledger, 3, 100ms);
   EXPECT_THAT(
-      Spell(ledger.Settle(40ms)),
+      Spell(ledger.Settle(Gap{40ms})),
       ElementsAre("thread 2: 30000 unsampled", "thread 3: 10000 unsampled"));
+}
+
+TEST(Ledger, NamesItsOwnTimeButNeverMoreThanIsMissing) {
+  Ledger ledger(kStep);
+  Close(ledger, 2, 30ms);
+  const std::vector<Ledger::Entry> entries =
+      ledger.Settle(Gap{.time = 35ms, .own_time = 5ms});
+  ASSERT_THAT(Spell(entries), ElementsAre("thread 0: 5000 unsampled",
+                                          "thread 2: 30000 unsampled"));
+  EXPECT_EQ(entries.front().owner.program, "tickwalk");
+  EXPECT_THAT(Spell(ledger.Settle(Gap{.time = 2ms, .own_time = 5ms})),
+              ElementsAre("thread 0: 2000 unsampled"));
+  EXPECT_TRUE(ledger.Settle(Gap{.time = -2ms, .own_time = 5ms}).empty());
+}
+
+TEST(Ledger, KeepsTheTimeOfThreadsThatTheTargetsCountLacks) {
+  Ledger ledger(kStep);
+  Close(ledger, 2, 30ms);
+  EXPECT_THAT(Spell(ledger.Settle(Gap{.time = 10ms, .may_be_short = true})),
+              ElementsAre("thread 2: 30000 unsampled"));
 }
 
 TEST(Ledger, MakesEveryThreadAddUpToTheKernelsCount) {
@@ -102,8 +123,8 @@ TEST(Ledger, MakesEveryThreadAddUpToTheKernelsCount) {
     }
     Nanos missed{};
     for (const auto& [thread, time] : unexplained) missed += time;
-    for (const Ledger::Entry& entry :
-         ledger.Settle(round % 2 == 0 ? std::optional(missed) : std::nullopt)) {
+    for (const Ledger::Entry& entry : ledger.Settle(
+             round % 2 == 0 ? std::optional(Gap{missed}) : std::nullopt)) {
       ASSERT_GT(entry.weight, Nanos());
       unexplained.at(entry.owner.thread) -= entry.weight;
       if (entry.like_sample != Ledger::kNoSample) {
