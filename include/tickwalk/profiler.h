@@ -22,7 +22,9 @@ enum class ProfileClock : uint8_t {
 
 // docs/accuracy.md compares them.
 enum class TickSource : uint8_t {
-  kAuto,    // The last of those below that the system allows.
+  // The last of those below that the system allows. Where Linux refuses timers,
+  // Start fails rather than take kSignal.
+  kAuto,
   kSignal,  // A sender thread, on every system. It can cause a rare EINTR.
   kTimer,   // Linux: a timer for each thread. As coarse as the kernel's tick.
   kPerf,    // Linux: perf events, and timers for the time in the kernel.

@@ -60,7 +60,8 @@ bool OutsideSource::IsFollowed(uint64_t process) {
   return reporter_.FindProcess(process) != nullptr;
 }
 
-void OutsideSource::TakeOver(uint64_t process, const std::string& cause) {
+void OutsideSource::TakeOver(uint64_t process, const std::string& cause,
+                             const std::optional<std::string>& program) {
   // An earlier program's events may have ended since the last poll.
   if (ticker_) ticker_->Poll();
   if (reporter_.FindProcess(process) != nullptr) return;
@@ -71,7 +72,7 @@ void OutsideSource::TakeOver(uint64_t process, const std::string& cause) {
     return;
   reporter_.Warn(
       fmt::format("{} was not sampled, and nor were others like it: {}, and {}",
-                  task->name, cause,
+                  program.value_or(task->name), cause,
                   task->code_start == 1 ? "only root may look into it"
                                         : "from outside " + status.message()));
 }

@@ -31,7 +31,9 @@ class OutsideSource final : public Source {
   Status Follow(uint64_t process);
   // Samples one process that another source cannot, for the reason `cause`. If
   // this one cannot either, it warns.
-  void TakeOver(uint64_t process, const std::string& cause);
+  // `program` names a process that has yet to call exec.
+  void TakeOver(uint64_t process, const std::string& cause,
+                const std::optional<std::string>& program = {});
   // Its perf events are inherited, also by processes that are not its own to
   // sample.
   void LeaveAlone(std::function<bool(uint64_t process)> is_sampled_otherwise) {

@@ -18,10 +18,11 @@ class ThreadTimer {
   ThreadTimer& operator=(const ThreadTimer&) = delete;
 
   // On the thread's CPU clock, or on the wall clock. False, with errno set, if
-  // the thread is gone or the system refuses.
+  // the thread is gone or the system refuses. ENOTSUP says that the system has
+  // no such timers.
   bool Create(ThreadId thread, bool is_wall, int signal) noexcept;
-  // A `first` of zero stops it. Signal-safe.
-  void Arm(Nanos first, Nanos interval) const noexcept;
+  // A `first` of zero stops it. False if a sandbox refuses. Signal-safe.
+  bool Arm(Nanos first, Nanos interval) const noexcept;
   // For an armed timer on the CPU clock: whether its thread has ended, even if
   // a new one has the same id by now.
   bool HasLostThread() const noexcept;

@@ -38,6 +38,7 @@ const char* Absence::Explain() const {
       "its runtime has its own rules for signals",
       "it needs to have only one thread, and the agent's would be a second",
       "it cannot have a timer for each thread (ulimit -i)",
+      "timers are refused (--source signal needs none, but can cause EINTR)",
       "its memory is too limited for the agent (ulimit -v or -d)",
       "the limit on file size (ulimit -f) is too low for the agent's memory",
       "the agent could not start in it, for lack of memory or of a thread"};

@@ -31,10 +31,10 @@ AgentSource::AgentSource(const SamplingPlan& plan, RecordingMemory& memory,
   });
 }
 
-void AgentSource::Follow(uint64_t process) {
+void AgentSource::Follow(uint64_t process, const std::string& program) {
   descendants_.emplace(process);
   if (setup_.why_no_agent != AsideReason::kNone)
-    PassOn(process, {setup_.why_no_agent});
+    PassOn(process, {setup_.why_no_agent}, program);
 }
 
 // An agent describes code before it writes a sample that needs it, so this
@@ -54,6 +54,7 @@ void AgentSource::ReadDescriptions() {
                                           module->file, /*is_permanent=*/true});
       } else if (const auto* seen = std::get_if<ProcessSeen>(&event)) {
         source_.sink_.Add(event);
+        source_.has_agent_started_ = true;
         source_.starts_.push_back({seen->process, seen->exec, seen->process});
         source_.PresenceOf(seen->process)
             .NoteStart();  // An agent writes this record once it samples.
@@ -81,12 +82,14 @@ bool AgentSource::HasAgent(uint64_t process) {
   return PresenceOf(process).is_sampling();
 }
 
-void AgentSource::PassOn(uint64_t process, const Absence& absence) {
-  outside_.TakeOver(process, absence.Explain());
+void AgentSource::PassOn(uint64_t process, const Absence& absence,
+                         const std::optional<std::string>& program) {
+  outside_.TakeOver(process, absence.Explain(), program);
   if (ring_.plan().heap_interval == 0) return;
   if (const std::optional<TaskStatus> task = ReadThreadStatus(process))
     sink_.Add(TroubleMet{fmt::format("the heap of {} is not sampled, since {}",
-                                     task->name, absence.Explain())});
+                                     program.value_or(task->name),
+                                     absence.Explain())});
 }
 
 TimePoint AgentSource::Poll() {

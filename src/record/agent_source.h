@@ -21,14 +21,15 @@ class AgentSource final : public Source, private EventSink {
   ~AgentSource() override { outside_.LeaveAlone(nullptr); }
 
   RingSource& ring() { return ring_; }
-  void Follow(uint64_t process);
+  // For the child that is about to run `program`.
+  void Follow(uint64_t process, const std::string& program);
 
   TimePoint Poll() override;
   void Flush() override;
   void SetSampling(bool is_on) override { ring_.SetSampling(is_on); }
   void Close() override;
   std::string Describe(std::vector<std::string>* warnings) override {
-    return ring_.Describe(warnings);
+    return has_agent_started_ ? ring_.Describe(warnings) : "";
   }
 
  private:
@@ -36,7 +37,8 @@ class AgentSource final : public Source, private EventSink {
   void ReadDescriptions();
   AgentPresence& PresenceOf(uint64_t process);
   bool HasAgent(uint64_t process);
-  void PassOn(uint64_t process, const Absence& absence);
+  void PassOn(uint64_t process, const Absence& absence,
+              const std::optional<std::string>& program = {});
 
   RecordingMemory& memory_;
   const AgentPresence::Setup setup_;
@@ -46,6 +48,7 @@ class AgentSource final : public Source, private EventSink {
   RingSource ring_;
   std::optional<Descendants> descendants_;
   std::vector<TicksRequested> starts_;  // Of processes, since the last poll.
+  bool has_agent_started_ = false;      // In any process, ever.
   TimePoint next_release_;
 };
 

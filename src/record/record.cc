@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "base/guarded_call.h"
+#include "model/text.h"
 #include "platform/sandbox.h"
 #include "platform/thread.h"
 #include "process/spare_descriptors.h"
@@ -135,6 +136,9 @@ class Recording {
                  std::map<std::string, std::string>* variables) {
     std::string recording;
     Status status = SettleSource(&sampling);
+    const bool has_agent_source = status.ok();
+    // Sampling from outside needs none of the agent's sources.
+    if (!sampling.is_source_required) status = {};
     if (status.ok()) status = writer_.Prepare(aggregation.tags);
     if (status.ok()) status = PrepareUnwinder(request_.options.unwinder);
     if (status.ok()) status = memory_.Open(sampling, &recording);
@@ -149,7 +153,7 @@ class Recording {
     const bool is_asked_outside = request_.is_outside || request_.uses_ptrace ||
                                   request_.wants_kernel_frames;
     if (!is_attached() && !is_asked_outside && !NeedsOutsideSampling(program)) {
-      status = AddAgentSource(sampling, recording, variables);
+      status = AddAgentSource(sampling, has_agent_source, recording, variables);
     } else if (request_.options.heap) {
       status = Refusal(ExplainNoHeap(is_asked_outside));
     }
@@ -170,16 +174,17 @@ class Recording {
                                  "the heap profiles of runtime/pprof");
   }
 
-  Status AddAgentSource(const SamplingPlan& sampling,
+  Status AddAgentSource(const SamplingPlan& sampling, bool has_source,
                         const std::string& recording,
                         std::map<std::string, std::string>* variables) {
-    const AsideReason why_no_agent = recording.empty()
-                                         ? AsideReason::kFileSizeLimit
-                                         : HostLimits::Read().Check(0);
+    AsideReason why_no_agent = recording.empty() ? AsideReason::kFileSizeLimit
+                                                 : HostLimits::Read().Check(0);
+    if (why_no_agent == AsideReason::kNone && !has_source)
+      why_no_agent = AsideReason::kTimersForbidden;
     session_->AddSource(agents_.emplace(sampling, memory_, why_no_agent,
                                         *processes_, *outside_, *session_));
     follow_ = [this](uint64_t process) {
-      agents_->Follow(process);
+      agents_->Follow(process, BaseName(request_.command[0]));
       return Status();
     };
     if (request_.starts_paused || request_.delay != 0)

@@ -69,10 +69,12 @@ std::span<const TickDriver* const> TickDrivers() noexcept {
 
 Status SettleSource(SamplingPlan* plan) {
   if (plan->is_source_required) return DriverOf(plan->source).check(*plan);
-  size_t number = TickDrivers().size();
-  while (number > 1 && !TickDrivers()[number - 1]->check(*plan).ok()) --number;
-  plan->source = static_cast<TickSource>(number);
-  return {};
+  for (size_t number = TickDrivers().size();; --number) {
+    plan->source = static_cast<TickSource>(number);
+    if (Status status = DriverOf(plan->source).check(*plan);
+        status.ok() || number == 1)
+      return status;
+  }
 }
 
 }  // namespace tickwalk::internal

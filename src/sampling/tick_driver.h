@@ -145,6 +145,7 @@ inline const TickDriver& DriverOf(TickSource source) {
 }
 
 // Checks the source that the user chose, or chooses the best that works here.
+// If none does, the plan is left with the last that was tried.
 TICKWALK_CORE_PRIVATE Status SettleSource(SamplingPlan* plan);
 
 }  // namespace tickwalk::internal

@@ -220,7 +220,7 @@ RawProfile Session::MakeProfile(std::optional<Nanos> cpu_time, TimePoint end,
       aggregator_.Take(window_start_, is_copy, std::move(heap.values));
   ProfileData& data = *raw.data;
   data.heap = std::move(heap.facts);
-  data.source = std::move(description);
+  data.source = description.empty() ? "none" : std::move(description);
   data.warnings = std::move(warnings);
   data.stats.duration = end - window_start_;
   data.start_time = std::chrono::system_clock::now().time_since_epoch() -

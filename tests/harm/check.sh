@@ -16,7 +16,7 @@ ulimit -c 0
 run() {
   rm -f out.*
   allow_for_stolen_time
-  timeout -k 1 100 "${as_user[@]}" "$@" >printed 2>errors || { cat printed errors && fail "$*"; }
+  timeout -k 1 100 "${as_user[@]}" "$@" >printed 2>errors || { local -r status=$? && cat printed errors && fail "status $status from $*"; }
 }
 record() { run tickwalk record -q -o out.folded "$@"; }
 # Runs a habit bare, and under each kind of profiling.
@@ -51,9 +51,7 @@ case $check in
     ;;
   inherited_filters)
     for action in kill kill-thread trap errno; do
-      for call in perf_event_open process_vm_readv timer_create timer_settime close_range prctl rt_tgsigqueueinfo ptrace; do
-        # Only a filter that refuses timer_create, or kills, is taken to forbid timers.
-        [[ $action/$call != errno/timer_settime ]] || continue
+      for call in perf_event_open process_vm_readv close_range prctl rt_tgsigqueueinfo ptrace; do
         echo "$action $call"
         for way in habits_profiled 'env WALL=1 habits_profiled' 'tickwalk record -q -o out.folded -- habits'; do
           # shellcheck disable=SC2086
@@ -66,6 +64,28 @@ case $check in
     expect_failure 1 'perf events are refused' jail kill perf_event_open tickwalk record --source perf -- true
     expect_failure 126 'ptrace is refused' jail kill ptrace tickwalk record --source ptrace -- true
     expect_failure 126 'perf events are refused' jail kill perf_event_open tickwalk record --outside -- true
+    ;;
+  refused_timers)
+    need_perf
+    # The sender needs no timer, but it makes calls fail. So it runs only when asked.
+    for limit in 'jail '{kill,kill-thread,trap,errno}' '{timer_create,timer_settime} 'prlimit --sigpending=0'; do
+      read -ra limited <<<"$limit"
+      for clock in cpu wall; do
+        run "${limited[@]}" tickwalk record --clock $clock -o out.folded -- habits polls
+        expect_time "$whole_burn" 50 1000
+        grep -q 'Source: perf events from outside' errors || fail "$limit: $(<errors)"
+      done
+      expect_failure 2 'timers are refused.*source signal' "${limited[@]}" habits_profiled polls
+      expect_failure 2 'timers are refused.*source signal' "${limited[@]}" env WALL=1 habits_profiled polls
+      run "${limited[@]}" env SOURCE=signal habits_profiled burns 100
+      expect_time "$whole_burn" 10 1000
+    done
+    neither=(jail errno timer_create jail errno perf_event_open tickwalk record -o out.folded)
+    expect 'habits was not sampled.*timers are refused.*--source signal.*perf events are refused' "${neither[@]}" -- habits polls
+    grep -q 'Source: none' output || fail "$(<output)"
+    expect 'the heap of habits is not sampled' jail errno timer_create tickwalk record -q --heap -- habits polls
+    run "${neither[@]}" --source signal -- habits burns 100
+    expect_time "$whole_burn" 10 1000
     ;;
   own_filters)
     need_perf

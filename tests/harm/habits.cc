@@ -59,6 +59,14 @@ bool DoesAll() {
   return poll(nullptr, 0, 30) == 0;
 }
 
+// Any signal that comes during one of these calls makes it fail.
+bool Polls() {
+  bool has_failed = false;
+  RepeatFor(100ms, [&has_failed] { has_failed |= poll(nullptr, 0, 0) != 0; });
+  Burn(100ms);
+  return !has_failed;
+}
+
 // Each call returns at once, so ticks and cancellations fall all around it.
 bool Cancels() {
   static const int zeros = open("/dev/zero", O_RDWR);
@@ -322,6 +330,7 @@ int main(int /*argc*/, char** argv) {
       {"loads_and_deletes", LoadsAndDeletes},
       {"locks_memory", LocksMemory},
       {"makes_timers", MakesTimers},
+      {"polls", Polls},
       {"sandboxes_itself", SandboxesItself},
       {"sets_title", SetsTitle},
       {"starts_threads", StartsThreads}};

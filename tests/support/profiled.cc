@@ -2,6 +2,7 @@
 // options are the defaults, unless WALL, HEAP, RATE or SOURCE is set.
 #include <tickwalk/tickwalk.h>
 
+#include <cstdio>
 #include <cstdlib>
 #include <string_view>
 
@@ -26,7 +27,10 @@ tickwalk::ProfilerOptions ReadOptions() {
 
 struct WholeRun {
   WholeRun() {
-    if (!profiler.Start().ok()) std::abort();
+    if (const tickwalk::Status status = profiler.Start(); !status.ok()) {
+      std::fprintf(stderr, "%s\n", status.message().c_str());
+      std::_Exit(2);
+    }
   }
   ~WholeRun() {
     const tickwalk::Profile profile = profiler.Stop();

@@ -45,11 +45,13 @@ void ThreadTimer::Delete() const noexcept {}
 
 bool ThreadTimer::Create(ThreadId /*thread*/, bool /*is_wall*/,
                          int /*signal*/) noexcept {
-  errno = ENOSYS;
+  errno = ENOTSUP;
   return false;
 }
 
-void ThreadTimer::Arm(Nanos /*first*/, Nanos /*interval*/) const noexcept {}
+bool ThreadTimer::Arm(Nanos /*first*/, Nanos /*interval*/) const noexcept {
+  return false;
+}
 bool ThreadTimer::HasLostThread() const noexcept { return false; }
 Nanos KernelTickLength() noexcept { return std::chrono::milliseconds(10); }
 TimePoint CoarseNow() noexcept { return Clock::now(); }

@@ -71,16 +71,16 @@ bool ThreadTimer::Create(ThreadId thread, bool is_wall, int signal) noexcept {
   }
   if (IsFromEmulator(id)) {
     syscall(SYS_timer_delete, id);
-    errno = ENOSYS;
+    errno = ENOTSUP;
     return false;
   }
   id_ = id;
   return true;
 }
 
-void ThreadTimer::Arm(Nanos first, Nanos interval) const noexcept {
+bool ThreadTimer::Arm(Nanos first, Nanos interval) const noexcept {
   const KernelTime setting[] = {KernelTime(interval), KernelTime(first)};
-  syscall(SYS_timer_settime, id_, 0, setting, nullptr);
+  return syscall(SYS_timer_settime, id_, 0, setting, nullptr) == 0;
 }
 
 bool ThreadTimer::HasLostThread() const noexcept {

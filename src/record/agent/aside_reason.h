@@ -23,6 +23,7 @@ enum class AsideReason : uint8_t {
   kRuntime,
   kNeedsOneThread,
   kTimers,
+  kTimersForbidden,
   kMemoryLimit,
   kFileSizeLimit,
   kFailure,

@@ -4,9 +4,11 @@
 // the wall clock has to interrupt waits, a tick is owed, and sent, whatever the
 // thread is doing.
 #include <algorithm>
+#include <cerrno>
 #include <utility>
 
 #include "platform/thread_list.h"
+#include "platform/thread_timer.h"
 #include "sampling/tick_driver.h"
 
 namespace tickwalk::internal {
@@ -78,12 +80,26 @@ class PolledThread final : public SampledThread {
   int unchanged_polls_ = 0;
 };
 
+// A tick that meets a thread on its way into `poll` makes that call fail. So
+// the sender is the default only on a system that has nothing better.
+Status CheckSender(const SamplingPlan& plan) {
+  if (plan.is_source_required || plan.interrupts_waits()) return {};
+  if (ThreadTimer timer;
+      !timer.Create(CurrentThreadId(), /*is_wall=*/false, plan.signal) &&
+      errno == ENOTSUP)
+    return {};
+  return {StatusCode::kUnsupported,
+          "per-thread timers are refused, by a sandbox or by ulimit -i. Allow "
+          "them, or use the source signal, which can make calls fail with "
+          "EINTR"};
+}
+
 }  // namespace
 
 constinit const TickDriver kSignalDriver = {
     .name = "signal",
     .is_polled = true,
-    .check = [](const SamplingPlan&) { return Status(); },
+    .check = CheckSender,
     .make_thread = [](const auto& setup) -> SampledThread* {
       return new PolledThread(setup);
     },

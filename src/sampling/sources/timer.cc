@@ -11,13 +11,15 @@ constexpr Nanos kNever = std::chrono::years(50);
 
 Status CheckTimers(const SamplingPlan& plan) {
   errno = EAGAIN;
+  ThreadTimer timer;
   if (TimerBudget() > 0 &&
-      ThreadTimer().Create(CurrentThreadId(), plan.interrupts_waits(),
-                           plan.signal))
+      timer.Create(CurrentThreadId(), plan.interrupts_waits(), plan.signal) &&
+      timer.Arm(Nanos(), Nanos()))
     return {};
-  return {StatusCode::kUnsupported, "per-thread timers are refused (" +
-                                        std::generic_category().message(errno) +
-                                        "): use the source auto"};
+  return {StatusCode::kUnsupported,
+          "per-thread timers are refused (" +
+              std::generic_category().message(errno) +
+              "): use the source signal, which can make calls fail with EINTR"};
 }
 
 std::string DescribeTimers(const SamplingPlan& plan, bool /*has_attached*/,
