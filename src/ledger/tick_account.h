@@ -65,13 +65,22 @@ class TickAccount {
                          ? ThreadState::kSystem
                          : ThreadState::kUser};
     const Nanos uncharged = now.total - charged_until_;
-    if (charged_until_ != charged_at_last_) perf_ticks_seen_at_ = now.total;
+    const Nanos by_perf_ticks = charged_until_ - charged_at_last_;
+    const Nanos unseen = charge.weight - std::max(by_perf_ticks, user) - system;
+    if (by_perf_ticks != Nanos()) perf_ticks_seen_at_ = now.total;
     if (user > kRareSteps * (step_ + kernel_tick_)) {
       // A long system call delays a tick too, but only a blocked signal does in
       // user code. That time is unsampled, not charged to where the block ends.
       charge.weight =
           has_perf_ticks_ ? Nanos() : std::min(charge.weight, step_);
       charged_until_ = now.total - charge.weight;
+    } else if (has_perf_ticks_ && unseen > kRareSteps * step_ &&
+               by_perf_ticks < kRareSteps * step_) {
+      // The clock has jumped, as when a virtual machine's host holds up the
+      // CPU. This tick comes where that ends. So does one of the event's, which
+      // a step is left for.
+      charge.weight = system + unseen - step_;
+      charge.is_estimated = true;
     } else if (has_perf_ticks_ && system == Nanos()) {
       // A small lag may be system time that no kernel tick has met yet. The
       // rest is what no event can count, such as the cost of waking up, and

@@ -80,6 +80,34 @@ TEST(TickAccount, GivesNoStackTheTimeThatAnEventCannotCount) {
   }
 }
 
+TEST(TickAccount, ChargesAJumpOfTheClockWhereItEndsAsAnEstimate) {
+  for (const Nanos system : {Nanos(), kKernelTick}) {
+    TickAccount account(1ms, kKernelTick, {});
+    account.WeighFirstPerfTick(0ms, {});
+    account.WeighTimerTick({});
+    account.WeighPerfTick({}, 2ms);
+    const Charge charge = account.WeighTimerTick({102ms, 0ms, system});
+    EXPECT_EQ(charge.weight, 100ms - kKernelTick);
+    EXPECT_TRUE(charge.is_estimated);
+  }
+}
+
+TEST(TickAccount, SeesNoJumpInAShortBlockOfTheSignal) {
+  TickAccount account(1ms, kKernelTick, {});
+  account.WeighFirstPerfTick(0ms, {});
+  account.WeighTimerTick({});
+  account.WeighPerfTick({}, 1ms);
+  EXPECT_EQ(account.WeighTimerTick({28ms, 28ms, 0ms}).weight, 0ms);
+}
+
+TEST(TickAccount, SeesNoJumpInAThreadThatKeptOutOfTheKernelsTicks) {
+  TickAccount account(1ms, kKernelTick, {});
+  account.WeighFirstPerfTick(0ms, {});
+  account.WeighTimerTick({});
+  for (int tick = 0; tick < 800; ++tick) account.WeighPerfTick({}, 1ms);
+  EXPECT_EQ(account.WeighTimerTick({1s, kKernelTick, 0ms}).weight, 0ms);
+}
+
 TEST(TickAccount, AddsWhatAChangeOfIntervalLostToOneTick) {
   TickAccount account(1ms, kKernelTick, {});
   TickInterval changed = {.number = 1};
