@@ -36,7 +36,7 @@ record_running() {
 }
 
 expect_whole() {
-  local -ri all=$(count out.folded .) cut=$(count out.folded '^\[(truncated|spoiled|lost|no frames)')
+  local -ri all=$(count out.folded .) cut=$(($(count out.folded '^\[(truncated|spoiled|no frames)') + $(count_lost)))
   echo "$cut of $all periods are in stacks that were cut short"
   ((all > 200 && cut <= all / 100 + 3)) || { grep '^\[' out.folded | head -c 3000 && exit 1; }
 }

@@ -45,7 +45,7 @@ attach() {
 expect_whole() {
   local -ri all=$(count out.folded .) empty=$(count out.folded '^\[no frames')
   local -ri allowed=$((all * ${2:-0} / 100))
-  local -ri cut=$(($(count out.folded '^\[(truncated|spoiled|lost)') + (empty > allowed ? empty - allowed : 0)))
+  local -ri cut=$(($(count out.folded '^\[(truncated|spoiled)') + $(count_lost) + (empty > allowed ? empty - allowed : 0)))
   echo "$1 by $way: $cut of $all ms are in stacks that were cut short"
   ((all > 200 && cut <= all / 100 + 3)) || { grep '^\[' out.folded | tail -c 3000 && exit 1; }
 }

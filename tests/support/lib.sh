@@ -45,6 +45,12 @@ stolen_since_boot() { awk '$1 == "cpu" { printf "%.0f\n", $9 * 10 }' /proc/stat;
 allow_for_stolen_time() { stolen_before=$(stolen_since_boot); }
 stolen_time() { if [[ -v stolen_before ]]; then echo $(($(stolen_since_boot) - stolen_before)); else echo 0; fi; }
 
+# While the host holds the command up, the kernel's buffer of ticks can fill. This is the time lost beyond that.
+count_lost() {
+  local -ri excess=$(($(count out.folded '^\[lost') - $(stolen_time)))
+  echo $((excess > 0 ? excess : 0))
+}
+
 # Expects between LOW and HIGH milliseconds in the stacks that match.
 expect_time() {
   local -ri time=$(count "${4:-out.folded}" "$1") high=$(($3 > 0 ? $3 + $(stolen_time) : 0))
