@@ -61,9 +61,11 @@ Status Selection::Prepare() {
       return Refusal(
           fmt::format("--label '{}' is not KEY=VALUE", Printable(text)));
     add("no sample has the --label", text,
-        [label = std::pair(text.substr(0, equals), text.substr(equals + 1))](
+        [label = std::pair(text.substr(0, equals), text.substr(equals + 1)),
+         wants_estimates = text == ProfileData::Context::kEstimateLabel](
             const Context& context) {
-          return std::ranges::count(context.labels, label) != 0;
+          return std::ranges::count(context.labels, label) != 0 ||
+                 (wants_estimates && context.is_estimated);
         });
     tests_.back().label = text.substr(0, equals);
   }

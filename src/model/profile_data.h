@@ -108,6 +108,8 @@ struct ProfileData {
     // The time was measured, but the stack is one that was seen at another
     // moment.
     bool is_estimated = false;
+    // How the page and --label spell that mark.
+    static constexpr char kEstimateLabel[] = "estimated=yes";
     // The kept spans that it is in, and perhaps some that end in another
     // profile. For blame, those that were held up.
     SpanIds spans = {};

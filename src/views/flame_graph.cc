@@ -318,7 +318,8 @@ class PageWriter {
         texts_.IdOf(kThreadStateNames[static_cast<int>(context.thread_state)])};
     for (const auto& [key, value] : context.labels)
       ids.push_back(texts_.IdOf(Printable(key) + "=" + Printable(value)));
-    if (context.is_estimated) ids.push_back(texts_.IdOf("estimated=yes"));
+    if (context.is_estimated)
+      ids.push_back(texts_.IdOf(ProfileData::Context::kEstimateLabel));
     return ids;
   }
 

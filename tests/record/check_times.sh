@@ -46,6 +46,7 @@ case $check in
     expect_within 30 record 1000 two_part_threads 1
     sample_in attach 1000 splits short_threads 1 >truth
     (($(figure '.estimated + .missed') > $(figure .total) * 3 / 4)) || fail "ticks at one age are not marked"
+    (($(figure .total --label estimated=yes) == $(figure .estimated))) || fail "--label does not select the estimates"
     ;;
   totals)
     for mode in attach attach-ptrace; do
