@@ -14,7 +14,10 @@ cp "$build"/{tickwalk,libtickwalk-agent.so} .
 chmod 777 .
 export PATH=$PWD:$PATH
 
-record() { "${as_user[@]}" ./tickwalk record -q -o out.folded -o out.pb.gz "$@" 2>errors || { cat errors && fail "record $*"; }; }
+record() {
+  allow_for_stolen_time
+  "${as_user[@]}" ./tickwalk record -q -o out.folded -o out.pb.gz "$@" 2>errors || { cat errors && fail "record $*"; }
+}
 
 # Records a program's churn at 10 kHz. With CHURN_SECONDS it lasts that long, and must not grow.
 record_churn() {
@@ -30,6 +33,7 @@ record_running() {
   rm -f errors  # The last recording said that it was paused too.
   "${as_user[@]}" ./tickwalk record --paused -o out.folded -p $target >&2 2>errors &
   await grep -qs paused errors
+  allow_for_stolen_time
   kill -USR1 $!
   touch go
   wait $!
@@ -47,9 +51,10 @@ expect_split() {
   local -ri all=$(count out.folded "$(chain split '(ten|thirty|sixty)')")
   [[ $(wc -l <truth) == 3 ]] || fail "the program printed no split"
   while read -r name share; do
-    awk -v name="$name" -v truth="$share" -v all="$all" -v own="$(count out.folded "^[^[].*$(chain split "$name" spin)")" '
+    awk -v name="$name" -v truth="$share" -v all="$all" -v stolen="$(stolen_time)" \
+      -v own="$(count out.folded "^[^[].*$(chain split "$name" spin)")" '
       BEGIN { share = 100 * own / all; printf "%s: %.1f%%, truly %.1f%%\n", name, share, truth
-              exit own == 0 || (share - truth) ^ 2 > 9 }' || fail "the share of $name"
+              exit own == 0 || (share - truth) ^ 2 > (3 + 100 * stolen / all) ^ 2 }' || fail "the share of $name"
   done <truth
   expect_whole
 }
@@ -59,11 +64,13 @@ expect_share_of_naps() {
   local mode
   for mode in attach attach-ptrace; do
     sample_in $mode 1000 "$@" naps 2 >truth
-    awk -v mode=$mode -v steady="$(count out.folded "$(chain steady)")" -v napping="$(count out.folded "$(chain napping)")" '
+    awk -v mode=$mode -v stolen="$(stolen_time)" -v steady="$(count out.folded "$(chain steady)")" \
+      -v napping="$(count out.folded "$(chain napping)")" '
       { truth[$1] = $2 }
       END { share = 100 * napping / (steady + napping); true_share = 100 * truth["napping"] / (truth["steady"] + truth["napping"])
             printf "%s: %.1f%%, truly %.1f%%\n", mode, share, true_share
-            exit (share - true_share) ^ 2 > (mode == "attach" ? 3 : 10) ^ 2 }' truth || fail "the share of the code that naps"
+            bound = (mode == "attach" ? 3 : 10) + 100 * stolen / (steady + napping)
+            exit (share - true_share) ^ 2 > bound ^ 2 }' truth || fail "the share of the code that naps"
   done
 }
 

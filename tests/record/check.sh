@@ -10,7 +10,7 @@ source "${self%/*}/../support/lib.sh"
 export PATH=$build:$build/tests/record:$PATH
 ulimit -c 0
 
-record() { tickwalk record -o out.folded "$@"; }
+record() { allow_for_stolen_time && tickwalk record -o out.folded "$@"; }
 
 expect_status() {
   local -ri wanted=$1

@@ -19,7 +19,7 @@ milliseconds() { report --json "$@" | jq '.total * 1000 | round'; }
 # Usage: expect_between LOW HIGH [REPORT'S OPTION]...
 expect_between() {
   local -ri time=$(milliseconds "${@:3}")
-  ((time >= $1 && time <= $2)) || { report && fail "$mode: $time ms for ${*:3}, not $1 to $2"; }
+  is_between $time "$1" "$2" || { report && fail "$mode: $time ms for ${*:3}, not $1 to $2"; }
 }
 
 # Usage: expect_held LOCK FUNCTION WAITERS. Each waits for 240 to 300 ms, and no other code is to blame.
@@ -71,7 +71,7 @@ case $check in
       sample_in $mode 1000 locks processes
       for holder in FeedPipe DrainPipe FeedNamedPipe AnswerUnix AnswerTcp KeepFile KeepRange KeepShared; do
         time=$(report --value blocking --focus "^$holder$" --json | jq '[.locks[] | select(.name != "child").blocking] | add * 1000 | round' || true)
-        ((${time:-0} > 150 && time < 400)) || { report --full | head -100 && fail "$mode: $time ms are blamed on $holder"; }
+        is_between "${time:-0}" 150 400 || { report --full | head -100 && fail "$mode: $time ms are blamed on $holder"; }
       done
       expect_held "$PWD/range.lock" KeepRange 1
       expect_between 150 400 --value blocking --label lock=child --focus BeChild

@@ -12,7 +12,10 @@ holds() {
   local -r expression=$1
   shift
   tickwalk report --json "$@" >report.json
-  jq -e 'def share($name): ([.functions[] | select(.name | contains($name)) | .total] | max // 0) / .total;'"$expression" report.json >/dev/null ||
+  jq -e --argjson stolen "$(stolen_time)" '
+    def stolen: $stolen / 1000;
+    def share($name): ([.functions[] | select(.name | contains($name)) | .total] | max // 0) / .total;
+    def mostly($name): share($name) > ([0.9 - stolen / .total, 0.45] | max);'"$expression" report.json >/dev/null ||
     { tickwalk report "$@" && fail "not so for $*: $expression"; }
 }
 readonly slowest=(--span request --slowest 1)
@@ -27,15 +30,15 @@ case $check in
       set -- $files
       holds '.spans | map({(.name): .count}) | add == {request: 2000, lookup: 2000}' "$@"
       holds 'share("OutsideWork") == 0 and share("UsualWork") > 0.3 and share("RareWork") > 0.3' --span request "$@"
-      holds 'share("UsualWork") == 0 and share("RareWork") > 0.9' --span lookup "$@"
-      holds 'share("RareWork") > 0.9 and .slowest.count == 20 and (.slowest.differences[0].functions | contains("RareWork"))
+      holds 'share("UsualWork") == 0 and mostly("RareWork")' --span lookup "$@"
+      holds 'mostly("RareWork") and .slowest.count == 20 and (.slowest.differences[0].functions | contains("RareWork"))
         and (.slowest.spans[0].trace_id | test("trace-.*")) and .spans[0].p999 > 10 * .spans[0].p50' "${slowest[@]}" "$@"
     done
     expect 'off the CPU.*--clock wall' tickwalk report recorded.pb.gz "${slowest[@]}"
     holds '.spans[0].count == 1000 and share("RareWork") == 0' recorded.pb.gz --span request --label route=/odd
     holds '.total == 0 or share("RareWork") == 0' recorded.pb.gz "${slowest[@]}" --ignore RareWork
     tickwalk report recorded.pb.gz --span request --slowest 1% -o slow.pb.gz -o slow.folded
-    holds 'share("RareWork") > 0.9 and .spans[0].count == 20' slow.pb.gz
+    holds 'mostly("RareWork") and .spans[0].count == 20' slow.pb.gz
     expect_failure 1 "no span is named 'reqest'. Use one of: request, lookup" tickwalk report recorded.pb.gz --span reqest
     expect_failure 1 'needs --span with one of' tickwalk report recorded.pb.gz --slowest 1
     expect_failure 1 'has no spans.*ScopedSpan' tickwalk report slow.folded --span request
@@ -45,15 +48,15 @@ case $check in
   rare_lock)
     for times in --quiet --keep-times; do
       tickwalk record --clock wall $times -- spans lock 1000 2>/dev/null
-      holds 'share("LookUp") > 0.9 and (.slowest.differences[0].doing | test("index_mutex.*held by .*RebuildIndex"))' tickwalk.pb.gz "${slowest[@]}"
-      holds 'share("RebuildIndex") > 0.9 and .total > 0.25' tickwalk.pb.gz "${slowest[@]}" --value blocking
-      holds '.total < 0.02' tickwalk.pb.gz --span request --label route=/odd --value blocking
+      holds 'mostly("LookUp") and (.slowest.differences[0].doing | test("index_mutex.*held by .*RebuildIndex"))' tickwalk.pb.gz "${slowest[@]}"
+      holds 'mostly("RebuildIndex") and .total > 0.25' tickwalk.pb.gz "${slowest[@]}" --value blocking
+      holds '.total < 0.02 + stolen' tickwalk.pb.gz --span request --label route=/odd --value blocking
     done
-    holds 'share("RebuildIndex") > 0.9' tickwalk.pb.gz "${slowest[@]}" --value blocking --from 0.2
+    holds 'mostly("RebuildIndex")' tickwalk.pb.gz "${slowest[@]}" --value blocking --from 0.2
     ;;
   handed)
     tickwalk record -q -- spans handed 1000
-    holds '.spans[0].count == 1000 and share("RareWork") > 0.9 and share("OutsideWork") == 0' tickwalk.pb.gz --slowest 1
+    holds '.spans[0].count == 1000 and mostly("RareWork") and share("OutsideWork") == 0' tickwalk.pb.gz --slowest 1
     ;;
   flood)
     tickwalk record -q -- spans flood 400000

@@ -23,12 +23,12 @@ expect_within() {
 
 # Of out.pb.gz, in milliseconds. Further arguments go to the report.
 figure() { tickwalk report out.pb.gz --json "${@:2}" | jq "1000 * ($1) | round"; }
-expect_between() { (($2 >= $3 && $2 <= $4)) || fail "$1 is $2 ms, not $3 to $4"; }
+expect_between() { is_between "${@:2}" || fail "$1 is $2 ms, not $3 to $4"; }
 # The file `used` has the output of a shell's `times`. Usage: expect_total WHAT MILLISECONDS
 expect_total() {
   local -ri used=$(awk -F '[ms ]+' '{ sum += 60 * ($1 + $3) + $2 + $4 } END { printf "%d", 1000 * sum }' used)
   # The kernel's counts are in steps of 10 ms.
-  expect_between "$1" "$2" $((used * 97 / 100 - 40)) $((used * 103 / 100 + 40 + $(stolen_time)))
+  expect_between "$1" "$2" $((used * 97 / 100 - 40)) $((used * 103 / 100 + 40))
 }
 readonly short_programs='for _ in {1..400}; do /bin/true; sed -n 1p /dev/null; done'
 
@@ -61,7 +61,6 @@ case $check in
     done
     ;;
   delay)
-    allow_for_stolen_time
     "${as_user[@]}" bash -c 'until [ -e go ]; do /bin/true; done; sleep 0.8; guest burns 200; sleep 0.1' &
     target=$!
     await grep -qs go /proc/$target/cmdline
@@ -69,7 +68,7 @@ case $check in
     sleep 0.7
     touch go
     wait
-    expect_between 'the total' "$(figure .total)" 150 $((270 + $(stolen_time)))
+    expect_between 'the total' "$(figure .total)" 150 270
     ;;
   stops_while_attached)
     # strace holds the command up just after it has seen the child run. That child then ends, or sleeps.
@@ -103,7 +102,6 @@ for _ in range(15_000):
 pathlib.Path("done").touch()
 time.sleep(60)
 END
-    allow_for_stolen_time
     "${as_user[@]}" /usr/bin/python3 naps.py &
     target=$!
     await test -e ready
@@ -120,7 +118,7 @@ END
     kill -TERM $command
     wait $command
     used=$(awk '{ print ($14 + $15) * 10 }' /proc/$target/stat)
-    expect_between 'the total' "$(figure .total)" 0 $((used + 40 + $(stolen_time)))
+    expect_between 'the total' "$(figure .total)" 0 $((used + 40))
     ;;
   stretch)
     # At 10 Hz each sample outlasts the stretch.

@@ -11,8 +11,8 @@ chmod 777 .
 export PATH=$PWD:$PATH
 
 # Profiles a case of a program as an ordinary user. Writes `truth` and out.pb.gz.
-embedded() { rm -f out.pb.gz && timeout 100 "${as_user[@]}" "$@" out.pb.gz >truth; }
-recorded() { rm -f out.pb.gz && timeout 100 "${as_user[@]}" tickwalk record -q --clock wall --keep-times -o out.pb.gz -- "$@" >truth; }
+embedded() { rm -f out.pb.gz && allow_for_stolen_time && timeout 100 "${as_user[@]}" "$@" out.pb.gz >truth; }
+recorded() { rm -f out.pb.gz && allow_for_stolen_time && timeout 100 "${as_user[@]}" tickwalk record -q --clock wall --keep-times -o out.pb.gz -- "$@" >truth; }
 
 fold() { tickwalk report out.pb.gz -o out.folded "$@" 2>/dev/null; }
 milliseconds() { tickwalk report out.pb.gz --json "$@" 2>/dev/null | jq '.total * 1000'; }
@@ -20,7 +20,8 @@ milliseconds() { tickwalk report out.pb.gz --json "$@" 2>/dev/null | jq '.total 
 # Expects a figure to be within PERCENT of the true one.
 expect_near() {
   echo "$1: $2 for $3"
-  awk -v got="$2" -v truth="$3" -v percent="$4" 'BEGIN { exit (got - truth) ^ 2 > (truth * percent / 100) ^ 2 }' || fail "$1 is off by over $4%"
+  awk -v got="$2" -v truth="$3" -v percent="$4" -v stolen="$(stolen_time)" \
+    'BEGIN { exit (got - truth) ^ 2 > (truth * percent / 100 + (stolen < truth / 2 ? stolen : truth / 2)) ^ 2 }' || fail "$1 is off by over $4%"
 }
 
 for way in embedded recorded; do

@@ -39,13 +39,21 @@ need() {
 # The sum of the counts on the lines of a folded file that match a pattern.
 count() { PATTERN=$2 awk '$0 ~ ENVIRON["PATTERN"] { sum += $NF } END { print sum + 0 }' "$1"; }
 
-# From outside, time that a virtual machine's host takes from a thread counts as the thread's.
-# So after allow_for_stolen_time, a time may be too long by as much as the kernel says was taken.
+# A virtual machine's host can hold a CPU up for 100 ms at a time. That lengthens a wait, makes a thread's clock jump,
+# or keeps the command from reading ticks. So a time may be out by as much as the kernel says was taken
+# since the last allow_for_stolen_time. On a machine of its own that is nothing.
 stolen_since_boot() { awk '$1 == "cpu" { printf "%.0f\n", $9 * 10 }' /proc/stat; }
 allow_for_stolen_time() { stolen_before=$(stolen_since_boot); }
 stolen_time() { if [[ -v stolen_before ]]; then echo $(($(stolen_since_boot) - stolen_before)); else echo 0; fi; }
+allow_for_stolen_time
 
-# While the host holds the command up, the kernel's buffer of ticks can fill. This is the time lost beyond that.
+# Usage: is_between TIME LOW HIGH, in milliseconds. However much was stolen, half of LOW is needed, and a HIGH of zero holds.
+is_between() {
+  local -ri stolen=$(stolen_time) low=$2 high=$3
+  (($1 >= low - (stolen < low / 2 ? stolen : low / 2) && $1 <= (high > 0 ? high + stolen : 0)))
+}
+
+# The lost time that stolen time does not explain.
 count_lost() {
   local -ri excess=$(($(count out.folded '^\[lost') - $(stolen_time)))
   echo $((excess > 0 ? excess : 0))
@@ -53,8 +61,8 @@ count_lost() {
 
 # Expects between LOW and HIGH milliseconds in the stacks that match.
 expect_time() {
-  local -ri time=$(count "${4:-out.folded}" "$1") high=$(($3 > 0 ? $3 + $(stolen_time) : 0))
-  ((time >= $2 && time <= high)) || { head -c 3000 "${4:-out.folded}" && fail "$time ms in '$1', not $2 to $high"; }
+  local -ri time=$(count "${4:-out.folded}" "$1")
+  is_between $time "$2" "$3" || { head -c 3000 "${4:-out.folded}" && fail "$time ms in '$1', not $2 to $3"; }
 }
 
 # Waits until a command succeeds.
@@ -91,7 +99,8 @@ worst_error() {
   awk -v stolen="$(stolen_time)" 'NR == FNR { truth[$1] = $2; next }
        { for (name in truth) if (index($0, name)) charged[name] += $NF }
        END { for (name in truth) { excess = charged[name] - truth[name]
-                                   if (excess > 0) excess = excess > stolen ? excess - stolen : 0
+                                   shortage = stolen < truth[name] / 2 ? stolen : truth[name] / 2
+                                   excess = excess > stolen ? excess - stolen : excess < -shortage ? excess + shortage : 0
                                    error = 100 * excess / truth[name]
                                    if (error * error >= worst * worst) worst = error }
              printf "%+.1f\n", worst }' "$1" "$2"
