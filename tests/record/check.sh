@@ -133,6 +133,8 @@ case $check in
       error=$(worst_error truth out.folded)
       echo "$case: $error%"
       bound=10
+      # Threads of 1 ms: see the limits in docs/accuracy.md.
+      [[ $case == crowds ]] && bound=20
       # See docs/platforms.md.
       [[ $case == threads && -v EMULATED_MACHINE ]] && bound=20
       [[ $case == crowds && -v EMULATED_MACHINE ]] && bound=60
