@@ -18,8 +18,8 @@ class ThreadTimer {
   ThreadTimer& operator=(const ThreadTimer&) = delete;
 
   // On the thread's CPU clock, or on the wall clock. False, with errno set, if
-  // the thread is gone or the system refuses. ENOTSUP says that the system has
-  // no such timers.
+  // the thread is gone or the system refuses. For a thread that lives, ENOTSUP
+  // and EINVAL say that the system has no such timers.
   bool Create(ThreadId thread, bool is_wall, int signal) noexcept;
   // A `first` of zero stops it. False if a sandbox refuses. Signal-safe.
   bool Arm(Nanos first, Nanos interval) const noexcept;

@@ -86,7 +86,7 @@ Status CheckSender(const SamplingPlan& plan) {
   if (plan.is_source_required || plan.interrupts_waits()) return {};
   if (ThreadTimer timer;
       !timer.Create(CurrentThreadId(), /*is_wall=*/false, plan.signal) &&
-      errno == ENOTSUP)
+      (errno == ENOTSUP || errno == EINVAL))
     return {};
   return {StatusCode::kUnsupported,
           "per-thread timers are refused, by a sandbox or by ulimit -i. Allow "
