@@ -112,6 +112,7 @@ TEST(Pusher, WorksFromC) {
   tw_leave(&inner);
   tw_leave(&working);
   tw_span_end(&span);
+  Burn(100ms);  // A profile with no sample would need no request.
   tw_profile* profile = tw_profiler_stop(profiler);
   std::string text;
   tw_profile_serialize(
@@ -128,11 +129,11 @@ TEST(Pusher, WorksFromC) {
       sizeof push, server.url.c_str(), nullptr, folder.path().c_str(), 0, 0, 0};
   ASSERT_EQ(tw_pusher_start(pusher, &push), TW_OK);
   EXPECT_EQ(tw_pusher_push(pusher, profile), TW_OK);
-  EXPECT_EQ(tw_pusher_stop(pusher), tw_pusher_status(pusher));
+  EXPECT_EQ(tw_pusher_stop(pusher), TW_IO_ERROR);
+  EXPECT_EQ(tw_pusher_status(pusher), TW_IO_ERROR);
   tw_push_stats stats = {sizeof stats, 0, 0, 0, 0, 0};
   tw_pusher_stats(pusher, &stats);
-  EXPECT_EQ(stats.sent + stats.kept,
-            1U);  // With no sample it needs no request.
+  EXPECT_EQ(stats.kept, 1U);
   tw_pusher_destroy(pusher);
   tw_profile_destroy(profile);
   tw_profiler_destroy(profiler);
