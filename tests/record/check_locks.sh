@@ -71,7 +71,7 @@ case $check in
       sample_in $mode 1000 locks processes
       for holder in FeedPipe DrainPipe FeedNamedPipe AnswerUnix AnswerTcp KeepFile KeepRange KeepShared; do
         time=$(report --value blocking --focus "^$holder$" --json | jq '[.locks[] | select(.name != "child").blocking] | add * 1000 | round' || true)
-        is_between "${time:-0}" 150 400 || { report --full | head -100 && fail "$mode: $time ms are blamed on $holder"; }
+        is_between "${time:-0}" 151 399 || { report --full | head -100 && fail "$mode: $time ms are blamed on $holder"; }
       done
       expect_held "$PWD/range.lock" KeepRange 1
       expect_between 150 400 --value blocking --label lock=child --focus BeChild
