@@ -77,8 +77,8 @@ class TickAccount {
     } else if (has_perf_ticks_ && unseen > kRareSteps * step_ &&
                by_perf_ticks < kRareSteps * step_) {
       // The clock has jumped, as when a virtual machine's host holds up the
-      // CPU. This tick comes where that ends. So does one of the event's, which
-      // a step is left for.
+      // CPU. This tick comes where that ends. A late perf tick may come there
+      // too, so one step is left for it to charge.
       charge.weight = system + unseen - step_;
       charge.is_estimated = true;
     } else if (has_perf_ticks_ && system == Nanos()) {
